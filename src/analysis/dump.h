@@ -1,0 +1,54 @@
+/* Every thread's stack at about one time, and what follows from them. */
+#pragma once
+
+#include "stack/location.h"
+#include "stack/walker.h"
+
+enum finding_kind {
+    FINDING_CRASH,
+    FINDING_DEADLOCK,
+    FINDING_SAFEPOINT,
+};
+
+struct finding {
+    enum finding_kind kind;
+    const size_t *threads; /* indexes into dump.threads */
+    size_t thread_count;
+    const char *const *lines; /* a headline, then its explanation; raw, like all strings here */
+    size_t line_count;
+    const char *signal; /* a crash's, or NULL */
+    bool has_address;
+    uint64_t address;
+};
+
+struct dump_thread {
+    struct thread thread;
+    bool selected; /* by --thread, or because a finding names it */
+    bool cpu_known;
+    uint64_t cpu_ns;
+    const struct frame *frames;
+    const struct site *const *sites; /* one for each frame */
+    size_t frame_count;
+    const char *incomplete_reason;   /* NULL if the stack is complete */
+    const struct snapshot *snapshot; /* only with keep_snapshots */
+};
+
+struct dump_options {
+    const char *const *selectors;
+    size_t selector_count;
+    bool locals;
+    bool unmounted_virtual;
+    bool keep_snapshots;
+};
+
+struct dump {
+    struct inspection *inspection;
+    VEC(struct dump_thread) threads;
+    VEC(struct finding) findings;
+    struct arena arena;
+};
+
+/* Captures, walks and analyses. Call dump_free whether or not it succeeds. */
+bool dump_take(struct inspection *inspection, const struct dump_options *options, struct dump *dump,
+               struct error *error);
+void dump_free(struct dump *dump);

@@ -1,0 +1,77 @@
+/* The command line, parsed. */
+#pragma once
+
+#include "native/modules.h"
+
+enum exit_status {
+    EXIT_WRITTEN = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+};
+
+enum command {
+    COMMAND_LIST,
+    COMMAND_DUMP,
+    COMMAND_SAMPLE,
+    COMMAND_TOP,
+    COMMAND_REPL,
+};
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_JSTACK,
+    FORMAT_HTML,
+    FORMAT_SVG,
+    FORMAT_COLLAPSED,
+    FORMAT_PPROF,
+    FORMAT_SPEEDSCOPE,
+};
+
+enum color_choice {
+    COLOR_AUTO,
+    COLOR_ALWAYS,
+    COLOR_NEVER,
+};
+
+enum engine_choice {
+    ENGINE_AUTO,
+    ENGINE_PERF,
+    ENGINE_PTRACE,
+};
+
+typedef VEC(const char *) word_list;
+
+/* Defaults are filled in, and strings point into argv. */
+struct options {
+    enum command command;
+    pid_t pid;        /* or 0 */
+    const char *core; /* or NULL */
+    char **launch;    /* sample -- COMMAND, or NULL */
+
+    word_list threads;
+    const char *output; /* NULL if not given */
+    enum format format;
+    enum color_choice color;
+    enum debuginfo_level debuginfo;
+    enum unwinder unwinder;
+    word_list debug_dirs;
+    const char *sysroot;
+    const char *java_home;
+    bool never_stop;
+    bool freeze;
+    bool group;
+    bool locals;
+    bool unmounted_virtual;
+
+    uint64_t duration_ns; /* 0: no limit */
+    uint64_t loop_ns;     /* 0: no loop */
+    double rate;
+    bool wall;
+    enum engine_choice engine;
+    bool by_thread;
+    bool by_line;
+    bool by_offset;
+
+    word_list commands;
+};

@@ -1,0 +1,37 @@
+/* A target together with all that is known about its libraries and its JVM. */
+#pragma once
+
+#include "base/intern.h"
+#include "native/modules.h"
+
+struct inspection {
+    struct target *target;
+    struct modules *modules;
+    struct module *libjvm;
+    struct vm *vm;            /* NULL if the layout is unknown: only native frames are walked */
+    const char *java_version; /* NULL if unknown */
+    struct symboliser *symboliser;
+    struct intern_pool strings;
+    uint64_t mappings_checked_ns;
+};
+
+enum inspection_failure {
+    INSPECTION_NOT_HOTSPOT, /* no libjvm is mapped, or not yet */
+    INSPECTION_STARTING,    /* worth another try in a moment */
+    INSPECTION_UNREADABLE,
+};
+
+/* Owns the target on success. `failure` may be NULL. */
+struct inspection *inspection_open(struct target *target, const struct native_options *options,
+                                   enum inspection_failure *failure, struct error *error);
+/* Accepts NULL. */
+void inspection_close(struct inspection *inspection);
+
+/*
+ * Call between capturing a batch of snapshots and walking them. Memory is read afresh, and each
+ * cached method and blob is checked again on its next use.
+ */
+void inspection_advance(struct inspection *inspection);
+
+/* Follows libraries that were loaded or unloaded. The walker does so when it meets a strange pc. */
+void inspection_refresh_modules(struct inspection *inspection);

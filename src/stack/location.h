@@ -1,0 +1,61 @@
+/* What a frame means to a reader. One physical frame expands to several when calls were inlined. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum location_kind {
+    LOCATION_INTERPRETED,
+    LOCATION_COMPILED,
+    LOCATION_NATIVE,
+    LOCATION_STUB,
+    LOCATION_KERNEL,
+};
+
+enum {
+    UNKNOWN_BCI = -1
+};
+
+/* Strings are raw, unescaped and NULL when unknown. They last as long as the inspection. */
+struct location {
+    enum location_kind kind;
+    bool inlined;
+    bool approximate; /* the position or the frame is inferred */
+    uint64_t pc;      /* 0 for a frame that has none */
+    const char *file;
+    int line; /* 0 if unknown */
+
+    /* Java frames */
+    const struct method *method;
+    const char *class_name; /* dotted */
+    const char *method_name;
+    const char *signature;
+    const char *module;
+    const char *module_version;
+    int bci;
+    int bytecode_size;
+    bool native_method;
+    bool hidden; /* jstack leaves it out */
+    int tier;    /* 1 to 3 C1, 4 C2, 0 a native wrapper; for compiled frames */
+    int compile_id;
+    bool osr;
+    bool deoptimised;
+    uint64_t code_begin;
+
+    /* Native, stub and kernel frames */
+    const char *symbol;
+    const char *short_symbol; /* without parameters; set whenever `symbol` is */
+    const char *library;      /* path */
+    const char *build_id;
+    uint64_t offset; /* in the library */
+    uint64_t symbol_offset;
+    bool in_vm; /* the library is libjvm */
+};
+
+/* One physical frame's locations. Equal frames share one site, so sites compare by address. */
+struct site {
+    uint32_t number; /* 0, 1, 2... in order of creation: an index for caches */
+    uint32_t count;
+    struct location locations[]; /* innermost first; all but the last are inlined */
+};

@@ -1,0 +1,12 @@
+/* Gives frames their names and source positions. */
+#pragma once
+
+#include "hotspot/frame.h"
+#include "stack/inspection.h"
+#include "stack/location.h"
+
+struct symboliser *symboliser_new(void);
+void symboliser_free(struct symboliser *symboliser);
+
+/* Never fails: a frame that nothing is known about gets a bare pc. Lasts as the inspection does. */
+const struct site *symbolise(struct inspection *inspection, const struct frame *frame);

@@ -1,0 +1,37 @@
+/* The kernel's threads joined with the JVM's. */
+#pragma once
+
+#include "stack/inspection.h"
+
+struct thread {
+    pid_t tid;            /* as jpns sees it; 0 for an unmounted virtual thread */
+    pid_t nid;            /* as the JVM sees it */
+    uint64_t java_thread; /* the address of its JavaThread, or 0 */
+    uint64_t vm_thread;   /* the address of its NonJavaThread, or 0 */
+    uint64_t stack_low, stack_high;
+
+    /* From thread_describe. Strings are NULL when unknown. */
+    const char *name;
+    uint64_t object; /* the java.lang.Thread, or 0 if the rest is unknown */
+    int64_t java_id;
+    bool daemon;
+    bool is_virtual;
+    uint32_t status;      /* threadStatus */
+    const char *state;    /* Thread.State */
+    const char *vm_state; /* _thread_in_native and so on */
+};
+
+typedef VEC(struct thread) thread_list;
+
+/* Replaces the list's contents, in order of tid. */
+bool threads_list(struct inspection *inspection, thread_list *threads, struct error *error);
+
+struct capture_request thread_capture_request(const struct inspection *inspection,
+                                              const struct thread *thread);
+
+/* Reads names and states. `snapshot` may be NULL. The name is stored in `arena`. */
+void thread_describe(struct inspection *inspection, struct thread *thread,
+                     const struct snapshot *snapshot, struct arena *arena);
+
+/* A selector is a tid, a 0x nid or a name glob. No selector at all matches every thread. */
+bool thread_matches(const struct thread *thread, const char *const *selectors, size_t count);

@@ -1,0 +1,25 @@
+#include "target/snapshot.h"
+
+#include "base/vec.h"
+
+uint8_t *snapshot_resize_stack(struct snapshot *snapshot, size_t size)
+{
+    snapshot->stack = vec_with_room(snapshot->stack, &snapshot->stack_capacity, size, 1);
+    snapshot->stack_size = size;
+    return snapshot->stack;
+}
+
+uint8_t *snapshot_resize_record(struct snapshot *snapshot, size_t size)
+{
+    snapshot->record = vec_with_room(snapshot->record, &snapshot->record_capacity, size, 1);
+    snapshot->record_size = size;
+    return snapshot->record;
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    free(snapshot->stack);
+    free(snapshot->home_stack);
+    free(snapshot->record);
+    *snapshot = (struct snapshot){0};
+}

@@ -1,0 +1,91 @@
+/* A process to inspect, live or in a core: its memory, mappings, threads and mapped files. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "target/snapshot.h"
+
+struct mapping {
+    uint64_t start, end;
+    uint64_t file_offset;
+    uint64_t device, inode; /* 0 in a core */
+    /* As the target sees it, without " (deleted)"; "[vdso]" and the like; "" if anonymous. */
+    const char *path;
+    bool executable;
+    bool deleted;
+};
+
+struct target_thread {
+    pid_t tid; /* as jpns sees it */
+    pid_t nid; /* as the process sees it */
+};
+
+typedef VEC(struct target_thread) target_thread_list;
+
+struct capture_request {
+    pid_t tid;
+    /* The thread's own stack, or zeros to take the mapping that holds sp. */
+    uint64_t stack_low, stack_high;
+    /* One more block to copy at the same instant: the VM's record of the thread. May be empty. */
+    uint64_t record_address;
+    size_t record_size;
+};
+
+struct read_request {
+    uint64_t address;
+    void *buffer;
+    size_t size;
+    bool done;
+};
+
+struct target;
+
+struct target_operations {
+    /* Gives the length of the readable prefix. */
+    size_t (*read)(struct target *target, uint64_t address, void *buffer, size_t size);
+    /* Optional: many reads for the price of one call. Sets each `done`. */
+    void (*read_many)(struct target *target, struct read_request *requests, size_t count);
+    /* Optional: reloads `mappings`. Paths given out earlier stay valid. */
+    bool (*refresh_mappings)(struct target *target, struct error *error);
+    /* Replaces the list's contents, in order of tid. */
+    bool (*list_threads)(struct target *target, target_thread_list *threads, struct error *error);
+    /* Optional: the kernel's short name for a thread. */
+    bool (*thread_name)(struct target *target, pid_t tid, char *name, size_t size);
+    /* Fills one snapshot for each request. A failure concerns its thread alone. */
+    void (*capture)(struct target *target, const struct capture_request *requests,
+                    struct snapshot *snapshots, size_t count);
+    /* A descriptor for the very file that is mapped, never for a namesake; or -1. */
+    int (*open_mapped_file)(struct target *target, const struct mapping *mapping,
+                            struct error *error);
+    /* A descriptor for a regular file at a path inside the target's root; or -1. */
+    int (*open_file)(struct target *target, const char *path);
+    void (*close)(struct target *target);
+};
+
+struct target {
+    const struct target_operations *operations;
+    const struct cpu *cpu;
+    pid_t pid;
+    bool live;
+    /* Sorted by address. Anonymous mappings that are not executable may be left out. */
+    VEC(struct mapping) mappings;
+    struct page_cache *pages;
+};
+
+/* A failed read is an error, never zeros. This one always asks the target. */
+static inline bool target_read(struct target *target, uint64_t address, void *buffer, size_t size)
+{
+    return target->operations->read(target, address, buffer, size) == size;
+}
+
+void target_read_many(struct target *target, struct read_request *requests, size_t count);
+
+/* Reads through a page cache: the bytes are no older than the last target_forget_pages. */
+bool target_read_cached(struct target *target, uint64_t address, void *buffer, size_t size);
+/* Reads a NUL-terminated string through the cache. Fails if it does not fit. */
+bool target_read_string(struct target *target, uint64_t address, char *buffer, size_t size);
+void target_forget_pages(struct target *target);
+
+const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
+/* Accepts NULL. */
+void target_close(struct target *target);

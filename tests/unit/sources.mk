@@ -1,0 +1,4 @@
+unit_tests_SOURCES = \
+	tests/unit/main.c \
+	tests/unit/test_base.c \
+	tests/unit/unit.h

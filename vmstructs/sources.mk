@@ -1,0 +1,3 @@
+libvmstructs_a_SOURCES = \
+	vmstructs/unsigned5.c \
+	vmstructs/unsigned5.h
