@@ -24,7 +24,22 @@ libjpns_a_SOURCES = \
 	src/base/writer.c \
 	src/base/writer.h \
 	src/cli/commands.h \
+	src/cli/help.c \
+	src/cli/help.h \
+	src/cli/open.c \
+	src/cli/open.h \
+	src/cli/option_table.c \
+	src/cli/option_table.h \
+	src/cli/option_values.c \
+	src/cli/option_values.h \
+	src/cli/options.c \
 	src/cli/options.h \
+	src/cli/output.c \
+	src/cli/output.h \
+	src/cli/output_path.c \
+	src/cli/output_path.h \
+	src/cli/suggest.c \
+	src/cli/suggest.h \
 	src/hotspot/frame.h \
 	src/native/describe.h \
 	src/native/modules.h \

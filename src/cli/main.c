@@ -1,9 +1,81 @@
 #include "config.h"
 
-#include <stdio.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
 
-int main(void)
+#include "cli/commands.h"
+#include "cli/help.h"
+#include "cli/option_table.h"
+#include "cli/output.h"
+
+/*
+ * Were a standard descriptor left closed, the next file opened would take its number and get our
+ * output. Opened the wrong way round, it still fails when used.
+ */
+static void occupy_closed_descriptors(void)
 {
-    puts(PACKAGE_STRING);
-    return 0;
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 &&
+            open("/dev/null", (descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC) < 0)
+            return;
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* Makes the write fail instead. Unlike SIG_IGN, a handler does not pass to a launched command. */
+static void survive_write_signal(int number)
+{
+    struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART}, inherited;
+    if (sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler == SIG_DFL)
+        sigaction(number, &action, NULL);
+}
+
+static int describe_program(const struct options *options)
+{
+    struct output output;
+    if (!output_begin(&output, NULL))
+        return EXIT_FAILED;
+    if (options->help)
+        text_add_help(&output.writer.text, options);
+    else
+        text_add(&output.writer.text, PACKAGE_STRING "\n");
+    return output_finish(&output);
+}
+
+static int run(const struct options *options)
+{
+    if (options->help || options->version)
+        return describe_program(options);
+    switch (options->command) {
+    default:
+        notice("%s is not built in", command_specs[options->command].name);
+        return EXIT_FAILED;
+    }
+}
+
+static int refuse(const struct options *options, const struct error *error)
+{
+    notice("%s", error->message);
+    if (options->command_named)
+        notice("try `jpns %s --help`", command_specs[options->command].name);
+    else
+        notice("try `jpns --help`");
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    occupy_closed_descriptors();
+    survive_write_signal(SIGPIPE);
+    survive_write_signal(SIGXFSZ);
+    struct options options;
+    struct error error;
+    int status =
+        options_parse(&options, argc, argv, &error) ? run(&options) : refuse(&options, &error);
+    options_free(&options);
+    return status;
 }

@@ -45,6 +45,9 @@ typedef VEC(const char *) word_list;
 /* Defaults are filled in, and strings point into argv. */
 struct options {
     enum command command;
+    bool help; /* only `command` and `command_named` mean anything then */
+    bool version;
+    bool command_named;
     pid_t pid;        /* or 0 */
     const char *core; /* or NULL */
     char **launch;    /* sample -- COMMAND, or NULL */
@@ -75,3 +78,7 @@ struct options {
 
     word_list commands;
 };
+
+/* A failure is a wrong command line. Call options_free either way. */
+bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_free(struct options *options);

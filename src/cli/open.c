@@ -1,0 +1,48 @@
+#include "cli/open.h"
+
+#include "base/clock.h"
+#include "target/core.h"
+#include "target/live.h"
+
+#define STARTUP_PATIENCE_NS (2 * NS_PER_SECOND)
+#define STARTUP_POLL_NS (20 * NS_PER_MS)
+
+struct native_options native_options_for(const struct options *options)
+{
+    return (struct native_options){
+        .debuginfo = options->debuginfo,
+        .unwinder = options->unwinder,
+        .debug_dirs = options->debug_dirs.items,
+        .debug_dir_count = options->debug_dirs.count,
+    };
+}
+
+static struct target *open_target(const struct options *options, struct error *error)
+{
+    if (options->core) {
+        struct core_options core = {.sysroot = options->sysroot, .java_home = options->java_home};
+        return core_open(options->core, &core, error);
+    }
+    struct live_options live = {.never_stop = options->never_stop};
+    return live_open(options->pid, &live, error);
+}
+
+struct inspection *open_inspection(const struct options *options, struct error *error)
+{
+    struct native_options native = native_options_for(options);
+    uint64_t deadline = monotonic_ns() + STARTUP_PATIENCE_NS;
+    for (;;) {
+        struct target *target = open_target(options, error);
+        if (!target)
+            return NULL;
+        enum inspection_failure failure = INSPECTION_UNREADABLE;
+        struct inspection *inspection = inspection_open(target, &native, &failure, error);
+        if (inspection)
+            return inspection;
+        target_close(target);
+        if (options->core || failure != INSPECTION_STARTING || monotonic_ns() > deadline)
+            return NULL;
+        struct timespec pause = timespec_from_ns(STARTUP_POLL_NS);
+        nanosleep(&pause, NULL);
+    }
+}
