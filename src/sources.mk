@@ -16,6 +16,7 @@ libjpns_a_SOURCES = \
 	src/base/intern.h \
 	src/base/map.c \
 	src/base/map.h \
+	src/base/size.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/unicode.c \
@@ -49,7 +50,26 @@ libjpns_a_SOURCES = \
 	src/stack/symboliser.h \
 	src/stack/threads.h \
 	src/stack/walker.h \
+	src/target/core.c \
 	src/target/core.h \
+	src/target/core_codec.c \
+	src/target/core_codec.h \
+	src/target/core_elf.c \
+	src/target/core_elf.h \
+	src/target/core_files.c \
+	src/target/core_files.h \
+	src/target/core_identify.c \
+	src/target/core_identify.h \
+	src/target/core_image.c \
+	src/target/core_image.h \
+	src/target/core_input.c \
+	src/target/core_input.h \
+	src/target/core_notes.c \
+	src/target/core_notes.h \
+	src/target/core_search.c \
+	src/target/core_search.h \
+	src/target/core_verify.c \
+	src/target/core_verify.h \
 	src/target/cpu.c \
 	src/target/cpu.h \
 	src/target/cpu_aarch64.c \
