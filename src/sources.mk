@@ -76,8 +76,37 @@ libjpns_a_SOURCES = \
 	src/target/cpu_aarch64.h \
 	src/target/cpu_x86_64.c \
 	src/target/cpu_x86_64.h \
+	src/target/diagnosis.c \
+	src/target/diagnosis.h \
+	src/target/jvm_search.c \
+	src/target/jvm_search.h \
+	src/target/live.c \
 	src/target/live.h \
+	src/target/live_capture.c \
+	src/target/live_copy.c \
+	src/target/live_files.c \
+	src/target/live_freeze.c \
+	src/target/live_mappings.c \
+	src/target/live_memory.c \
+	src/target/live_probe.c \
+	src/target/live_probe.h \
+	src/target/live_process.h \
+	src/target/live_resting.c \
+	src/target/live_stopping.c \
+	src/target/live_threads.c \
+	src/target/live_watch.c \
+	src/target/live_watch.h \
+	src/target/permission.c \
+	src/target/permission.h \
+	src/target/procfs.c \
+	src/target/procfs.h \
+	src/target/procfs_maps.c \
+	src/target/procfs_maps.h \
+	src/target/rooted.c \
+	src/target/rooted.h \
 	src/target/snapshot.c \
 	src/target/snapshot.h \
 	src/target/target.c \
-	src/target/target.h
+	src/target/target.h \
+	src/target/tracer.c \
+	src/target/tracer.h

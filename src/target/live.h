@@ -10,9 +10,19 @@ struct live_options {
 /* Takes a thread's id for its process's. The error says what stands in the way. */
 struct target *live_open(pid_t pid, const struct live_options *options, struct error *error);
 
-/* Stops every thread until live_thaw or target_close. Captures then have all registers. */
+/*
+ * Stops every thread until live_thaw or target_close. Captures then have all registers. If jpns is
+ * killed, or suspended by Ctrl-Z, the threads run again first.
+ */
 bool live_freeze(struct target *target, struct error *error);
 void live_thaw(struct target *target);
+/* False again after Ctrl-Z. */
+bool live_is_frozen(struct target *target);
+/* How many threads would not stop. They are captured as if there were no freeze. */
+size_t live_freeze_missed(struct target *target);
+
+/* Changes that option, and gives its former value. */
+bool live_set_never_stop(struct target *target, bool never_stop);
 
 /* False once the process has exited or replaced its program. */
 bool live_is_alive(struct target *target);
