@@ -64,6 +64,8 @@ libjpns_a_SOURCES = \
 	src/target/core_image.h \
 	src/target/core_input.c \
 	src/target/core_input.h \
+	src/target/core_link_map.c \
+	src/target/core_link_map.h \
 	src/target/core_notes.c \
 	src/target/core_notes.h \
 	src/target/core_search.c \

@@ -6,6 +6,7 @@
 
 #include "base/size.h"
 #include "target/core_files.h"
+#include "target/core_link_map.h"
 
 enum {
     STACK_BYTES_LIMIT = 1 << 30, /* the most that -Xss allows */
@@ -257,7 +258,12 @@ static bool load(struct core *core, const char *path, const struct core_options 
         return false;
     tell_of_losses(image);
     if (!image->notes.threads.count)
-        return fail(error, "%s lacks the notes that list its threads: get a whole copy", path);
+        return fail(error,
+                    "%s lacks the notes that list its threads, so no stack survives%s: get a whole "
+                    "copy",
+                    path, image->notes.summary.missing_bytes ? " (gcore writes them last)" : "");
+    if (!image->notes.files.count)
+        core_recover_libraries(image);
     core->files = core_files_new(image, options, error);
     if (!core->files)
         return false;

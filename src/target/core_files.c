@@ -210,6 +210,19 @@ static bool file_has_the_bytes(struct core_files *files, const struct file_range
     return loaded && !(loaded->p_flags & PF_W) && !(segment->flags & PF_W);
 }
 
+/* True of libraries and CDS archives. Only a stray pointer leads to a file that is wholly absent.
+ */
+static bool is_partly_in_core(struct core_files *files, const struct file_range *range)
+{
+    const struct mapped_ranges ranges = file_of(files, range)->ranges;
+    for (size_t i = 0; i < ranges.count; i++) {
+        const struct core_segment *segment = core_segment_at(files->image, ranges.items[i].start);
+        if (segment && segment->written)
+            return true;
+    }
+    return false;
+}
+
 size_t core_files_read(struct core_files *files, const struct file_range *range, uint64_t address,
                        void *buffer, size_t size)
 {
@@ -217,9 +230,10 @@ size_t core_files_read(struct core_files *files, const struct file_range *range,
     if (!file_has_the_bytes(files, range, address))
         return 0;
     if (!is_usable(files, file)) {
-        if (!file->reported)
+        if (!file->reported && is_partly_in_core(files, range)) {
             notice("%s", file->problem);
-        file->reported = true;
+            file->reported = true;
+        }
         return 0;
     }
     return read_at(file->descriptor, range->file_offset + (address - range->start), buffer,

@@ -65,7 +65,8 @@ static int by_start(const void *left, const void *right)
 
 static void collect_segments(struct core_image *image, header_list *headers)
 {
-    qsort(headers->items, headers->count, sizeof *headers->items, by_start);
+    if (headers->count)
+        qsort(headers->items, headers->count, sizeof *headers->items, by_start);
     uint64_t reached = 0;
     VEC_EACH(headers, header) {
         if (header->p_type != PT_LOAD || !header->p_memsz || header->p_vaddr < reached ||

@@ -1,4 +1,5 @@
 unit_tests_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/test_base.c \
+	tests/unit/test_core.c \
 	tests/unit/unit.h
