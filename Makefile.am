@@ -4,6 +4,7 @@ AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -
 if WERROR
 AM_CFLAGS += -Werror
 endif
+AM_LDFLAGS = -Wl,--as-needed -Wl,-O1
 ARFLAGS = cr
 
 noinst_LIBRARIES = libjpns.a libvmstructs.a
