@@ -16,6 +16,8 @@ libjpns_a_SOURCES = \
 	src/base/intern.h \
 	src/base/map.c \
 	src/base/map.h \
+	src/base/mapped_file.c \
+	src/base/mapped_file.h \
 	src/base/size.h \
 	src/base/text.c \
 	src/base/text.h \
@@ -42,8 +44,47 @@ libjpns_a_SOURCES = \
 	src/cli/suggest.c \
 	src/cli/suggest.h \
 	src/hotspot/frame.h \
+	src/native/cfi.c \
+	src/native/cfi.h \
+	src/native/code.c \
+	src/native/code.h \
+	src/native/debug_files.c \
+	src/native/debug_files.h \
+	src/native/debuginfod.c \
+	src/native/debuginfod.h \
+	src/native/demangle.c \
+	src/native/demangle.h \
+	src/native/describe.c \
 	src/native/describe.h \
+	src/native/dwarf_file.c \
+	src/native/dwarf_file.h \
+	src/native/elf_file.c \
+	src/native/elf_file.h \
+	src/native/expression.c \
+	src/native/expression.h \
+	src/native/inflate.c \
+	src/native/inflate.h \
+	src/native/machine.h \
+	src/native/machine_aarch64.c \
+	src/native/machine_x86_64.c \
+	src/native/module.c \
+	src/native/module.h \
+	src/native/modules.c \
 	src/native/modules.h \
+	src/native/rule.c \
+	src/native/rule.h \
+	src/native/second_opinion.c \
+	src/native/second_opinion.h \
+	src/native/section_view.c \
+	src/native/section_view.h \
+	src/native/source_map.c \
+	src/native/source_map.h \
+	src/native/span.h \
+	src/native/symbol_table.c \
+	src/native/symbol_table.h \
+	src/native/symbols.c \
+	src/native/symbols.h \
+	src/native/unwind.c \
 	src/native/unwind.h \
 	src/stack/inspection.h \
 	src/stack/location.h \

@@ -1,0 +1,96 @@
+#include "native/debuginfod.h"
+
+#include <dlfcn.h>
+
+#include "base/cleanup.h"
+#include "native/debug_files.h"
+#include "native/source_map.h"
+
+/* libdebuginfod's stable interface, declared here so that building needs none of its files. */
+typedef int find_function(void *client, const unsigned char *build_id, int size, char **path);
+typedef int progress_function(void *client, long done, long total);
+
+struct debuginfod {
+    void *client; /* NULL if the library is missing */
+    find_function *find_debuginfo;
+    find_function *find_executable;
+    void (*end)(void *client);
+};
+
+/* The progress callback has no argument for these. */
+static long download_limit;
+static bool download_too_large;
+
+static int stop_if_too_large(void *client, long done, long total)
+{
+    (void)client;
+    download_too_large = download_limit && (done > download_limit || total > download_limit);
+    return download_too_large;
+}
+
+static struct debuginfod *load_library(struct modules *modules)
+{
+    struct debuginfod *fetcher = NEW(struct debuginfod);
+    void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        modules_add_gap(modules, "DEBUGINFOD_URLS is set, but libdebuginfod.so.1 is not installed");
+        return fetcher;
+    }
+    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    void (*set_progress)(void *, progress_function *) = dlsym(library, "debuginfod_set_progressfn");
+    fetcher->find_debuginfo = dlsym(library, "debuginfod_find_debuginfo");
+    fetcher->find_executable = dlsym(library, "debuginfod_find_executable");
+    fetcher->end = dlsym(library, "debuginfod_end");
+    if (begin && set_progress && fetcher->find_debuginfo && fetcher->find_executable &&
+        fetcher->end)
+        fetcher->client = begin();
+    if (fetcher->client)
+        set_progress(fetcher->client, stop_if_too_large);
+    return fetcher;
+}
+
+struct elf_file *debuginfod_fetch(struct modules *modules, enum fetched_kind kind,
+                                  struct span build_id)
+{
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    enum debuginfo_level level = modules->options.debuginfo;
+    bool is_debuginfo = kind == FETCH_DEBUGINFO;
+    if (!servers || !servers[0] || !build_id.size || (is_debuginfo && level == DEBUGINFO_NONE))
+        return NULL;
+    if (!modules->fetcher)
+        modules->fetcher = load_library(modules);
+    struct debuginfod *fetcher = modules->fetcher;
+    if (!fetcher->client)
+        return NULL;
+
+    download_limit = is_debuginfo && level == DEBUGINFO_AUTO ? AUTO_DWARF_LIMIT : 0;
+    download_too_large = false;
+    find_function *find = is_debuginfo ? fetcher->find_debuginfo : fetcher->find_executable;
+    AUTO_CLOSE int descriptor = find(fetcher->client, build_id.bytes, (int)build_id.size, NULL);
+    AUTO_FREE char *id = build_id_text(build_id);
+    if (descriptor < 0) {
+        if (download_too_large)
+            modules_add_gap(modules,
+                            "skipped a large download for build id %s: --debuginfo full "
+                            "fetches it",
+                            id);
+        else if (descriptor != -ENOENT)
+            modules_add_gap(modules, "debuginfod failed for build id %s: %s", id,
+                            strerror(-descriptor));
+        return NULL;
+    }
+    struct elf_file *file = elf_file_open(descriptor);
+    if (file && span_equal(elf_file_build_id(file), build_id))
+        return file;
+    modules_add_gap(modules, "ignored what debuginfod gave for build id %s: it is another file",
+                    id);
+    elf_file_close(file);
+    return NULL;
+}
+
+void debuginfod_free(struct debuginfod *fetcher)
+{
+    if (fetcher && fetcher->client)
+        fetcher->end(fetcher->client);
+    free(fetcher);
+}

@@ -1,0 +1,15 @@
+/* Files by build id from the servers in DEBUGINFOD_URLS. libdebuginfod is loaded only for that. */
+#pragma once
+
+#include "native/module.h"
+
+enum fetched_kind {
+    FETCH_DEBUGINFO,
+    FETCH_EXECUTABLE,
+};
+
+/* A file with that build id, for the caller to close; or NULL. */
+struct elf_file *debuginfod_fetch(struct modules *modules, enum fetched_kind kind,
+                                  struct span build_id);
+/* Accepts NULL. */
+void debuginfod_free(struct debuginfod *fetcher);

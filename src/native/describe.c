@@ -1,0 +1,68 @@
+#include "native/describe.h"
+
+#include "native/code.h"
+#include "native/demangle.h"
+#include "native/source_map.h"
+#include "native/symbols.h"
+
+/* Each function is demangled once, however many of its addresses are described. */
+static struct native_function named(struct module *module, struct span symbol)
+{
+    struct native_function *function = map_get(&module->names, (uintptr_t)symbol.bytes);
+    if (!function) {
+        function = ARENA_NEW(&module->arena, struct native_function);
+        const char *name = arena_string(&module->arena, (const char *)symbol.bytes, symbol.size);
+        demangle_into(function, name, &module->arena);
+        map_put(&module->names, (uintptr_t)symbol.bytes, function);
+    }
+    return *function;
+}
+
+static struct native_function function_at(struct module *module,
+                                          const struct source_position *position)
+{
+    struct native_function function = {0};
+    if (position->function)
+        function = named(
+            module, (struct span){(const uint8_t *)position->function, strlen(position->function)});
+    function.file = position->file;
+    function.line = position->line;
+    return function;
+}
+
+static void describe_nothing(struct native_description *description)
+{
+    description->symbol_offset = 0;
+    description->count = 1;
+    description->functions[0] = (struct native_function){0};
+}
+
+void native_describe(struct module *module, uint64_t address, bool is_return_address,
+                     struct native_description *description)
+{
+    description->offset = address - module->bias;
+    describe_nothing(description);
+    /* A signal handler returns to the start of its trampoline, and not to behind a call. */
+    bool after_call = is_return_address && !code_is_signal_return(module->modules, address);
+    uint64_t file_address = description->offset - after_call;
+
+    struct source_positions positions;
+    module_source_positions(module, file_address, &positions);
+    for (size_t i = 0; i < positions.count; i++)
+        description->functions[i] = function_at(module, &positions.items[i]);
+    if (positions.count)
+        description->count = positions.count;
+
+    struct native_function *physical = &description->functions[description->count - 1];
+    struct symbol symbol;
+    if (module_symbol_at(module, file_address, &symbol)) {
+        struct native_function by_symbol = named(module, symbol.name);
+        physical->name = by_symbol.name;
+        physical->short_name = by_symbol.short_name;
+        description->symbol_offset = description->offset - symbol.start;
+    } else if (physical->name) {
+        description->symbol_offset = description->offset - positions.function_start;
+    }
+    if (!module_intact(module))
+        describe_nothing(description);
+}

@@ -1,0 +1,58 @@
+#include "native/inflate.h"
+
+#include <lzma.h>
+#include <stdlib.h>
+#include <zlib.h>
+#include <zstd.h>
+
+enum {
+    XZ_DICTIONARY_LIMIT = 128 << 20,
+    XZ_FIRST_SIZE = 64 << 10
+};
+
+/* These sizes come from files, so running out of memory is an outcome here, not the end. */
+static uint8_t *kept_if(bool complete, uint8_t *bytes)
+{
+    if (complete)
+        return bytes;
+    free(bytes);
+    return NULL;
+}
+
+uint8_t *inflate_zlib(struct span packed, size_t size)
+{
+    uint8_t *bytes = malloc(size);
+    uLongf produced = size;
+    bool done = bytes && uncompress(bytes, &produced, packed.bytes, packed.size) == Z_OK;
+    return kept_if(done && produced == size, bytes);
+}
+
+uint8_t *inflate_zstd(struct span packed, size_t size)
+{
+    uint8_t *bytes = malloc(size);
+    return kept_if(bytes && ZSTD_decompress(bytes, size, packed.bytes, packed.size) == size, bytes);
+}
+
+uint8_t *inflate_xz(struct span packed, size_t limit, size_t *size)
+{
+    lzma_stream stream = LZMA_STREAM_INIT;
+    lzma_ret status = lzma_stream_decoder(&stream, XZ_DICTIONARY_LIMIT, 0);
+    stream.next_in = packed.bytes;
+    stream.avail_in = packed.size;
+    uint8_t *bytes = NULL;
+    size_t capacity = 0;
+    while (status == LZMA_OK && stream.avail_out == 0 && capacity < limit) {
+        capacity = capacity ? capacity * 2 : XZ_FIRST_SIZE;
+        capacity = capacity < limit ? capacity : limit;
+        uint8_t *larger = realloc(bytes, capacity);
+        if (!larger)
+            break;
+        bytes = larger;
+        stream.next_out = bytes + stream.total_out;
+        stream.avail_out = capacity - stream.total_out;
+        status = lzma_code(&stream, LZMA_FINISH);
+    }
+    *size = stream.total_out;
+    lzma_end(&stream);
+    return kept_if(status == LZMA_STREAM_END, bytes);
+}

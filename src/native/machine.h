@@ -1,0 +1,36 @@
+/* What unwinding needs to know about a CPU's instructions and signal frames. */
+#pragma once
+
+#include "native/span.h"
+#include "target/cpu.h"
+
+enum {
+    CODE_WINDOW = 24
+};
+
+/* The code on both sides of an address. What could not be read is left out. */
+struct code_window {
+    uint64_t address;
+    struct span before; /* ends at the address */
+    struct span after;
+    uint8_t storage[2 * CODE_WINDOW];
+};
+
+struct machine {
+    bool (*is_signal_return)(const struct code_window *code);
+    /* The address follows the call that clone makes on a new thread's stack. */
+    bool (*is_thread_start)(const struct code_window *code);
+
+    /* The interrupted registers, relative to sp in the signal trampoline. */
+    size_t signal_registers_offset;
+    size_t signal_registers_size;
+    void (*decode_signal_registers)(const uint8_t *words, struct registers *registers);
+};
+
+extern const struct machine machine_x86_64;
+extern const struct machine machine_aarch64;
+
+static inline const struct machine *machine_for(const struct cpu *cpu)
+{
+    return cpu == &cpu_aarch64 ? &machine_aarch64 : &machine_x86_64;
+}

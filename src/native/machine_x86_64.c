@@ -1,0 +1,51 @@
+#include "native/machine.h"
+#include "target/cpu_x86_64.h"
+
+#define BYTES(literal) ((struct span){(const uint8_t *)(literal), sizeof(literal) - 1})
+
+static bool starts_with(struct span code, struct span pattern)
+{
+    return span_equal(span_part(code, 0, pattern.size), pattern);
+}
+
+static bool contains(struct span code, struct span pattern)
+{
+    return code.bytes && memmem(code.bytes, code.size, pattern.bytes, pattern.size);
+}
+
+/* mov $SYS_rt_sigreturn, %rax or %eax; syscall */
+static bool is_signal_return(const struct code_window *code)
+{
+    return starts_with(code->after, BYTES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")) ||
+           starts_with(code->after, BYTES("\xb8\x0f\0\0\0\x0f\x05"));
+}
+
+/* syscall; ... xor %ebp, %ebp; ... call *REGISTER; ... mov $SYS_exit, %eax or %al; syscall */
+static bool is_thread_start(const struct code_window *code)
+{
+    struct span call = span_from(code->before, code->before.size - 2);
+    return call.bytes && call.bytes[0] == 0xff && (call.bytes[1] & 0xf8) == 0xd0 &&
+           contains(code->before, BYTES("\x31\xed")) &&
+           (contains(code->after, BYTES("\xb8\x3c\0\0\0\x0f\x05")) ||
+            contains(code->after, BYTES("\xb0\x3c\x0f\x05")));
+}
+
+static void decode_signal_registers(const uint8_t *words, struct registers *registers)
+{
+    static const uint8_t order[X86_REGISTER_COUNT] = {
+        X86_R8,  X86_R9,  X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15,
+        X86_RDI, X86_RSI, X86_RBP, X86_RBX, X86_RDX, X86_RAX, X86_RCX, X86_RSP,
+    };
+    registers->known = 0;
+    for (size_t i = 0; i < sizeof order; i++)
+        register_set(registers, order[i], load_u64(words + 8 * i));
+    registers->pc = load_u64(words + 8 * sizeof order);
+}
+
+const struct machine machine_x86_64 = {
+    .is_signal_return = is_signal_return,
+    .is_thread_start = is_thread_start,
+    .signal_registers_offset = 40, /* of uc_mcontext in a ucontext_t */
+    .signal_registers_size = sizeof(uint64_t[X86_REGISTER_COUNT + 1]),
+    .decode_signal_registers = decode_signal_registers,
+};

@@ -1,0 +1,264 @@
+/* One module's image: its headers and contents, from the file or from the target's memory. */
+#include "native/module.h"
+
+#include "base/cleanup.h"
+#include "native/cfi.h"
+#include "native/debug_files.h"
+#include "native/debuginfod.h"
+#include "native/source_map.h"
+#include "native/symbols.h"
+
+enum {
+    SEGMENT_LIMIT = 256,
+    VDSO_SIZE_LIMIT = 1 << 20,
+    NOTES_SIZE_LIMIT = 64 << 10,
+    /* For one table that is copied out of the target's memory. libjvm's largest takes 2 MB. */
+    COPIED_TABLE_LIMIT = 128 << 20,
+};
+
+static struct span segment_bytes(const struct module *module)
+{
+    return (struct span){(const uint8_t *)module->segments,
+                         module->segment_count * sizeof *module->segments};
+}
+
+static bool is_loadable(const struct module *module, const Elf64_Ehdr *header)
+{
+    return elf_header_valid(header) && (header->e_type == ET_DYN || header->e_type == ET_EXEC) &&
+           header->e_machine == module->modules->target->cpu->elf_machine && header->e_phnum &&
+           header->e_phnum <= SEGMENT_LIMIT;
+}
+
+static void set_headers(struct module *module, const Elf64_Ehdr *header, const void *segments)
+{
+    module->header = *header;
+    module->segment_count = header->e_phnum;
+    module->segments = arena_copy(&module->arena, segments, header->e_phnum * sizeof(Elf64_Phdr));
+    const Elf64_Phdr *first = module_segment_of_type(module, PT_LOAD);
+    if (first)
+        module->bias = module->mapping.start - (first->p_vaddr - first->p_offset);
+}
+
+struct module *module_new(struct modules *modules, const struct mapping *mapping)
+{
+    struct module *module = NEW(struct module);
+    module->modules = modules;
+    module->mapping = *mapping;
+    module->bias = mapping->start;
+
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[SEGMENT_LIMIT];
+    bool in_memory = target_read(modules->target, mapping->start, &header, sizeof header);
+    if (in_memory && !is_loadable(module, &header)) {
+        module_free(module);
+        return NULL;
+    }
+    if (in_memory && target_read(modules->target, mapping->start + header.e_phoff, segments,
+                                 header.e_phnum * sizeof *segments)) {
+        set_headers(module, &header, segments);
+        return module;
+    }
+    const struct elf_file *file = module_file(module);
+    if (file)
+        set_headers(module, &file->header, file->segments.bytes);
+    return module;
+}
+
+void module_free(struct module *module)
+{
+    source_map_free(module->sources);
+    cfi_tables_free(module->cfi);
+    module_symbols_free(module->symbols);
+    elf_file_close(module->debug_file);
+    elf_file_close(module->file);
+    map_free(&module->rules);
+    map_free(&module->names);
+    arena_free(&module->arena);
+    free(module);
+}
+
+static bool is_file_of(const struct module *module, const struct elf_file *file)
+{
+    if (!file || !is_loadable(module, &file->header) || !file->segments.bytes)
+        return false;
+    return !module->segment_count || span_equal(file->segments, segment_bytes(module));
+}
+
+static struct elf_file *copy_vdso(struct module *module)
+{
+    size_t size = module->mapping.end - module->mapping.start;
+    if (size > VDSO_SIZE_LIMIT)
+        return NULL;
+    uint8_t *bytes = alloc_bytes(size);
+    if (target_read(module->modules->target, module->mapping.start, bytes, size))
+        return elf_file_adopt(bytes, size);
+    free(bytes);
+    return NULL;
+}
+
+static struct elf_file *open_mapped_file(struct module *module, struct error *error)
+{
+    struct target *target = module->modules->target;
+    AUTO_CLOSE int descriptor =
+        target->operations->open_mapped_file(target, &module->mapping, error);
+    if (descriptor < 0)
+        return NULL;
+    struct elf_file *file = elf_file_open(descriptor);
+    if (is_file_of(module, file))
+        return file;
+    elf_file_close(file);
+    fail(error, "%s is no longer the file that was loaded", module_path(module));
+    return NULL;
+}
+
+static struct span find_build_id(struct module *module)
+{
+    struct span id = {0};
+    for (size_t i = 0; !id.bytes && i < module->segment_count; i++) {
+        const Elf64_Phdr *notes = &module->segments[i];
+        if (notes->p_type == PT_NOTE && notes->p_filesz <= NOTES_SIZE_LIMIT)
+            id = elf_notes_build_id(module_bytes(module, notes->p_vaddr, notes->p_filesz),
+                                    notes->p_align);
+    }
+    return id;
+}
+
+/* A live process has all that matters in memory. A core may have only the first page. */
+static struct elf_file *fetch_file(struct module *module)
+{
+    if (module->modules->target->live)
+        return NULL;
+    struct elf_file *file =
+        debuginfod_fetch(module->modules, FETCH_EXECUTABLE, find_build_id(module));
+    if (is_file_of(module, file))
+        return file;
+    elf_file_close(file);
+    return NULL;
+}
+
+struct elf_file *module_file(struct module *module)
+{
+    if (module->tried.file)
+        return module->file;
+    module->tried.file = true;
+    if (strcmp(module_path(module), "[vdso]") == 0)
+        return module->file = copy_vdso(module);
+
+    struct error error = {"cannot open the file"};
+    struct elf_file *file = open_mapped_file(module, &error);
+    module->file = file ? file : fetch_file(module);
+    if (!module->file)
+        modules_add_gap(module->modules, "%s has only the names that its memory holds: %s",
+                        module_file_name(module), error.message);
+    return module->file;
+}
+
+bool module_intact(struct module *module)
+{
+    if (!elf_file_truncated(module->file) && !elf_file_truncated(module->debug_file) &&
+        !source_map_truncated(module->sources))
+        return true;
+    if (!module->reported_truncation)
+        modules_add_gap(module->modules, "%s or its debug file was truncated while it was read",
+                        module_path(module));
+    module->reported_truncation = true;
+    return false;
+}
+
+const Elf64_Phdr *module_segment_of_type(const struct module *module, uint32_t type)
+{
+    for (size_t i = 0; i < module->segment_count; i++)
+        if (module->segments[i].p_type == type)
+            return &module->segments[i];
+    return NULL;
+}
+
+const Elf64_Phdr *module_segment_at(const struct module *module, uint64_t file_address)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const Elf64_Phdr *segment = &module->segments[i];
+        if (segment->p_type == PT_LOAD && file_address - segment->p_vaddr < segment->p_filesz)
+            return segment;
+    }
+    return NULL;
+}
+
+/* False if the range is in no segment. `stored` is empty if only memory has it. */
+static bool locate(struct module *module, uint64_t file_address, uint64_t size, struct span *stored)
+{
+    const Elf64_Phdr *segment = module_segment_at(module, file_address);
+    if (!segment || size > segment->p_filesz - (file_address - segment->p_vaddr))
+        return false;
+    const struct elf_file *file = module_file(module);
+    uint64_t offset = segment->p_offset + (file_address - segment->p_vaddr);
+    *stored = file ? span_part(file->contents, offset, size) : (struct span){0};
+    return true;
+}
+
+bool module_read(struct module *module, uint64_t file_address, void *buffer, size_t size)
+{
+    struct span stored;
+    if (!locate(module, file_address, size, &stored))
+        return false;
+    if (span_copy(stored, 0, buffer, size) && !elf_file_truncated(module->file))
+        return true;
+    return target_read_cached(module->modules->target, module->bias + file_address, buffer, size);
+}
+
+struct span module_bytes(struct module *module, uint64_t file_address, uint64_t size)
+{
+    struct span stored = {0};
+    if (!locate(module, file_address, size, &stored) || stored.bytes || size > COPIED_TABLE_LIMIT)
+        return stored;
+    struct target *target = module->modules->target;
+    uint8_t last;
+    if (!size || !target_read(target, module->bias + file_address + size - 1, &last, 1))
+        return stored;
+    uint8_t *copy = arena_alloc(&module->arena, size);
+    bool done = target_read(target, module->bias + file_address, copy, size);
+    return done ? (struct span){copy, size} : stored;
+}
+
+struct span module_build_id_bytes(struct module *module)
+{
+    if (module->tried.build_id)
+        return module->build_id;
+    module->tried.build_id = true;
+    struct span id = find_build_id(module);
+    if (!id.bytes && module->file)
+        id = elf_file_build_id(module->file);
+    if (id.bytes)
+        module->build_id = (struct span){arena_copy(&module->arena, id.bytes, id.size), id.size};
+    return module->build_id;
+}
+
+const char *module_build_id(struct module *module)
+{
+    struct span id = module_build_id_bytes(module);
+    if (id.bytes && !module->build_id_text) {
+        AUTO_FREE char *text = build_id_text(id);
+        module->build_id_text = arena_string(&module->arena, text, strlen(text));
+    }
+    return module->build_id_text;
+}
+
+const char *module_path(const struct module *module)
+{
+    return module->mapping.path;
+}
+
+const char *module_file_name(const struct module *module)
+{
+    const char *slash = strrchr(module_path(module), '/');
+    return slash ? slash + 1 : module_path(module);
+}
+
+uint64_t module_start(const struct module *module)
+{
+    return module->mapping.start;
+}
+
+uint64_t module_end(const struct module *module)
+{
+    return module->end;
+}

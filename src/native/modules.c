@@ -1,0 +1,221 @@
+/* Finds the modules among a target's mappings. */
+#include "native/modules.h"
+
+#include "native/debuginfod.h"
+#include "native/machine.h"
+#include "native/module.h"
+#include "native/second_opinion.h"
+
+enum {
+    /* A library has about five mappings. mprotect and huge pages can split it further. */
+    MAPPINGS_PER_MODULE = 64,
+    MODULE_LIMIT = 16384,
+    GAP_LIMIT = 20,
+};
+
+static bool same_file(const struct mapping *a, const struct mapping *b)
+{
+    return a->inode == b->inode && a->device == b->device &&
+           (a->path == b->path || strcmp(a->path, b->path) == 0);
+}
+
+/* The mappings of one file from `first` on, which anonymous ones may interrupt. */
+struct run {
+    size_t count;
+    uint64_t end;
+    bool executable;
+};
+
+static struct run run_from(const struct target *target, const struct mapping *first)
+{
+    struct run run = {0};
+    size_t left = (size_t)(target->mappings.items + target->mappings.count - first);
+    for (size_t i = 0; i < left && i < MAPPINGS_PER_MODULE; i++) {
+        if (same_file(&first[i], first)) {
+            run.count++;
+            run.end = first[i].end;
+        } else if (first[i].path[0]) {
+            break;
+        }
+        run.executable |= first[i].executable;
+    }
+    return run;
+}
+
+/* Tells a loaded file from the same file mapped as data: each segment is where the loader puts it.
+ */
+static bool is_laid_out(const struct module *module)
+{
+    const struct target *target = module->modules->target;
+    const Elf64_Phdr *first = module_segment_of_type(module, PT_LOAD);
+    for (size_t i = 0; first && i < module->segment_count; i++) {
+        const Elf64_Phdr *segment = &module->segments[i];
+        if (segment->p_type != PT_LOAD || !segment->p_filesz)
+            continue;
+        uint64_t address = module->bias + segment->p_vaddr;
+        const struct mapping *mapping = target_mapping_at(target, address);
+        if (!mapping || !mapping->path[0])
+            continue; /* it may have been copied to huge pages */
+        if (!same_file(mapping, &module->mapping) ||
+            address - mapping->start + mapping->file_offset != segment->p_offset)
+            return false;
+        if (mapping->start == module->mapping.start && segment->p_flags != first->p_flags &&
+            !mapping->executable)
+            return false;
+    }
+    return first != NULL;
+}
+
+static uint64_t image_end(const struct module *module)
+{
+    uint64_t end = module->mapping.end;
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const Elf64_Phdr *segment = &module->segments[i];
+        uint64_t segment_end = module->bias + segment->p_vaddr + segment->p_memsz;
+        if (segment->p_type == PT_LOAD && segment_end > end)
+            end = segment_end;
+    }
+    return end;
+}
+
+static struct module *new_module_at(struct modules *modules, const struct mapping *mapping)
+{
+    struct run run = run_from(modules->target, mapping);
+    /* A core need not say which of the mappings that it left out were executable. */
+    bool may_be_code = run.executable || (!modules->target->live && run.count > 1);
+    if (!may_be_code || modules->all.count >= MODULE_LIMIT)
+        return NULL;
+    struct module *module = module_new(modules, mapping);
+    if (!module)
+        return NULL;
+    bool headless = module->segment_count == 0;
+    if (headless ? !strstr(module_file_name(module), ".so") : !is_laid_out(module)) {
+        module_free(module);
+        return NULL;
+    }
+    module->end = headless ? run.end : image_end(module);
+    VEC_PUSH(&modules->all, module);
+    return module;
+}
+
+static struct module *module_for(struct modules *modules, const struct mapping *mapping)
+{
+    if (mapping->file_offset != 0 ||
+        (mapping->path[0] != '/' && strcmp(mapping->path, "[vdso]") != 0))
+        return NULL;
+    struct module *known = modules_at(modules, mapping->start);
+    if (known && known->mapping.start == mapping->start && same_file(&known->mapping, mapping))
+        return known;
+    return new_module_at(modules, mapping);
+}
+
+bool modules_sync(struct modules *modules)
+{
+    module_list found = {0};
+    size_t known_before = modules->all.count;
+    struct module *previous = NULL;
+    VEC_EACH(&modules->target->mappings, mapping) {
+        bool inside_previous = previous && mapping->start < previous->end;
+        if (inside_previous && same_file(mapping, &previous->mapping))
+            continue;
+        struct module *module = module_for(modules, mapping);
+        if (!module)
+            continue;
+        if (inside_previous)
+            previous->end = mapping->start;
+        VEC_PUSH(&found, module);
+        previous = module;
+    }
+    bool changed = modules->all.count != known_before || found.count != modules->mapped.count;
+    VEC_FREE(&modules->mapped);
+    modules->mapped = found;
+    modules->last_found = NULL;
+    if (changed) {
+        second_opinion_free(modules->second_opinion);
+        modules->second_opinion = NULL;
+    }
+    return changed;
+}
+
+struct modules *modules_new(struct target *target, const struct native_options *options)
+{
+    struct modules *modules = NEW(struct modules);
+    modules->target = target;
+    modules->options = *options;
+    modules->machine = machine_for(target->cpu);
+    modules_sync(modules);
+    return modules;
+}
+
+void modules_free(struct modules *modules)
+{
+    if (!modules)
+        return;
+    second_opinion_free(modules->second_opinion);
+    VEC_EACH(&modules->all, module)
+        module_free(*module);
+    VEC_EACH(&modules->gaps, gap)
+        free(*gap);
+    debuginfod_free(modules->fetcher);
+    VEC_FREE(&modules->all);
+    VEC_FREE(&modules->mapped);
+    VEC_FREE(&modules->gaps);
+    text_free(&modules->skipped_dwarf);
+    free(modules);
+}
+
+struct module *modules_at(struct modules *modules, uint64_t address)
+{
+    struct module *module = modules->last_found;
+    if (module && address >= module->mapping.start && address < module->end)
+        return module;
+    for (size_t low = 0, high = modules->mapped.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        module = modules->mapped.items[middle];
+        if (address < module->mapping.start)
+            high = middle;
+        else if (address >= module->end)
+            low = middle + 1;
+        else
+            return modules->last_found = module;
+    }
+    return NULL;
+}
+
+size_t modules_count(const struct modules *modules)
+{
+    return modules->mapped.count;
+}
+
+struct module *modules_get(struct modules *modules, size_t index)
+{
+    return modules->mapped.items[index];
+}
+
+void modules_add_gap(struct modules *modules, const char *format, ...)
+{
+    struct text line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&line, format, arguments);
+    va_end(arguments);
+    text_string(&line);
+    VEC_PUSH(&modules->gaps, line.data);
+}
+
+void modules_report_gaps(struct modules *modules)
+{
+    for (size_t i = 0; i < modules->gaps.count; i++) {
+        if (i < GAP_LIMIT)
+            notice("%s", modules->gaps.items[i]);
+        free(modules->gaps.items[i]);
+    }
+    if (modules->gaps.count > GAP_LIMIT)
+        notice("and %zu more problems with libraries", modules->gaps.count - GAP_LIMIT);
+    modules->gaps.count = 0;
+    if (modules->skipped_dwarf.length)
+        notice("skipped the large debug information of %s: --debuginfo full gives its inlines and "
+               "lines",
+               text_string(&modules->skipped_dwarf));
+    modules->skipped_dwarf.length = 0;
+}
