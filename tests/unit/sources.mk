@@ -2,4 +2,6 @@ unit_tests_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/test_base.c \
 	tests/unit/test_core.c \
+	tests/unit/test_options.c \
+	tests/unit/test_output.c \
 	tests/unit/unit.h
