@@ -26,6 +26,8 @@ libjpns_a_SOURCES = \
 	src/base/vec.h \
 	src/base/writer.c \
 	src/base/writer.h \
+	src/base/zip.c \
+	src/base/zip.h \
 	src/cli/commands.h \
 	src/cli/help.c \
 	src/cli/help.h \
@@ -41,8 +43,16 @@ libjpns_a_SOURCES = \
 	src/cli/output.h \
 	src/cli/output_path.c \
 	src/cli/output_path.h \
+	src/cli/repl/script.c \
+	src/cli/repl/script.h \
+	src/cli/repl/syntax.c \
+	src/cli/repl/syntax.h \
+	src/cli/repl/terminal.c \
+	src/cli/repl/terminal.h \
 	src/cli/suggest.c \
 	src/cli/suggest.h \
+	src/hotspot/bytecode.c \
+	src/hotspot/bytecode.h \
 	src/hotspot/frame.h \
 	src/native/cfi.c \
 	src/native/cfi.h \
@@ -56,6 +66,11 @@ libjpns_a_SOURCES = \
 	src/native/demangle.h \
 	src/native/describe.c \
 	src/native/describe.h \
+	src/native/disassembler.c \
+	src/native/disassembler.h \
+	src/native/disassembler_aarch64.c \
+	src/native/disassembler_cpu.h \
+	src/native/disassembler_x86_64.c \
 	src/native/dwarf_file.c \
 	src/native/dwarf_file.h \
 	src/native/elf_file.c \

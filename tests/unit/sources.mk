@@ -2,6 +2,8 @@ unit_tests_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/test_base.c \
 	tests/unit/test_core.c \
+	tests/unit/test_instructions.c \
 	tests/unit/test_options.c \
 	tests/unit/test_output.c \
+	tests/unit/test_repl_syntax.c \
 	tests/unit/unit.h
