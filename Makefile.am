@@ -15,6 +15,36 @@ LDADD = libjpns.a libvmstructs.a $(DEPENDENCY_LIBS) -ldl -lm
 bin_PROGRAMS = jpns
 jpns_SOURCES = src/cli/main.c
 
+# The assembler includes these, which dependency tracking does not see.
+flamegraph_files = src/report/flamegraph.html src/report/flamegraph.css src/report/flamegraph.js
+flamegraph_object = src/report/profile_html.$(OBJEXT)
+$(flamegraph_object): $(flamegraph_files)
+
+dist_man_MANS = docs/jpns.1
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_zshcompletion_DATA = completions/_jpns
+dist_fishcompletion_DATA = completions/jpns.fish
+
+# bash looks for a file named after the command.
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
+	$(INSTALL_DATA) $(srcdir)/completions/jpns.bash '$(DESTDIR)$(bashcompletiondir)/jpns'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(bashcompletiondir)/jpns'
+
+EXTRA_DIST = $(flamegraph_files) .ci .clang-format .clang-tidy .flake8 bench completions docs \
+	pytest.ini scripts testkit tests
+
+# Whole folders are distributed, and a build or a test run may have left things in them.
+dist-hook:
+	chmod -R u+w '$(distdir)'
+	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \) \
+		-prune -exec rm -rf {} +
+
 if HAVE_CMOCKA
 check_PROGRAMS = unit-tests
 include tests/unit/sources.mk

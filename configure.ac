@@ -52,20 +52,25 @@ jpns_archives() {
   done
 }
 
-dnl JPNS_REQUIRE(MODULE, FUNCTION, DEBIAN_PACKAGE, FEDORA_PACKAGE, [LINKING])
-AC_DEFUN([JPNS_REQUIRE], [
-  AC_MSG_CHECKING([for $1])
-  linking=m4_default([$5], [$with_linking])
-  AS_IF([! $PKG_CONFIG --exists $1 2>&AS_MESSAGE_LOG_FD],
-    [found=no; JPNS_MISSING([$1], [$3], [$4])],
-    [test $linking != shared && found=`jpns_archives $1` && jpns_links $2 "$found"], [],
-    [test $linking != static && found=`$PKG_CONFIG --libs $1`], [],
-    [found=no; JPNS_MISSING([the static archives of $1 (`$PKG_CONFIG --static --libs-only-l $1`)],
-                            [their -dev packages], [their -static packages])])
+dnl jpns_use MODULE FUNCTION LINKING: adds a library to the build, or fails.
+jpns_use() {
+  AC_MSG_CHECKING([for $[]1])
+  AS_IF([! $PKG_CONFIG --exists $[]1 2>&AS_MESSAGE_LOG_FD], [found=no],
+    [test $[]3 != shared && found=`jpns_archives $[]1` && jpns_links $[]2 "$found"], [],
+    [test $[]3 != static && found=`$PKG_CONFIG --libs $[]1`], [],
+    [found=no])
   AC_MSG_RESULT([$found])
-  AS_IF([test "$found" != no],
-    [DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS `$PKG_CONFIG --cflags $1`"
-     DEPENDENCY_LIBS="$DEPENDENCY_LIBS $found"])])
+  test "$found" != no || return 1
+  DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS `$PKG_CONFIG --cflags $[]1`"
+  DEPENDENCY_LIBS="$DEPENDENCY_LIBS $found"
+}
+
+dnl JPNS_REQUIRE(MODULE, FUNCTION, DEBIAN_PACKAGE, FEDORA_PACKAGE, [LINKING])
+AC_DEFUN([JPNS_REQUIRE],
+  [AS_IF([jpns_use $1 $2 m4_default([$5], [$with_linking])], [],
+    [! $PKG_CONFIG --exists $1], [JPNS_MISSING([$1], [$3], [$4])],
+    [JPNS_MISSING([the archives of $1 (`$PKG_CONFIG --static --libs-only-l $1`)],
+                  [their -dev packages], [their -static packages])])])
 
 JPNS_REQUIRE([libdw], [dwarf_begin], [libdw-dev], [elfutils-devel])
 JPNS_REQUIRE([libelf], [elf_begin], [libelf-dev], [elfutils-libelf-devel])
@@ -85,11 +90,14 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [DEPENDENCY_LIBS="$DEPENDENCY_LIBS -lib
 AC_CHECK_HEADERS([libiberty/demangle.h])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([libraries are missing:$missing])])
+
+AS_IF([jpns_use libdeflate libdeflate_zlib_decompress $with_linking],
+  [AC_DEFINE([HAVE_LIBDEFLATE], [1], [Define to inflate debug sections faster than zlib does.])])
 AC_SUBST([DEPENDENCY_CFLAGS])
 AC_SUBST([DEPENDENCY_LIBS])
 
-dnl These two are optional, and loaded on first use.
-AS_IF([test $with_linking != static], [AC_CHECK_HEADERS([elfutils/debuginfod.h capstone/capstone.h])])
+dnl Capstone is optional, and loaded on first use.
+AS_IF([test $with_linking != static], [AC_CHECK_HEADERS([capstone/capstone.h])])
 
 dnl cmocka comes as a shared library only.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

@@ -3,19 +3,26 @@
 
 BUILD_PACKAGES=(
     autoconf automake gcc libc6-dev make pkg-config
-    libbz2-dev libcapstone-dev libdw-dev libelf-dev libiberty-dev liblz4-dev liblzma-dev
-    libreadline-dev libunwind-dev libzstd-dev zlib1g-dev
+    libbz2-dev libcapstone-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev liblz4-dev
+    liblzma-dev libreadline-dev libunwind-dev libzstd-dev zlib1g-dev
 )
 TEST_PACKAGES=(
-    binutils ccache elfutils g++ gdb git jattach libcmocka-dev lz4 procps python3-pytest
-    python3-pytest-xdist strace time util-linux xz-utils zstd
+    binutils ccache dwz elfutils fish g++ gdb git groff-base jattach libcmocka-dev libdebuginfod1
+    lz4 procps python3-jsonschema python3-pyte python3-pytest python3-pytest-xdist strace time
+    util-linux xz-utils zsh zstd
 )
+# Ubuntu has Chromium only as a snap.
+if grep -qsx ID=debian /etc/os-release; then
+    TEST_PACKAGES+=(chromium)
+fi
 LINT_PACKAGES=(clang-format clang-tidy flake8 mypy shellcheck)
 JDK_PACKAGE=default-jdk-headless
 JDK_RELEASES=(8 11 17 21 25)
+CONDA_GO=go-nocgo # for go tool pprof
+NPM_SPEEDSCOPE=speedscope@1 # for the schema of its format
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-JDK_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/jpns/jdks
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/jpns
 
 say() {
     printf '==> %s\n' "$*" >&2
@@ -59,7 +66,7 @@ install_packages() {
 find_jdk() {
     local javac
     for javac in "${JAVA_HOME:+$JAVA_HOME/bin/javac}" "$(command -v javac)" \
-        /usr/lib/jvm/*/bin/javac "$JDK_CACHE"/*/bin/javac; do
+        /usr/lib/jvm/*/bin/javac "$CACHE"/jdks/*/bin/javac; do
         if [[ -x $javac ]]; then
             dirname "$(dirname "$(realpath "$javac")")"
             return

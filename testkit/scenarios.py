@@ -6,6 +6,7 @@ source holds "NAME" in quotes; a comment /* cflags: ... */ in it adds to the com
 
 import fcntl
 import hashlib
+import os
 import re
 import shlex
 import shutil
@@ -64,7 +65,8 @@ def _build(sources: Sequence[Path], command: Sequence[str]) -> Path:
         if not (folder / ".built").exists():
             for source in sources:
                 shutil.copyfile(source, folder / source.name)
-            result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+            result = subprocess.run(command, cwd=folder, capture_output=True, text=True,
+                                    env={**os.environ, "LC_ALL": "C.UTF-8"})
             if result.returncode != 0:
                 raise RuntimeError(f"{shlex.join(command)} failed:\n{result.stderr}")
             (folder / ".built").touch()
