@@ -31,6 +31,8 @@ libjpns_a_SOURCES = \
 	src/cli/commands.h \
 	src/cli/help.c \
 	src/cli/help.h \
+	src/cli/java_command.c \
+	src/cli/java_command.h \
 	src/cli/open.c \
 	src/cli/open.h \
 	src/cli/option_table.c \

@@ -44,17 +44,6 @@ static const struct target_operations operations = {
     .close = close_process,
 };
 
-/* With another namespace's /proc, an id read there would make ptrace stop a stranger. */
-static bool check_procfs(struct error *error)
-{
-    struct procfs_status self;
-    if (procfs_read_status(AT_FDCWD, "/proc/self/status", &self) && !self.nested &&
-        self.process == getpid())
-        return true;
-    return fail(error, "/proc is missing or belongs to another PID namespace: mount this one's "
-                       "(mount -t proc proc /proc), or give nsenter both --pid and --mount");
-}
-
 static bool fail_missing(pid_t pid, struct error *error)
 {
     if (pid > 0 && getpgid(pid) >= 0)
@@ -159,7 +148,8 @@ struct target *live_open(pid_t pid, const struct live_options *options, struct e
     process->options = *options;
     process->directory = process->tasks = process->root = process->memory = -1;
     process->range_query = process->pid_namespace = -1;
-    if (check_procfs(error) && find_process(process, pid, error) && open_process(process, error))
+    if (procfs_is_usable(error) && find_process(process, pid, error) &&
+        open_process(process, error))
         return &process->target;
     target_close(&process->target);
     return NULL;

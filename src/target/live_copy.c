@@ -1,4 +1,6 @@
 /* Decides which bytes of a thread to copy, and copies them. */
+#include <sys/param.h>
+
 #include "target/live_process.h"
 
 enum {
@@ -9,11 +11,6 @@ enum {
     /* A signal stack is often a small block in a large heap. */
     STRANGE_STACK_LIMIT = 256 << 10,
 };
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool is_away_from_home(const struct capture_request *request, uint64_t sp)
 {
@@ -35,13 +32,15 @@ static uint64_t home_end(const struct live_process *process, const struct captur
 static uint64_t bytes_above(const struct live_process *process,
                             const struct capture_request *request, uint64_t sp)
 {
-    if (sp >= request->stack_low && sp < request->stack_high)
-        return smaller(home_end(process, request) - sp, STACK_LIMIT);
+    if (sp >= request->stack_low && sp < request->stack_high) {
+        uint64_t end = home_end(process, request);
+        return MIN(end - sp, STACK_LIMIT);
+    }
     struct address_range range;
     if (!live_range_at(process, sp, &range))
         return STRANGE_STACK_LIMIT;
-    return smaller(range.end - sp,
-                   is_away_from_home(request, sp) ? STRANGE_STACK_LIMIT : MAPPED_STACK_LIMIT);
+    return MIN(range.end - sp,
+               is_away_from_home(request, sp) ? STRANGE_STACK_LIMIT : MAPPED_STACK_LIMIT);
 }
 
 size_t live_stack_size(const struct live_process *process, const struct capture_request *request,
@@ -70,7 +69,7 @@ static void copy_home_stack(struct live_process *process, const struct capture_r
                             struct snapshot *snapshot)
 {
     uint64_t high = home_end(process, request);
-    uint64_t low = high - smaller(high - request->stack_low, MAPPED_STACK_LIMIT);
+    uint64_t low = high - MIN(high - request->stack_low, MAPPED_STACK_LIMIT);
     low = first_readable(&process->target, low, high);
     snapshot->home_stack = alloc_resized(snapshot->home_stack, high - low, 1);
     snapshot->home_stack_address = low;

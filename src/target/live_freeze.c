@@ -56,12 +56,11 @@ static void seize(struct freeze *freeze, struct held_thread *thread, uint64_t pa
 
 static void await(struct freeze *freeze, struct held_thread *thread, uint64_t deadline)
 {
-    int signal;
-    enum stop_outcome outcome = tracee_await(thread->tid, deadline, &signal);
+    enum tracee_news news = tracee_await(thread->tid, deadline).news;
     thread->stopped =
-        outcome == STOP_REACHED &&
+        news == TRACEE_STOPPED &&
         tracee_registers(thread->tid, freeze->process->target.cpu, &thread->registers);
-    freeze->missed += outcome == STOP_LATE && !is_gone(freeze->process, thread->tid);
+    freeze->missed += news == TRACEE_SILENT && !is_gone(freeze->process, thread->tid);
 }
 
 /* Gives whether there were any. */

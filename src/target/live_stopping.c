@@ -1,35 +1,37 @@
-/* Stops running threads one at a time, only to copy them. */
+/*
+ * Stops running threads, only to copy them. A thread on a CPU stops at once, and is released before
+ * the next is asked. One that waits for a CPU stops only when it gets one, so the next is asked
+ * meanwhile: otherwise the dump of an overloaded JVM would wait for every thread's turn in a row.
+ */
 #include <errno.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "target/live_probe.h"
 #include "target/live_process.h"
 #include "target/tracer.h"
 
-/* A thread that waits for a CPU will stop when it gets one. One that is blocked may never. */
-#define BLOCKED_DEADLINE_NS (50 * NS_PER_MS)
+/* How long to wait when none of the threads asked has stopped. A blocked one may never. */
+#define BLOCKED_DEADLINE_NS (20 * NS_PER_MS)
 #define RUNNABLE_DEADLINE_NS (1000 * NS_PER_MS)
-/* Another jpns lets go of a thread in a moment. For all the threads of a batch together: */
+/* Another jpns lets go of a thread in a moment. */
 #define RIVAL_PATIENCE_NS (100 * NS_PER_MS)
 #define RIVAL_INTERVAL_NS (500 * NS_PER_US)
 
 enum {
     SCRATCH_STACK_BYTES = 64 << 10,
-    LATE_LIMIT = 3, /* after so many missed deadlines in a batch, the rest get the short one */
+    ASKED_LIMIT = 64,
 };
 
+/* A pass goes over the batch once, and leaves some threads unsettled for the next. */
 struct stopping {
     const struct capture_batch *batch;
-    size_t next;
-    uint64_t rival_wait_ns;
-    int late_count;
+    size_t asked[ASKED_LIMIT]; /* indexes of the threads that have yet to stop */
+    size_t asked_count;
+    size_t stack_bytes; /* that the scratch must hold in the next pass */
+    bool met_rival;
+    uint64_t rival_deadline;
     bool spent; /* the tracer has a thread that it cannot release */
-};
-
-enum stop_result {
-    STOP_SETTLED,
-    STOP_AGAIN,
 };
 
 static void prepare_scratch(struct snapshot *scratch, size_t stack_size, size_t record_size)
@@ -78,157 +80,201 @@ static void name_tracer(struct snapshot *snapshot, pid_t tracer)
                         status.process, (int)strcspn(name, "\n"), name);
 }
 
-static enum stop_result handle_refusal(struct stopping *stopping, struct snapshot *snapshot,
-                                       int cause)
+/* Gives whether the thread is settled. */
+static bool handle_refusal(struct stopping *stopping, struct snapshot *snapshot, int cause)
 {
     struct live_process *process = stopping->batch->process;
     struct procfs_status status;
     if (thread_state(process, snapshot->tid) == 'X' ||
         !procfs_read_thread_status(process->tasks, snapshot->tid, &status)) {
         live_capture_gone(snapshot);
-        return STOP_SETTLED;
+        return true;
     }
-    if (snapshot->method == CAPTURE_RESTING && !status.tracer)
-        return STOP_SETTLED;
-    /* With no tracer in sight, a rival may just have left; but a filter refuses every time. */
-    if (cause == EPERM && stopping->rival_wait_ns < RIVAL_PATIENCE_NS) {
-        uint64_t start = monotonic_ns();
-        struct timespec pause = timespec_from_ns(RIVAL_INTERVAL_NS);
-        nanosleep(&pause, NULL);
-        stopping->rival_wait_ns += monotonic_ns() - start;
-        return STOP_AGAIN;
+    /* Even with no tracer in sight: a rival may just have left, or be in another namespace. */
+    if (!stopping->rival_deadline)
+        stopping->rival_deadline = monotonic_ns() + RIVAL_PATIENCE_NS;
+    if (cause == EPERM && monotonic_ns() < stopping->rival_deadline) {
+        stopping->met_rival = true;
+        return false;
     }
     if (snapshot->method == CAPTURE_RESTING)
-        return STOP_SETTLED;
+        return true;
     if (status.tracer)
         name_tracer(snapshot, status.tracer);
     else
-        live_capture_failed(
-            snapshot, "it is running, and ptrace is refused (%s): see seccomp and other tracers",
-            strerror(cause));
-    return STOP_SETTLED;
+        live_capture_failed(snapshot,
+                            "it is running, and ptrace is refused (%s): look for a seccomp filter "
+                            "or another tracer",
+                            strerror(cause));
+    return true;
 }
 
-static enum stop_outcome await_stop(struct stopping *stopping, pid_t tid, int *signal)
+static void ask_to_stop(struct stopping *stopping, size_t index)
 {
-    uint64_t start = monotonic_ns();
-    for (uint64_t waited = BLOCKED_DEADLINE_NS;; waited += BLOCKED_DEADLINE_NS) {
-        enum stop_outcome outcome = tracee_await(tid, start + waited, signal);
-        if (outcome != STOP_LATE)
-            return outcome;
-        char state = thread_state(stopping->batch->process, tid);
-        if (state == 'X')
-            return STOP_EXITED;
-        if (state != 't' && (state != 'R' || stopping->late_count >= LATE_LIMIT))
-            return STOP_LATE;
-        if (waited >= RUNNABLE_DEADLINE_NS)
-            return STOP_LATE;
-    }
+    const struct capture_batch *batch = stopping->batch;
+    struct snapshot *snapshot = &batch->snapshots[index];
+    /* A stop ends some system calls early, so look again at the last moment. */
+    batch->outcomes[index] =
+        live_capture_resting(batch->process, &batch->requests[index], snapshot);
+    if (batch->outcomes[index] == RESTING_SETTLED)
+        return;
+    if (tracee_interrupt(snapshot->tid))
+        stopping->asked[stopping->asked_count++] = index;
+    else if (handle_refusal(stopping, snapshot, errno))
+        batch->outcomes[index] = RESTING_SETTLED;
 }
 
-/* From here to the release, the thread waits for jpns. */
-static enum stop_result copy_and_release(struct stopping *stopping,
-                                         const struct capture_request *request,
-                                         struct snapshot *snapshot, int signal)
+/* Until the release, the thread waits for jpns. Gives whether it is settled. */
+static bool copy_and_release(struct stopping *stopping, const struct capture_request *request,
+                             struct snapshot *snapshot, int signal)
 {
     uint64_t start = monotonic_ns();
     struct live_process *process = stopping->batch->process;
     struct snapshot *scratch = &process->scratch;
     bool present = tracee_registers(request->tid, process->target.cpu, &scratch->registers);
     size_t size = present ? live_stack_size(process, request, &scratch->registers) : 0;
-    /* Two short stops are better than one that waits for fresh pages, unless it is the second. */
+    /* Two short stops are better than one that waits for fresh pages, but there is no third. */
     bool copying = present && (size <= scratch->stack_capacity || snapshot->pause_ns);
     if (copying)
         live_copy_thread(process, request, scratch);
     bool released = tracee_release(request->tid, signal);
-    uint64_t pause = monotonic_ns() - start;
-    snapshot->pause_ns = pause > snapshot->pause_ns ? pause : snapshot->pause_ns;
+    snapshot->pause_ns = MAX(snapshot->pause_ns, monotonic_ns() - start);
 
     if (!present || !released) {
-        stopping->spent = true;
+        stopping->spent = true; /* it was killed, and is yet to be reaped */
         live_capture_gone(snapshot);
-    } else if (copying) {
+        return true;
+    }
+    if (copying)
         keep_scratch(scratch, snapshot);
-    } else {
-        prepare_scratch(scratch, size + size / 2, 0);
-        return STOP_AGAIN;
-    }
-    return STOP_SETTLED;
+    else
+        stopping->stack_bytes = MAX(stopping->stack_bytes, size + size / 4);
+    return copying;
 }
 
-static enum stop_result stop_once(struct stopping *stopping, const struct capture_request *request,
-                                  struct snapshot *snapshot)
+/* False for news of a thread that was not asked: the process is exiting or in an exec. */
+static bool handle_event(struct stopping *stopping, struct tracee_event event)
 {
-    struct live_process *process = stopping->batch->process;
-    /* A stop ends some system calls early, so look again at the last moment. */
-    enum resting_outcome resting = live_capture_resting(process, request, snapshot);
-    if (resting == RESTING_SETTLED ||
-        (resting == RESTING_HALTED && thread_state(process, request->tid) == 'D'))
-        return STOP_SETTLED;
-    if (!tracee_interrupt(request->tid))
-        return handle_refusal(stopping, snapshot, errno);
-
-    int signal = 0;
-    enum stop_outcome outcome = await_stop(stopping, request->tid, &signal);
-    if (outcome == STOP_REACHED)
-        return copy_and_release(stopping, request, snapshot, signal);
-    stopping->spent = true;
-    if (outcome == STOP_EXITED) {
-        live_capture_gone(snapshot);
-    } else {
-        stopping->late_count++;
-        if (live_capture_resting(process, request, snapshot) == RESTING_RUNS)
-            live_capture_failed(
-                snapshot, "it did not stop in time: it is busy in the kernel, or gets no CPU");
+    const struct capture_batch *batch = stopping->batch;
+    for (size_t i = 0; i < stopping->asked_count; i++) {
+        size_t index = stopping->asked[i];
+        struct snapshot *snapshot = &batch->snapshots[index];
+        if (snapshot->tid != event.tid)
+            continue;
+        stopping->asked[i] = stopping->asked[--stopping->asked_count];
+        if (event.news == TRACEE_EXITED)
+            live_capture_gone(snapshot);
+        if (event.news == TRACEE_EXITED ||
+            copy_and_release(stopping, &batch->requests[index], snapshot, event.signal))
+            batch->outcomes[index] = RESTING_SETTLED;
+        return true;
     }
-    return STOP_SETTLED;
+    return false;
 }
 
-static void stop_each(void *context)
+static bool any_can_stop(const struct stopping *stopping)
+{
+    const struct capture_batch *batch = stopping->batch;
+    for (size_t i = 0; i < stopping->asked_count; i++) {
+        char state = thread_state(batch->process, batch->requests[stopping->asked[i]].tid);
+        if (state == 'R' || state == 't')
+            return true;
+    }
+    return false;
+}
+
+static struct tracee_event await_any(const struct stopping *stopping)
+{
+    uint64_t start = monotonic_ns();
+    for (uint64_t wait = BLOCKED_DEADLINE_NS;; wait += BLOCKED_DEADLINE_NS) {
+        struct tracee_event event = tracee_await(ANY_TRACEE, start + wait);
+        if (event.news != TRACEE_SILENT || wait >= RUNNABLE_DEADLINE_NS || !any_can_stop(stopping))
+            return event;
+    }
+}
+
+static void make_pass(void *context)
 {
     struct stopping *stopping = context;
     const struct capture_batch *batch = stopping->batch;
-    for (; stopping->next < batch->count && !stopping->spent; stopping->next++) {
-        size_t i = stopping->next;
-        if (batch->outcomes[i] == RESTING_SETTLED)
+    for (size_t next = 0;;) {
+        while (next < batch->count && batch->outcomes[next] == RESTING_SETTLED)
+            next++;
+        bool may_ask = next < batch->count && stopping->asked_count < ASKED_LIMIT;
+        struct tracee_event event = {.news = TRACEE_SILENT};
+        if (stopping->asked_count)
+            event = tracee_poll(ANY_TRACEE);
+        if (event.news == TRACEE_SILENT && may_ask) {
+            ask_to_stop(stopping, next++);
             continue;
-        prepare_scratch(&batch->process->scratch, SCRATCH_STACK_BYTES,
-                        batch->requests[i].record_size);
-        while (stop_once(stopping, &batch->requests[i], &batch->snapshots[i]) == STOP_AGAIN)
-            continue;
+        }
+        if (event.news == TRACEE_SILENT && stopping->asked_count)
+            event = await_any(stopping);
+        if (event.news == TRACEE_SILENT || !handle_event(stopping, event) || stopping->spent)
+            return;
     }
 }
 
-static void fail_rest(const struct stopping *stopping, int cause)
+/* Ends the tracer first, because these threads could still stop at any moment. */
+static void give_up_on_asked(struct stopping *stopping)
 {
     const struct capture_batch *batch = stopping->batch;
-    for (size_t i = stopping->next; i < batch->count; i++)
+    tracer_free(batch->process->tracer);
+    batch->process->tracer = NULL;
+    stopping->spent = false;
+    while (stopping->asked_count) {
+        size_t index = stopping->asked[--stopping->asked_count];
+        struct snapshot *snapshot = &batch->snapshots[index];
+        if (live_capture_resting(batch->process, &batch->requests[index], snapshot) == RESTING_RUNS)
+            live_capture_failed(
+                snapshot, "it did not stop in time: it is busy in the kernel, or gets no CPU");
+        batch->outcomes[index] = RESTING_SETTLED;
+    }
+}
+
+static void fail_unsettled(const struct capture_batch *batch, int cause)
+{
+    for (size_t i = 0; i < batch->count; i++)
         if (batch->outcomes[i] == RESTING_RUNS)
             live_capture_failed(&batch->snapshots[i],
                                 "it is running, and jpns cannot start a thread to stop it (%s)",
                                 strerror(cause));
 }
 
+/* False if there is nothing left to do. */
+static bool prepare_pass(struct stopping *stopping)
+{
+    const struct capture_batch *batch = stopping->batch;
+    bool any = false;
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->outcomes[i] != RESTING_SETTLED) {
+            any = true;
+            prepare_scratch(&batch->process->scratch, stopping->stack_bytes,
+                            batch->requests[i].record_size);
+        }
+    struct timespec pause = timespec_from_ns(RIVAL_INTERVAL_NS);
+    if (any && stopping->met_rival)
+        nanosleep(&pause, NULL);
+    stopping->met_rival = false;
+    return any;
+}
+
 void live_capture_stopping(const struct capture_batch *batch)
 {
     struct live_process *process = batch->process;
-    struct stopping stopping = {.batch = batch};
-    while (stopping.next < batch->count && batch->outcomes[stopping.next] == RESTING_SETTLED)
-        stopping.next++;
-    while (stopping.next < batch->count) {
-        if (!process->tracer && !(process->tracer = tracer_start(process->target.pid))) {
-            fail_rest(&stopping, errno);
+    struct stopping stopping = {.batch = batch, .stack_bytes = SCRATCH_STACK_BYTES};
+    while (prepare_pass(&stopping)) {
+        if (!process->tracer)
+            process->tracer = tracer_start(process->target.pid);
+        if (!process->tracer) {
+            fail_unsettled(batch, errno);
             return;
         }
-        /* A spent tracer must end before Ctrl-Z takes effect, as its thread may yet stop. */
         sigset_t earlier;
         block_suspension(&earlier);
-        tracer_run(process->tracer, stop_each, &stopping);
-        if (stopping.spent) {
-            tracer_free(process->tracer);
-            process->tracer = NULL;
-            stopping.spent = false;
-        }
+        tracer_run(process->tracer, make_pass, &stopping);
+        if (stopping.spent || stopping.asked_count)
+            give_up_on_asked(&stopping);
         pthread_sigmask(SIG_SETMASK, &earlier, NULL);
     }
 }

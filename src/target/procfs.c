@@ -256,3 +256,13 @@ int procfs_open_living_thread(int process, pid_t pid, pid_t *tid)
         errno = ESRCH;
     return found;
 }
+
+bool procfs_is_usable(struct error *error)
+{
+    struct procfs_status self;
+    if (procfs_read_status(AT_FDCWD, "/proc/self/status", &self) && !self.nested &&
+        self.process == getpid())
+        return true;
+    return fail(error, "/proc is missing or belongs to another PID namespace: mount this one's "
+                       "(mount -t proc proc /proc), or give nsenter both --pid and --mount");
+}

@@ -4,10 +4,14 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "base/vec.h"
 
 typedef VEC(pid_t) pid_list;
+
+/* With another namespace's /proc, an id read there would make ptrace stop a stranger. */
+bool procfs_is_usable(struct error *error);
 
 /* /proc/PID as a directory descriptor, which never comes to mean a later process of that pid. */
 int procfs_open_process(pid_t pid);

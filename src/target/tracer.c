@@ -47,22 +47,25 @@ static bool has_exited(const siginfo_t *event)
            event->si_code == CLD_DUMPED;
 }
 
+/* The status of a process that jpns started belongs to the code that started it. */
+static bool reap(pid_t tid)
+{
+    siginfo_t event;
+    return tid != own_child &&
+           (waitid(P_PID, (id_t)tid, &event, (PEEK & ~WNOWAIT) | WNOHANG) == 0 || errno == ECHILD);
+}
+
 /*
  * Until traced threads that died are reaped, an exec in their process waits, holding a lock that
  * PTRACE_SEIZE needs, and the process's parent hears of no exit.
  */
 static void reap_dead_threads(void)
 {
-    for (;;) {
-        siginfo_t event = {0};
-        if (waitid(P_ALL, 0, &event, PEEK | WNOHANG) < 0 || !has_exited(&event))
-            return;
-        /* The status of a process that jpns started belongs to the code that started it. */
-        if (event.si_pid == own_child)
-            return;
-        if (waitid(P_PID, (id_t)event.si_pid, &event, (PEEK & ~WNOWAIT) | WNOHANG) < 0)
-            return;
-    }
+    siginfo_t event;
+    do
+        event.si_pid = 0;
+    while (waitid(P_ALL, 0, &event, PEEK | WNOHANG) == 0 && event.si_pid && has_exited(&event) &&
+           reap(event.si_pid));
 }
 
 static void on_nudge(int signal)
@@ -139,14 +142,11 @@ struct tracer *tracer_start(pid_t pid)
 
 void tracer_run(struct tracer *tracer, void (*job)(void *), void *context)
 {
-    sigset_t earlier;
-    block_suspension(&earlier);
     tracer->job = job;
     tracer->context = context;
     sem_post(&tracer->asked);
     while (!take_within(&tracer->answered, NUDGE_INTERVAL_NS))
         pthread_kill(tracer->thread, NUDGE);
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 }
 
 void tracer_end(struct tracer *tracer)
@@ -183,24 +183,36 @@ bool tracee_interrupt(pid_t tid)
     return true;
 }
 
-enum stop_outcome tracee_await(pid_t tid, uint64_t deadline_ns, int *signal)
+static struct tracee_event next_event(pid_t tid, int flags)
 {
-    /* A thread on another CPU stops sooner than a sleeping tracer would wake. */
-    uint64_t spin_until = monotonic_ns() + SPIN_NS;
+    siginfo_t event = {0};
+    if (waitid(tid ? P_PID : P_ALL, (id_t)tid, &event, PEEK | flags) < 0)
+        return (struct tracee_event){.news = errno == EINTR ? TRACEE_SILENT : TRACEE_EXITED};
+    if (!event.si_pid)
+        return (struct tracee_event){.news = TRACEE_SILENT};
+    if (has_exited(&event))
+        return (struct tracee_event){TRACEE_EXITED, reap(event.si_pid) ? event.si_pid : 0, 0};
+    bool is_signal = event.si_status >> 8 == 0;
+    return (struct tracee_event){TRACEE_STOPPED, event.si_pid, is_signal ? event.si_status : 0};
+}
+
+struct tracee_event tracee_poll(pid_t tid)
+{
+    uint64_t deadline = monotonic_ns() + SPIN_NS;
     for (;;) {
-        uint64_t now = monotonic_ns();
-        bool late = now >= deadline_ns;
-        siginfo_t event = {0};
-        int flags = late || now < spin_until ? PEEK | WNOHANG : PEEK;
-        if ((waitid(P_PID, (id_t)tid, &event, flags) < 0 && errno != EINTR) || has_exited(&event))
-            return STOP_EXITED;
-        if (event.si_pid) {
-            bool is_event = event.si_status >> 8;
-            *signal = is_event ? 0 : event.si_status;
-            return STOP_REACHED;
-        }
-        if (late)
-            return STOP_LATE;
+        struct tracee_event event = next_event(tid, WNOHANG);
+        if (event.news != TRACEE_SILENT || monotonic_ns() >= deadline)
+            return event;
+    }
+}
+
+struct tracee_event tracee_await(pid_t tid, uint64_t deadline_ns)
+{
+    for (;;) {
+        bool late = monotonic_ns() >= deadline_ns;
+        struct tracee_event event = next_event(tid, late ? WNOHANG : 0);
+        if (event.news != TRACEE_SILENT || late)
+            return event;
     }
 }
 

@@ -23,7 +23,7 @@ void block_suspension(sigset_t *earlier);
 
 /* For the threads of one process. NULL, with errno, if no thread can be started. */
 struct tracer *tracer_start(pid_t pid);
-/* Runs the job in the tracer's thread and waits for it. Ctrl-Z takes effect afterwards. */
+/* Runs the job in the tracer's thread and waits for it. Call block_suspension first. */
 void tracer_run(struct tracer *tracer, void (*job)(void *), void *context);
 /* Returns once all that it held is released. Safe in a signal handler, and harmless twice. */
 void tracer_end(struct tracer *tracer);
@@ -32,15 +32,30 @@ void tracer_free(struct tracer *tracer);
 
 /* The rest is for jobs. */
 
-enum stop_outcome {
-    STOP_REACHED,
-    STOP_LATE, /* after either of these, only the tracer's end lets go of the thread */
-    STOP_EXITED,
+enum {
+    ANY_TRACEE = 0
 };
 
-/* Asks a thread to stop, without a signal. A refusal leaves its cause in errno. */
+enum tracee_news {
+    TRACEE_SILENT,
+    TRACEE_STOPPED,
+    TRACEE_EXITED, /* with a tid of 0 if there is no such tracee, or no more of any */
+};
+
+struct tracee_event {
+    enum tracee_news news;
+    pid_t tid;
+    int signal; /* one that the thread was about to take, and must get from tracee_release */
+};
+
+/*
+ * Asks a thread to stop, without a signal. Unless it does, only the tracer's end lets go of it.
+ * A refusal leaves its cause in errno.
+ */
 bool tracee_interrupt(pid_t tid);
-/* `signal` is one that the thread was about to take, and must be given to tracee_release. */
-enum stop_outcome tracee_await(pid_t tid, uint64_t deadline_ns, int *signal);
+/* Looks for some microseconds: enough for a thread that is on another CPU. */
+struct tracee_event tracee_poll(pid_t tid);
+/* Sleeps, until at most 10 ms past the deadline. */
+struct tracee_event tracee_await(pid_t tid, uint64_t deadline_ns);
 bool tracee_registers(pid_t tid, const struct cpu *cpu, struct registers *registers);
 bool tracee_release(pid_t tid, int signal);
