@@ -81,6 +81,9 @@ libjpns_a_SOURCES = \
 	src/native/expression.h \
 	src/native/inflate.c \
 	src/native/inflate.h \
+	src/native/instruction.h \
+	src/native/instruction_aarch64.c \
+	src/native/instruction_x86_64.c \
 	src/native/machine.h \
 	src/native/machine_aarch64.c \
 	src/native/machine_x86_64.c \
@@ -88,6 +91,8 @@ libjpns_a_SOURCES = \
 	src/native/module.h \
 	src/native/modules.c \
 	src/native/modules.h \
+	src/native/recover.c \
+	src/native/recover.h \
 	src/native/rule.c \
 	src/native/rule.h \
 	src/native/second_opinion.c \
@@ -101,6 +106,8 @@ libjpns_a_SOURCES = \
 	src/native/symbol_table.h \
 	src/native/symbols.c \
 	src/native/symbols.h \
+	src/native/trace.c \
+	src/native/trace.h \
 	src/native/unwind.c \
 	src/native/unwind.h \
 	src/stack/inspection.h \

@@ -1,9 +1,10 @@
 #include "native/code.h"
 
 #include "native/cfi.h"
+#include "native/symbols.h"
 
 enum {
-    ENTRY_CODE_SIZE = 64
+    ENTRY_INSTRUCTION_LIMIT = 32
 };
 
 static bool code_read(struct modules *modules, uint64_t address, void *buffer, size_t size)
@@ -35,9 +36,85 @@ bool code_is_signal_return(struct modules *modules, uint64_t address)
     return modules->machine->is_signal_return(&window);
 }
 
+bool code_is_newborn(struct modules *modules, const struct registers *registers)
+{
+    struct code_window window;
+    read_window(modules, registers->pc, &window);
+    return modules->machine->is_newborn(&window, registers);
+}
+
+bool code_is_executable(struct modules *modules, uint64_t address)
+{
+    const struct module *module = modules_at(modules, address);
+    if (module && module->segment_count) {
+        const Elf64_Phdr *segment = module_segment_at(module, address - module->bias);
+        return segment && (segment->p_flags & PF_X);
+    }
+    const struct mapping *mapping = target_mapping_at(modules->target, address);
+    return mapping && mapping->executable;
+}
+
+bool code_call_before(struct modules *modules, uint64_t address, struct instruction *call)
+{
+    if (!code_is_executable(modules, address - 1))
+        return false;
+    struct code_window window;
+    read_window(modules, address, &window);
+    return modules->machine->call_before(&window, call);
+}
+
+bool code_instruction_at(struct modules *modules, uint64_t address, struct instruction *instruction)
+{
+    uint8_t bytes[INSTRUCTION_SIZE_LIMIT];
+    size_t size = sizeof bytes;
+    while (size && !code_read(modules, address, bytes, size))
+        size--;
+    return modules->machine->decode((struct span){bytes, size}, address, instruction);
+}
+
+uint64_t code_target_of(struct modules *modules, const struct instruction *instruction)
+{
+    uint64_t target = instruction->target;
+    if (instruction->target_pointer &&
+        !target_read_cached(modules->target, instruction->target_pointer, &target, sizeof target))
+        return 0;
+    return target & modules->target->cpu->address_mask;
+}
+
+bool code_function_at(struct module *module, uint64_t address, struct function_bounds *bounds)
+{
+    uint64_t file_address = address - module->bias;
+    if (!cfi_function_at(module, file_address, &bounds->start, &bounds->end)) {
+        struct symbol symbol;
+        if (!module_symbol_at(module, file_address, &symbol) || !symbol.size)
+            return false;
+        *bounds = (struct function_bounds){symbol.start, symbol.start + symbol.size};
+    }
+    bounds->start += module->bias;
+    bounds->end += module->bias;
+    return true;
+}
+
+/* A program's entry point runs straight to one call, which never returns. */
+static bool follows_entry_call(struct module *module, uint64_t address)
+{
+    if (module->header.e_type != ET_EXEC && !module_segment_of_type(module, PT_INTERP))
+        return false;
+    uint64_t at = module->bias + module->header.e_entry;
+    struct instruction instruction = {0};
+    for (int i = 0; i < ENTRY_INSTRUCTION_LIMIT && instruction.flow != FLOW_CALL; i++) {
+        if (!code_instruction_at(module->modules, at, &instruction) ||
+            instruction.flow == FLOW_END || instruction.flow == FLOW_BRANCH)
+            return false;
+        at = instruction.flow == FLOW_JUMP ? instruction.target : at + instruction.size;
+    }
+    return instruction.flow == FLOW_CALL && at == address;
+}
+
 bool code_is_first_frame(struct module *module, uint64_t address)
 {
     struct code_window window;
     read_window(module->modules, address, &window);
-    return module->modules->machine->is_thread_start(&window);
+    return module->modules->machine->is_thread_start(&window) ||
+           follows_entry_call(module, address);
 }

@@ -7,3 +7,18 @@
 bool code_is_signal_return(struct modules *modules, uint64_t address);
 /* Whether a return address lies in a program's entry point, or where clone starts a thread. */
 bool code_is_first_frame(struct module *module, uint64_t address);
+bool code_is_newborn(struct modules *modules, const struct registers *registers);
+bool code_is_executable(struct modules *modules, uint64_t address);
+
+/* The call that a return address follows, in a module or in generated code. */
+bool code_call_before(struct modules *modules, uint64_t address, struct instruction *call);
+bool code_instruction_at(struct modules *modules, uint64_t address,
+                         struct instruction *instruction);
+/* Where a call or a jump goes, also through a fixed pointer; 0 if only the run knows. */
+uint64_t code_target_of(struct modules *modules, const struct instruction *instruction);
+
+struct function_bounds {
+    uint64_t start, end;
+};
+
+bool code_function_at(struct module *module, uint64_t address, struct function_bounds *bounds);

@@ -1,5 +1,7 @@
 #include "native/debuginfod.h"
 
+#include "config.h"
+
 #include <dlfcn.h>
 
 #include "base/cleanup.h"
@@ -28,14 +30,25 @@ static int stop_if_too_large(void *client, long done, long total)
     return download_too_large;
 }
 
+static void *open_library(struct modules *modules)
+{
+#ifdef JPNS_STATIC
+    modules_add_gap(modules, "DEBUGINFOD_URLS is set, but a static build cannot use debuginfod");
+    return NULL;
+#else
+    void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        modules_add_gap(modules, "DEBUGINFOD_URLS is set, but libdebuginfod.so.1 is not installed");
+    return library;
+#endif
+}
+
 static struct debuginfod *load_library(struct modules *modules)
 {
     struct debuginfod *fetcher = NEW(struct debuginfod);
-    void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        modules_add_gap(modules, "DEBUGINFOD_URLS is set, but libdebuginfod.so.1 is not installed");
+    void *library = open_library(modules);
+    if (!library)
         return fetcher;
-    }
     void *(*begin)(void) = dlsym(library, "debuginfod_begin");
     void (*set_progress)(void *, progress_function *) = dlsym(library, "debuginfod_set_progressfn");
     fetcher->find_debuginfo = dlsym(library, "debuginfod_find_debuginfo");

@@ -65,9 +65,9 @@ static uint64_t read_memory(struct evaluation *evaluation, uint64_t address, uin
     return value;
 }
 
-static uint64_t combine(struct evaluation *evaluation, uint8_t operator, uint64_t a, uint64_t b)
+static uint64_t combine(struct evaluation *evaluation, uint8_t atom, uint64_t a, uint64_t b)
 {
-    switch (operator) {
+    switch (atom) {
     case DW_OP_and:
         return a & b;
     case DW_OP_or:

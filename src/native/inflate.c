@@ -1,5 +1,10 @@
 #include "native/inflate.h"
 
+#include "config.h"
+
+#ifdef HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
 #include <lzma.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -19,12 +24,28 @@ static uint8_t *kept_if(bool complete, uint8_t *bytes)
     return NULL;
 }
 
+#ifdef HAVE_LIBDEFLATE
+/* Inflating libc's debug file is most of a default dump, and zlib takes twice as long. */
+static bool run_zlib(struct span packed, uint8_t *bytes, size_t size)
+{
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool done = inflater && libdeflate_zlib_decompress(inflater, packed.bytes, packed.size, bytes,
+                                                       size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return done;
+}
+#else
+static bool run_zlib(struct span packed, uint8_t *bytes, size_t size)
+{
+    uLongf produced = size;
+    return uncompress(bytes, &produced, packed.bytes, packed.size) == Z_OK && produced == size;
+}
+#endif
+
 uint8_t *inflate_zlib(struct span packed, size_t size)
 {
     uint8_t *bytes = malloc(size);
-    uLongf produced = size;
-    bool done = bytes && uncompress(bytes, &produced, packed.bytes, packed.size) == Z_OK;
-    return kept_if(done && produced == size, bytes);
+    return kept_if(bytes && run_zlib(packed, bytes, size), bytes);
 }
 
 uint8_t *inflate_zstd(struct span packed, size_t size)

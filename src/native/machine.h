@@ -1,7 +1,7 @@
 /* What unwinding needs to know about a CPU's instructions and signal frames. */
 #pragma once
 
-#include "native/span.h"
+#include "native/instruction.h"
 #include "target/cpu.h"
 
 enum {
@@ -17,11 +17,17 @@ struct code_window {
 };
 
 struct machine {
+    bool (*decode)(struct span code, uint64_t address, struct instruction *instruction);
+    /* The call that ends at the window's address, if there is one. */
+    bool (*call_before)(const struct code_window *code, struct instruction *call);
     bool (*is_signal_return)(const struct code_window *code);
     /* The address follows the call that clone makes on a new thread's stack. */
     bool (*is_thread_start)(const struct code_window *code);
+    /* A thread that is interrupted here, inside clone, is the new one and has no frame yet. */
+    bool (*is_newborn)(const struct code_window *code, const struct registers *registers);
 
-    /* The interrupted registers, relative to sp in the signal trampoline. */
+    /* The siginfo_t and the interrupted registers, relative to sp in the signal trampoline. */
+    size_t signal_info_offset;
     size_t signal_registers_offset;
     size_t signal_registers_size;
     void (*decode_signal_registers)(const uint8_t *words, struct registers *registers);

@@ -7,6 +7,9 @@
 enum {
     SYSCALL_EXIT = 93,
     SYSCALL_RT_SIGRETURN = 139,
+    SYSCALL_CLONE = 220,
+    SYSCALL_CLONE3 = 435,
+    SYSCALL_NUMBER_REGISTER = 8,
 };
 
 static bool is_system_call(struct span code, uint32_t number)
@@ -20,15 +23,27 @@ static bool is_signal_return(const struct code_window *code)
     return is_system_call(code->after, SYSCALL_RT_SIGRETURN);
 }
 
-static bool is_blr(uint32_t instruction)
+static bool call_before(const struct code_window *code, struct instruction *call)
 {
-    return (instruction & 0xfffffc1f) == 0xd63f0000;
+    return decode_aarch64(span_from(code->before, code->before.size - 4), code->address - 4,
+                          call) &&
+           call->flow == FLOW_CALL;
 }
 
 static bool is_thread_start(const struct code_window *code)
 {
-    struct span call = span_from(code->before, code->before.size - 4);
-    return call.bytes && is_blr(load_u32(call.bytes)) && is_system_call(code->after, SYSCALL_EXIT);
+    struct instruction call;
+    return call_before(code, &call) && !call.target && is_system_call(code->after, SYSCALL_EXIT);
+}
+
+static bool is_newborn(const struct code_window *code, const struct registers *registers)
+{
+    return register_known(registers, 0) && registers->value[0] == 0 &&
+           register_known(registers, SYSCALL_NUMBER_REGISTER) &&
+           (registers->value[SYSCALL_NUMBER_REGISTER] == SYSCALL_CLONE ||
+            registers->value[SYSCALL_NUMBER_REGISTER] == SYSCALL_CLONE3) &&
+           code->before.bytes &&
+           memmem(code->before.bytes, code->before.size, &(uint32_t){SVC_0}, 4);
 }
 
 static void decode_signal_registers(const uint8_t *words, struct registers *registers)
@@ -37,8 +52,12 @@ static void decode_signal_registers(const uint8_t *words, struct registers *regi
 }
 
 const struct machine machine_aarch64 = {
+    .decode = decode_aarch64,
+    .call_before = call_before,
+    .is_newborn = is_newborn,
     .is_signal_return = is_signal_return,
     .is_thread_start = is_thread_start,
+    .signal_info_offset = 0,
     /* A siginfo_t, a ucontext_t up to uc_mcontext, and the fault address. */
     .signal_registers_offset = 128 + 176 + 8,
     .signal_registers_size = sizeof(uint64_t[AARCH64_REGISTER_COUNT + 2]),

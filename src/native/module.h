@@ -20,7 +20,10 @@ struct modules {
     VEC(char *) gaps;           /* lines for modules_report_gaps */
     struct text skipped_dwarf;  /* the modules that --debuginfo auto left out */
     struct debuginfod *fetcher; /* NULL until first used */
+
+    /* Both are dropped when a module comes or goes. */
     struct second_opinion *second_opinion;
+    struct traces *traces;
 };
 
 /* A "file address" is one as the file gives it. Adding `bias` makes it the target's. */

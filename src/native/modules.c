@@ -5,6 +5,7 @@
 #include "native/machine.h"
 #include "native/module.h"
 #include "native/second_opinion.h"
+#include "native/trace.h"
 
 enum {
     /* A library has about five mappings. mprotect and huge pages can split it further. */
@@ -109,6 +110,14 @@ static struct module *module_for(struct modules *modules, const struct mapping *
     return new_module_at(modules, mapping);
 }
 
+static void forget_layout(struct modules *modules)
+{
+    second_opinion_free(modules->second_opinion);
+    traces_free(modules->traces);
+    modules->second_opinion = NULL;
+    modules->traces = NULL;
+}
+
 bool modules_sync(struct modules *modules)
 {
     module_list found = {0};
@@ -130,10 +139,8 @@ bool modules_sync(struct modules *modules)
     VEC_FREE(&modules->mapped);
     modules->mapped = found;
     modules->last_found = NULL;
-    if (changed) {
-        second_opinion_free(modules->second_opinion);
-        modules->second_opinion = NULL;
-    }
+    if (changed)
+        forget_layout(modules);
     return changed;
 }
 
@@ -151,7 +158,7 @@ void modules_free(struct modules *modules)
 {
     if (!modules)
         return;
-    second_opinion_free(modules->second_opinion);
+    forget_layout(modules);
     VEC_EACH(&modules->all, module)
         module_free(*module);
     VEC_EACH(&modules->gaps, gap)

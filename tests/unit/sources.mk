@@ -4,6 +4,7 @@ unit_tests_SOURCES = \
 	tests/unit/test_core.c \
 	tests/unit/test_instructions.c \
 	tests/unit/test_live.c \
+	tests/unit/test_native_code.c \
 	tests/unit/test_options.c \
 	tests/unit/test_output.c \
 	tests/unit/test_permission.c \

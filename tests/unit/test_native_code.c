@@ -1,0 +1,148 @@
+/* The instruction decoders and the tracer, against encodings and against the C library's CFI. */
+#include "unit.h"
+
+#include <unistd.h>
+
+#include "native/cfi.h"
+#include "native/code.h"
+#include "native/rule.h"
+#include "native/trace.h"
+#include "target/cpu_aarch64.h"
+#include "target/cpu_x86_64.h"
+#include "target/live.h"
+
+#define CODE(literal)                                                                              \
+    {                                                                                              \
+        (const uint8_t *)(literal), sizeof(literal) - 1                                            \
+    }
+
+static void x86_instructions_have_their_sizes_and_effects(void **state)
+{
+    (void)state;
+    static const struct {
+        struct span code;
+        enum flow flow;
+        enum stack_effect effect;
+        int64_t amount;
+    } cases[] = {
+        {CODE("\xf3\x0f\x1e\xfa"), FLOW_NEXT, STACK_UNTOUCHED, 0},             /* endbr64 */
+        {CODE("\x41\x57"), FLOW_NEXT, STACK_GROWS, 8},                         /* push %r15 */
+        {CODE("\xff\x74\x24\x08"), FLOW_NEXT, STACK_GROWS, 8},                 /* push 8(%rsp) */
+        {CODE("\x48\x89\xe5"), FLOW_NEXT, STACK_SETS_FP, 0},                   /* mov %rsp, %rbp */
+        {CODE("\x48\x81\xec\x00\x01\0\0"), FLOW_NEXT, STACK_GROWS, 256},       /* sub $256, %rsp */
+        {CODE("\x48\x83\xc4\x80"), FLOW_NEXT, STACK_GROWS, 128},               /* add $-128, %rsp */
+        {CODE("\x49\x83\xec\x08"), FLOW_NEXT, STACK_UNTOUCHED, 0},             /* sub $8, %r12 */
+        {CODE("\x48\x29\xc4"), FLOW_NEXT, STACK_UNFORESEEN, 0},                /* sub %rax, %rsp */
+        {CODE("\x48\x83\xe4\xe0"), FLOW_NEXT, STACK_UNFORESEEN, 0},            /* and $-32, %rsp */
+        {CODE("\x48\x39\xc4"), FLOW_NEXT, STACK_UNTOUCHED, 0},                 /* cmp %rax, %rsp */
+        {CODE("\x48\x8d\x65\xd8"), FLOW_NEXT, STACK_FROM_FP, -40},             /* lea */
+        {CODE("\x48\xb8\1\2\3\4\5\6\7\x08"), FLOW_NEXT, STACK_UNTOUCHED, 0},   /* movabs */
+        {CODE("\x66\xf7\x07\x01\x02"), FLOW_NEXT, STACK_UNTOUCHED, 0},         /* testw */
+        {CODE("\xc5\xf8\x77"), FLOW_NEXT, STACK_UNTOUCHED, 0},                 /* vzeroupper */
+        {CODE("\x62\xf3\x7d\x20\x3f\x07\x00"), FLOW_NEXT, STACK_UNTOUCHED, 0}, /* vpcmpeqb */
+        {CODE("\x0f\x84\0\0\0\0"), FLOW_BRANCH, STACK_UNTOUCHED, 0},           /* je */
+        {CODE("\x3e\xff\xe0"), FLOW_JUMP, STACK_UNTOUCHED, 0},                 /* notrack jmp */
+        {CODE("\x41\xff\x54\x24\x08"), FLOW_CALL, STACK_UNTOUCHED, 0},         /* call *8(%r12) */
+        {CODE("\xf3\xc3"), FLOW_END, STACK_UNTOUCHED, 0},                      /* repz ret */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct instruction instruction;
+        struct span code = cases[i].code;
+        assert_true(decode_x86_64(code, 0x1000, &instruction));
+        assert_int_equal(instruction.size, code.size);
+        assert_int_equal(instruction.flow, cases[i].flow);
+        assert_int_equal(instruction.effect, cases[i].effect);
+        assert_int_equal(instruction.amount, cases[i].amount);
+        assert_false(decode_x86_64(span_part(code, 0, code.size - 1), 0x1000, &instruction));
+    }
+}
+
+static struct instruction aarch64(uint32_t word)
+{
+    struct instruction instruction;
+    assert_true(decode_aarch64((struct span){(const uint8_t *)&word, 4}, 0x1000, &instruction));
+    return instruction;
+}
+
+static void aarch64_instructions_have_their_effects(void **state)
+{
+    (void)state;
+    struct instruction record = aarch64(0xa9bd7bfd); /* stp x29, x30, [sp, #-48]! */
+    assert_int_equal(record.effect, STACK_GROWS);
+    assert_int_equal(record.amount, 48);
+    assert_int_equal(record.stored_count, 2);
+    assert_int_equal(record.stored[1], AARCH64_LR);
+    assert_int_equal(aarch64(0xa8c37bfd).amount, -48);              /* ldp x29, x30, [sp], #48 */
+    assert_int_equal(aarch64(0xa90153f3).stored_offset, 16);        /* stp x19, x20, [sp, #16] */
+    assert_int_equal(aarch64(0x6dbe27e8).stored_count, 0);          /* stp d8, d9, [sp, #-32]! */
+    assert_int_equal(aarch64(0xf81f0ffe).amount, 16);               /* str x30, [sp, #-16]! */
+    assert_int_equal(aarch64(0xd14007ff).amount, 4096);             /* sub sp, sp, #1, lsl 12 */
+    assert_int_equal(aarch64(0x910003fd).effect, STACK_SETS_FP);    /* mov x29, sp */
+    assert_int_equal(aarch64(0x910003bf).effect, STACK_FROM_FP);    /* mov sp, x29 */
+    assert_int_equal(aarch64(0xcb2063ff).effect, STACK_UNFORESEEN); /* sub sp, sp, x0 */
+    assert_int_equal(aarch64(0x97fffffe).target, 0x1000 - 8);       /* bl .-8 */
+    assert_int_equal(aarch64(0xb4000040).target, 0x1000 + 8);       /* cbz x0, .+8 */
+    assert_int_equal(aarch64(0xd63f0020).flow, FLOW_CALL);          /* blr x1 */
+    assert_int_equal(aarch64(0xd65f0bff).flow, FLOW_END);           /* retaa */
+}
+
+struct agreement {
+    size_t agreed, disagreed;
+};
+
+static void compare_function(struct module *module, uint64_t start, struct agreement *agreement)
+{
+    const struct cpu *cpu = module->modules->target->cpu;
+    int pushed = cpu->link == NO_REGISTER ? 8 : 0;
+    const struct rule *at_entry = module_rule(module, start, true);
+    if (at_entry->kind != RULE_OFFSETS || at_entry->cfa_register != cpu->sp ||
+        at_entry->cfa_offset != pushed)
+        return; /* a cold part, which is not entered by a call */
+    traces_renew(module->modules);
+    uint64_t calls[4];
+    size_t count = trace_calls(module->modules, start, calls, COUNT_OF(calls));
+    for (size_t i = 0; i < count; i++) {
+        if (modules_at(module->modules, calls[i]) != module)
+            continue;
+        const struct rule *rule = module_rule(module, calls[i], false);
+        const struct trace *trace = trace_to(module->modules, start, calls[i], false);
+        if (rule->kind != RULE_OFFSETS || trace->reaches != VERDICT_YES)
+            continue;
+        int32_t depth = rule->cfa_register == cpu->sp ? trace->shape.sp : trace->shape.fp;
+        bool same = depth + pushed == rule->cfa_offset;
+        for (size_t j = 0; j < rule->saved_count; j++)
+            same &= trace->shape.saved[rule->saved[j].number] + pushed == -rule->saved[j].offset;
+        agreement->agreed += same;
+        agreement->disagreed += !same;
+    }
+}
+
+static void traced_frames_agree_with_the_compilers_tables(void **state)
+{
+    (void)state;
+    struct error error;
+    struct target *target = live_open(getpid(), &(struct live_options){.never_stop = true}, &error);
+    assert_non_null(target);
+    struct modules *modules = modules_new(target, &(struct native_options){0});
+    struct module *libc = modules_get(modules, 0);
+    for (size_t i = 0; i < modules_count(modules); i++)
+        if (strstr(module_path(modules_get(modules, i)), "/libc.so"))
+            libc = modules_get(modules, i);
+    const struct cfi_index *index = cfi_index_of(libc);
+    assert_non_null(index);
+    struct agreement agreement = {0};
+    for (size_t at = 0; at < index->table.size; at += 8 * (size_t)3) {
+        int32_t offset = (int32_t)load_u32(index->table.bytes + at);
+        compare_function(libc, libc->bias + index->header_address + (uint64_t)(int64_t)offset,
+                         &agreement);
+    }
+    assert_true(agreement.agreed > 1000);
+    /* Calls that never return, and assembly that keeps its frame in another register. */
+    assert_true(agreement.disagreed * 100 < agreement.agreed);
+    modules_free(modules);
+    target_close(target);
+}
+
+UNIT_GROUP(native_code, cmocka_unit_test(x86_instructions_have_their_sizes_and_effects),
+           cmocka_unit_test(aarch64_instructions_have_their_effects),
+           cmocka_unit_test(traced_frames_agree_with_the_compilers_tables))
