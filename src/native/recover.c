@@ -75,10 +75,12 @@ static enum verdict is_caller(const struct recovery *recovery, const struct curs
 {
     const struct trace *trace = NULL;
     enum verdict verdict = leads_to(recovery, caller->registers.pc, frame, &trace);
-    if (verdict != VERDICT_YES || trace->variable_size || trace->assumed)
+    if (verdict != VERDICT_YES || trace->variable_size)
         return verdict;
     uint64_t size = (uint64_t)(int64_t)trace->shape.sp + pushed_by_call(recovery);
-    return sp_of(recovery, caller) - sp_of(recovery, frame) == size ? VERDICT_YES : VERDICT_NO;
+    if (sp_of(recovery, caller) - sp_of(recovery, frame) == size)
+        return VERDICT_YES;
+    return trace->assumed ? VERDICT_MAYBE : VERDICT_NO;
 }
 
 /* Goes as far as the tables do. */

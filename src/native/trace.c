@@ -4,13 +4,14 @@
 #include "native/code.h"
 
 enum {
-    INSTRUCTIONS_PER_TRACE = 20000,
+    INSTRUCTIONS_PER_TRACE = 50000,
     INSTRUCTIONS_PER_RECOVERY = 400000,
     CACHED_TRACE_LIMIT = 20000,
     FRAME_SIZE_LIMIT = 1 << 28,
+    JUMP_TABLE_LIMIT = 16,
     PROBING_LOOP_SIZE = 64,
-    /* How far the cases of a switch are taken to lie from it, where no bounds are known. */
-    SWITCH_REACH = 16384,
+    /* How far beyond a switch its function is taken to go, where no bounds are known. */
+    SWITCH_REACH = 32768,
 };
 
 struct cached_trace {
@@ -30,6 +31,12 @@ struct path {
     struct frame_shape shape;
 };
 
+/* Jump tables are not read. Their cases are the code of the function that nothing else reaches. */
+struct jump_table {
+    struct function_bounds function;
+    struct frame_shape shape;
+};
+
 struct tracer {
     struct modules *modules;
     uint64_t goal;
@@ -44,9 +51,10 @@ struct tracer {
     struct map visited; /* to the shape's sp there, made odd so that it is never NULL */
     size_t instructions_left;
 
+    VEC(struct jump_table) tables;
+    bool in_cases;
+
     struct trace trace;
-    bool saw_switch;
-    struct frame_shape switch_shape;
     VEC(uint64_t) calls;
 };
 
@@ -64,9 +72,11 @@ static void doubt(struct tracer *tracer)
 
 static void arrive(struct tracer *tracer, const struct frame_shape *shape)
 {
-    if (tracer->trace.reaches != VERDICT_YES)
-        tracer->trace.shape = *shape;
+    if (tracer->trace.reaches == VERDICT_YES)
+        return;
     tracer->trace.reaches = VERDICT_YES;
+    tracer->trace.shape = *shape;
+    tracer->trace.assumed = tracer->in_cases;
 }
 
 static void note_stores(const struct cpu *cpu, const struct instruction *instruction,
@@ -109,15 +119,29 @@ static void *visit_mark(const struct frame_shape *shape)
     return (void *)((uintptr_t)(intptr_t)shape->sp << 1 | 1);
 }
 
+static bool function_at(const struct tracer *tracer, uint64_t address,
+                        struct function_bounds *function)
+{
+    struct module *module = modules_at(tracer->modules, address);
+    return module && code_function_at(module, address, function);
+}
+
 static void follow_indirect_jump(struct tracer *tracer, const struct path *path)
 {
-    if (path->shape.sp == 0 || (!tracer->bounded && tracer->goal - path->address < SWITCH_REACH))
+    if (path->shape.sp == 0) /* it may be a tail call */
         doubt(tracer);
-    if (tracer->bounded && near_goal(tracer, path->address) &&
-        (!tracer->saw_switch || path->shape.sp > tracer->switch_shape.sp)) {
-        tracer->saw_switch = true;
-        tracer->switch_shape = path->shape;
+    struct jump_table table = {{path->address, tracer->goal + 1}, path->shape};
+    if (!function_at(tracer, path->address, &table.function) &&
+        (tracer->bounded || tracer->goal - path->address >= SWITCH_REACH))
+        return;
+    VEC_EACH(&tracer->tables, known) {
+        if (known->function.end == table.function.end) {
+            known->shape = path->shape.sp > known->shape.sp ? path->shape : known->shape;
+            return;
+        }
     }
+    if (tracer->tables.count < JUMP_TABLE_LIMIT)
+        VEC_PUSH(&tracer->tables, table);
 }
 
 static void follow_jump(struct tracer *tracer, const struct instruction *jump, struct path path)
@@ -143,9 +167,8 @@ static void follow_jump(struct tracer *tracer, const struct instruction *jump, s
 
 static void follow_call(struct tracer *tracer, const struct instruction *call, struct path path)
 {
-    struct module *module = modules_at(tracer->modules, path.address);
     struct function_bounds function;
-    bool bounded = module && code_function_at(module, path.address, &function);
+    bool bounded = function_at(tracer, path.address, &function);
     path.address += call->size;
     if (!tracer->interrupted && path.address == tracer->goal)
         arrive(tracer, &path.shape);
@@ -179,6 +202,30 @@ static void follow(struct tracer *tracer, struct path path)
     }
 }
 
+static void follow_all(struct tracer *tracer, struct path first)
+{
+    VEC_PUSH(&tracer->pending, first);
+    for (size_t resumed = 0; tracer->pending.count || resumed < tracer->after_calls.count;)
+        follow(tracer, tracer->pending.count ? tracer->pending.items[--tracer->pending.count]
+                                             : tracer->after_calls.items[resumed++]);
+    tracer->after_calls.count = 0;
+}
+
+static void follow_cases(struct tracer *tracer, struct jump_table table)
+{
+    tracer->in_cases = true;
+    struct instruction instruction;
+    for (uint64_t at = table.function.start; at < table.function.end; at += instruction.size) {
+        if (!tracer->instructions_left || !code_instruction_at(tracer->modules, at, &instruction)) {
+            doubt(tracer);
+            return;
+        }
+        tracer->instructions_left--;
+        if (!map_get(&tracer->visited, at))
+            follow_all(tracer, (struct path){at, table.shape});
+    }
+}
+
 /* False if the recovery's share ran out first, so that another try may learn more. */
 static bool run(struct tracer *tracer, uint64_t entry)
 {
@@ -188,13 +235,13 @@ static bool run(struct tracer *tracer, uint64_t entry)
     struct path first = {entry, {.fp = NOT_SET}};
     for (int i = 0; i < REGISTER_LIMIT; i++)
         first.shape.saved[i] = NOT_SET;
-    VEC_PUSH(&tracer->pending, first);
-    for (size_t resumed = 0; tracer->pending.count || resumed < tracer->after_calls.count;)
-        follow(tracer, tracer->pending.count ? tracer->pending.items[--tracer->pending.count]
-                                             : tracer->after_calls.items[resumed++]);
+    follow_all(tracer, first);
+    for (size_t i = 0; i < tracer->tables.count; i++)
+        follow_cases(tracer, tracer->tables.items[i]);
     *shared -= granted - tracer->instructions_left;
     VEC_FREE(&tracer->pending);
     VEC_FREE(&tracer->after_calls);
+    VEC_FREE(&tracer->tables);
     map_free(&tracer->visited);
     return tracer->instructions_left || granted == INSTRUCTIONS_PER_TRACE;
 }
@@ -222,16 +269,11 @@ const struct trace *trace_to(struct modules *modules, uint64_t entry, uint64_t p
         return &unfinished;
 
     struct tracer tracer = {.modules = modules, .goal = pc, .interrupted = interrupted};
-    struct module *module = modules_at(modules, pc - !interrupted);
-    tracer.bounded = module && code_function_at(module, pc - !interrupted, &tracer.function);
+    tracer.bounded = function_at(&tracer, pc - !interrupted, &tracer.function);
     bool finished = run(&tracer, entry);
     VEC_FREE(&tracer.calls);
     if (!finished)
         return &unfinished;
-    if (tracer.trace.reaches != VERDICT_YES && tracer.saw_switch) {
-        arrive(&tracer, &tracer.switch_shape);
-        tracer.trace.assumed = true;
-    }
     cached = ARENA_NEW(&traces->arena, struct cached_trace);
     *cached = (struct cached_trace){entry, pc, interrupted, tracer.trace};
     map_put(&traces->by_hash, hash, cached);

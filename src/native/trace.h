@@ -28,7 +28,7 @@ struct trace {
     /* These are valid for VERDICT_YES. */
     struct frame_shape shape;
     bool variable_size; /* alloca, realignment or a probing loop: shape.sp does not hold */
-    bool assumed;       /* the pc lies behind a jump table, and this is the shape at the jump */
+    bool assumed;       /* the pc lies behind a jump table, whose cases were inferred */
 };
 
 /* One recovery may follow only so many instructions. This grants the next its share. */

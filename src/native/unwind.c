@@ -1,5 +1,6 @@
 #include "native/unwind.h"
 
+#include "native/code.h"
 #include "native/recover.h"
 #include "native/rule.h"
 #include "native/second_opinion.h"
@@ -29,8 +30,10 @@ static enum native_step recover(const struct recovery *recovery, enum native_ste
     const struct cpu *cpu = recovery->modules->target->cpu;
     if (!register_known(&cursor->registers, cpu->sp))
         return NATIVE_UNKNOWN_REGISTER;
-    if (failure == NATIVE_NO_UNWIND_DATA)
-        return recovery->step == step_by_rule ? recover_without_tables(recovery, cursor) : failure;
+    if (failure == NATIVE_NO_UNWIND_DATA && recovery->step == step_by_rule)
+        return recover_without_tables(recovery, cursor);
+    if (failure == NATIVE_NO_UNWIND_DATA) /* a first frame needs no step, so no table either */
+        return code_is_first_frame(recovery->module, cursor->registers.pc) ? NATIVE_ROOT : failure;
     if (step_needs(recovery, *cursor, cpu->link))
         return recover_link(recovery, cursor);
     if (step_needs(recovery, *cursor, cpu->fp))
