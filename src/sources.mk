@@ -1,4 +1,5 @@
 libjpns_a_SOURCES = \
+	src/analysis/dump.c \
 	src/analysis/dump.h \
 	src/base/alloc.c \
 	src/base/alloc.h \
@@ -29,6 +30,7 @@ libjpns_a_SOURCES = \
 	src/base/zip.c \
 	src/base/zip.h \
 	src/cli/commands.h \
+	src/cli/dump.c \
 	src/cli/help.c \
 	src/cli/help.h \
 	src/cli/java_command.c \
@@ -53,9 +55,59 @@ libjpns_a_SOURCES = \
 	src/cli/repl/terminal.h \
 	src/cli/suggest.c \
 	src/cli/suggest.h \
+	src/hotspot/blob.c \
+	src/hotspot/blob.h \
 	src/hotspot/bytecode.c \
 	src/hotspot/bytecode.h \
+	src/hotspot/code_cache.c \
+	src/hotspot/code_cache.h \
+	src/hotspot/continuation.c \
+	src/hotspot/continuation.h \
+	src/hotspot/decode_x86_64.c \
+	src/hotspot/decode_x86_64.h \
+	src/hotspot/emulator.c \
+	src/hotspot/emulator.h \
+	src/hotspot/encoding_x86_64.c \
+	src/hotspot/encoding_x86_64.h \
+	src/hotspot/flags.c \
+	src/hotspot/flags.h \
 	src/hotspot/frame.h \
+	src/hotspot/heap.c \
+	src/hotspot/heap.h \
+	src/hotspot/instruction.h \
+	src/hotspot/interpreter.c \
+	src/hotspot/interpreter.h \
+	src/hotspot/java_module.c \
+	src/hotspot/java_module.h \
+	src/hotspot/java_threads.c \
+	src/hotspot/java_threads.h \
+	src/hotspot/java_walk.c \
+	src/hotspot/java_walk.h \
+	src/hotspot/klass.c \
+	src/hotspot/klass.h \
+	src/hotspot/klass_fields.c \
+	src/hotspot/method.c \
+	src/hotspot/method.h \
+	src/hotspot/nmethod.c \
+	src/hotspot/nmethod.h \
+	src/hotspot/peek.c \
+	src/hotspot/peek.h \
+	src/hotspot/step_compiled.c \
+	src/hotspot/step_interpreted.c \
+	src/hotspot/step_stub.c \
+	src/hotspot/steps.c \
+	src/hotspot/steps.h \
+	src/hotspot/stub_names.c \
+	src/hotspot/stub_names.h \
+	src/hotspot/vm.c \
+	src/hotspot/vm.h \
+	src/hotspot/vm_cpu.c \
+	src/hotspot/vm_cpu.h \
+	src/hotspot/vm_cpu_x86_64.c \
+	src/hotspot/vm_threads.c \
+	src/hotspot/vm_threads.h \
+	src/hotspot/zgc.c \
+	src/hotspot/zgc.h \
 	src/native/cfi.c \
 	src/native/cfi.h \
 	src/native/code.c \
@@ -110,10 +162,27 @@ libjpns_a_SOURCES = \
 	src/native/trace.h \
 	src/native/unwind.c \
 	src/native/unwind.h \
+	src/report/color.h \
+	src/report/dump_json.c \
+	src/report/dump_json.h \
+	src/report/dump_order.c \
+	src/report/dump_order.h \
+	src/report/dump_text.c \
+	src/report/dump_text.h \
+	src/report/json_frame.c \
+	src/report/json_frame.h \
+	src/report/site_cache.c \
+	src/report/site_cache.h \
+	src/report/text_frame.c \
+	src/report/text_frame.h \
+	src/stack/inspection.c \
 	src/stack/inspection.h \
 	src/stack/location.h \
+	src/stack/symboliser.c \
 	src/stack/symboliser.h \
+	src/stack/threads.c \
 	src/stack/threads.h \
+	src/stack/walker.c \
 	src/stack/walker.h \
 	src/target/core.c \
 	src/target/core.h \

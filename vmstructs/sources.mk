@@ -1,3 +1,14 @@
 libvmstructs_a_SOURCES = \
+	vmstructs/field_info.c \
+	vmstructs/field_info.h \
+	vmstructs/layout.c \
+	vmstructs/layout.h \
+	vmstructs/line_table.c \
+	vmstructs/line_table.h \
+	vmstructs/schema.h \
+	vmstructs/scope.c \
+	vmstructs/scope.h \
+	vmstructs/tables.c \
+	vmstructs/tables.h \
 	vmstructs/unsigned5.c \
 	vmstructs/unsigned5.h

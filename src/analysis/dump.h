@@ -23,14 +23,17 @@ struct finding {
 
 struct dump_thread {
     struct thread thread;
-    bool selected; /* by --thread, or because a finding names it */
+    bool selected; /* by --thread, or because a finding names it; reports show no other */
+    bool captured; /* a thread that is not selected is left alone while it runs */
+    bool exited;
     bool cpu_known;
     uint64_t cpu_ns;
     const struct frame *frames;
     const struct site *const *sites; /* one for each frame */
     size_t frame_count;
-    const char *incomplete_reason;   /* NULL if the stack is complete */
-    const struct snapshot *snapshot; /* only with keep_snapshots */
+    enum walk_end end;
+    const char *incomplete_reason; /* NULL if the stack is complete */
+    struct snapshot *snapshot;     /* only with keep_snapshots, and for cores */
 };
 
 struct dump_options {
@@ -43,6 +46,7 @@ struct dump_options {
 
 struct dump {
     struct inspection *inspection;
+    struct dump_options options;
     VEC(struct dump_thread) threads;
     VEC(struct finding) findings;
     struct arena arena;
@@ -52,3 +56,10 @@ struct dump {
 bool dump_take(struct inspection *inspection, const struct dump_options *options, struct dump *dump,
                struct error *error);
 void dump_free(struct dump *dump);
+
+/* Captures and walks these threads, afresh if they were captured before. */
+void dump_capture(struct dump *dump, const size_t *indexes, size_t count);
+
+/* Gives the thread a copy of the stack's frames, with their sites. `snapshot` may be NULL. */
+void dump_set_stack(struct dump *dump, struct dump_thread *thread, const struct stack *stack,
+                    const struct snapshot *snapshot);

@@ -34,7 +34,7 @@ static inline void *vec_with_room(void *items, size_t *capacity, size_t wanted, 
     } while (0)
 
 #define VEC_EACH(vec, item)                                                                        \
-    for (__typeof__((vec)->items) item = (vec)->items;                                             \
+    for (__typeof__(&*(vec)->items) item = (vec)->items;                                           \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)

@@ -51,6 +51,8 @@ static int run(const struct options *options)
     if (options->help || options->version)
         return describe_program(options);
     switch (options->command) {
+    case COMMAND_DUMP:
+        return command_dump(options);
     default:
         notice("%s is not built in", command_specs[options->command].name);
         return EXIT_FAILED;

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/vec.h"
+
 enum frame_kind {
     FRAME_NATIVE,
     FRAME_INTERPRETED,
@@ -28,12 +30,14 @@ struct frame {
     union {
         struct module *module;       /* FRAME_NATIVE; NULL if no file holds the pc */
         const struct method *method; /* FRAME_INTERPRETED */
-        struct blob *blob;           /* FRAME_COMPILED and FRAME_STUB */
+        const struct blob *blob;     /* FRAME_COMPILED and FRAME_STUB */
     };
     int32_t bci;   /* FRAME_INTERPRETED */
     uint8_t kind;  /* enum frame_kind */
     uint8_t flags; /* enum frame_flag */
 };
+
+typedef VEC(struct frame) frame_list;
 
 enum walk_end {
     WALK_COMPLETE,

@@ -13,6 +13,7 @@ struct inspection {
     struct symboliser *symboliser;
     struct intern_pool strings;
     uint64_t mappings_checked_ns;
+    uint64_t advanced_ns;
 };
 
 enum inspection_failure {

@@ -36,8 +36,9 @@ struct location {
     int bci;
     int bytecode_size;
     bool native_method;
-    bool hidden; /* jstack leaves it out */
-    int tier;    /* 1 to 3 C1, 4 C2, 0 a native wrapper; for compiled frames */
+    bool hidden;          /* Java's own stack traces leave it out */
+    int tier;             /* 1 to 3 C1, 4 C2, 0 a native wrapper; for compiled frames */
+    const char *compiler; /* "c1", "c2" or "jvmci"; NULL for a native wrapper */
     int compile_id;
     bool osr;
     bool deoptimised;

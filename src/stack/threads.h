@@ -7,7 +7,6 @@ struct thread {
     pid_t tid;            /* as jpns sees it; 0 for an unmounted virtual thread */
     pid_t nid;            /* as the JVM sees it */
     uint64_t java_thread; /* the address of its JavaThread, or 0 */
-    uint64_t vm_thread;   /* the address of its NonJavaThread, or 0 */
     uint64_t stack_low, stack_high;
 
     /* From thread_describe. Strings are NULL when unknown. */

@@ -1,0 +1,79 @@
+#include "analysis/dump.h"
+#include "cli/commands.h"
+#include "cli/open.h"
+#include "cli/output.h"
+#include "report/dump_json.h"
+#include "report/dump_text.h"
+#include "target/live.h"
+
+static bool take(struct inspection *inspection, const struct options *options, struct dump *dump,
+                 struct error *error)
+{
+    struct target *target = inspection->target;
+    struct dump_options wanted = {.selectors = options->threads.items,
+                                  .selector_count = options->threads.count,
+                                  .locals = options->locals,
+                                  .unmounted_virtual = options->unmounted_virtual};
+    bool freezes = options->freeze && target->live;
+    if (freezes && !live_freeze(target, error))
+        return false;
+    size_t missed = freezes ? live_freeze_missed(target) : 0;
+    bool taken = dump_take(inspection, &wanted, dump, error);
+    if (freezes)
+        live_thaw(target);
+    if (missed)
+        notice("%zu %s not stop, and may be from another instant", missed,
+               missed == 1 ? "thread would" : "threads would");
+    return taken;
+}
+
+static bool has_something_to_show(const struct dump *dump, struct error *error)
+{
+    struct target *target = dump->inspection->target;
+    size_t shown = 0;
+    bool some_exited = false;
+    VEC_EACH(&dump->threads, thread) {
+        shown += thread->selected && !thread->exited;
+        some_exited |= thread->exited;
+    }
+    if (some_exited && target->live && !live_is_alive(target)) {
+        if (!shown)
+            return fail(error, "process %d ended before its threads could be read", target->pid);
+        notice("process %d ended during the dump; some threads are missing", target->pid);
+    }
+    return shown || !dump->options.selector_count ||
+           fail(error, "no thread matches --thread; run without it to see their names and ids");
+}
+
+static void write_report(struct output *output, const struct dump *dump,
+                         const struct options *options)
+{
+    struct writer *writer = &output->writer;
+    if (options->format == FORMAT_JSON)
+        write_dump_json(writer, dump, options->group);
+    else
+        write_dump_text(writer, dump, options->group, use_color(options, writer->descriptor));
+}
+
+int command_dump(const struct options *options)
+{
+    struct output output;
+    if (!output_begin(&output, options->output))
+        return EXIT_FAILED;
+    struct error error;
+    struct dump dump = {0};
+    int status = EXIT_FAILED;
+    struct inspection *inspection = open_inspection(options, &error);
+    if (inspection && take(inspection, options, &dump, &error) &&
+        has_something_to_show(&dump, &error)) {
+        write_report(&output, &dump, options);
+        status = output_finish(&output);
+        modules_report_gaps(inspection->modules);
+    } else {
+        output_close(&output);
+        notice("%s", error.message);
+    }
+    dump_free(&dump);
+    inspection_close(inspection);
+    return status;
+}

@@ -1,0 +1,61 @@
+/* How HotSpot uses one CPU. Slots are words from fp; registers are DWARF numbers. */
+#pragma once
+
+#include "hotspot/instruction.h"
+#include "hotspot/vm.h"
+
+/* The same on every CPU. */
+enum {
+    SLOT_RETURN_ADDRESS = 1,
+    SLOT_LINK = 0,
+    SLOT_SENDER_SP = -1,
+    SLOT_LAST_SP = -2,
+    SLOT_METHOD = -3,
+};
+
+enum {
+    CALL_SIZE_LIMIT = 8
+};
+
+struct vm_cpu {
+    int locals_slot[2]; /* without and with layout.interpreter_has_mirror_slot */
+    int call_wrapper_slot;
+    int call_stub_slots[REGISTER_LIMIT]; /* where call_stub saves each register; 0 if it does not */
+
+    int bcp_register;
+    int exception_pc_register; /* holds the throwing pc when control passes to a handler */
+    /* Holds the caller's sp on entry to the interpreter. */
+    int (*sender_sp_register)(const struct vm *vm);
+
+    bool zgc_inverts_remap_bits;
+
+    /* `code` has INSTRUCTION_SIZE_LIMIT bytes. */
+    void (*decode)(const uint8_t *code, uint64_t pc, struct instruction *instruction);
+    /* Whether these CALL_SIZE_LIMIT bytes end with a call. */
+    bool (*ends_with_call)(const uint8_t *code);
+};
+
+extern const struct vm_cpu vm_cpu_x86_64;
+
+/* NULL if Java frames cannot be walked on this CPU. */
+const struct vm_cpu *vm_cpu_for(const struct cpu *cpu);
+
+static inline int interpreter_locals_slot(const struct vm *vm)
+{
+    return vm->cpu->locals_slot[vm->layout.interpreter_has_mirror_slot];
+}
+
+static inline int interpreter_bcp_slot(const struct vm *vm)
+{
+    return interpreter_locals_slot(vm) - 1;
+}
+
+static inline int interpreter_monitor_top_slot(const struct vm *vm)
+{
+    return interpreter_locals_slot(vm) - 2;
+}
+
+static inline uint64_t slot_address(uint64_t fp, int64_t slot)
+{
+    return fp + 8 * (uint64_t)slot;
+}

@@ -1,0 +1,148 @@
+#include "stack/inspection.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "hotspot/vm_cpu.h"
+#include "stack/symboliser.h"
+#include "target/core.h"
+#include "target/diagnosis.h"
+
+static bool find_export(void *libjvm, const char *name, uint64_t *address)
+{
+    return module_find_export(libjvm, name, address);
+}
+
+static bool find_symbol(void *libjvm, const char *name, uint64_t *address)
+{
+    return module_find_symbol(libjvm, name, address);
+}
+
+static bool is_named_libjvm(const struct module *module)
+{
+    const char *slash = strrchr(module_path(module), '/');
+    return slash && strncmp(slash + 1, "libjvm", strlen("libjvm")) == 0;
+}
+
+/* A launcher may rename libjvm or link it in, so the name is only the place to look first. */
+static struct module *find_libjvm(struct modules *modules, bool by_name, bool by_export)
+{
+    for (size_t i = 0; i < modules_count(modules); i++) {
+        struct module *module = modules_get(modules, i);
+        uint64_t address;
+        if (is_named_libjvm(module) == by_name &&
+            (!by_export || module_find_export(module, "gHotSpotVMStructs", &address)))
+            return module;
+    }
+    return NULL;
+}
+
+static void report_missing_entries(const struct vm_layout *layout)
+{
+    AUTO_TEXT struct text names = {0};
+    for (size_t i = 0; i < layout->missing_count; i++) {
+        text_add(&names, i ? ", " : "");
+        text_add_bytes(&names, layout->missing[i], strcspn(layout->missing[i], "|"));
+    }
+    if (layout->missing_count)
+        notice("this JVM has an unknown layout: its tables lack %s%s; showing what can be read "
+               "without",
+               text_string(&names), layout->missing_count == MISSING_LIMIT ? " and more" : "");
+}
+
+/* False if the JVM is still starting. Any other trouble leaves the native frames to show. */
+static bool open_vm(struct inspection *inspection)
+{
+    struct target *target = inspection->target;
+    struct vm_symbols symbols = {inspection->libjvm, find_export, find_symbol};
+    enum vm_tables_status status;
+    const char *culprit;
+    if (!vm_cpu_for(target->cpu)) {
+        notice("Java frames cannot be read on %s; showing native frames only", target->cpu->name);
+        return true;
+    }
+    inspection->vm = vm_open(target, &symbols, &status, &culprit);
+    if (!inspection->vm) {
+        if (target->live && status == VM_TABLES_NOT_FILLED)
+            return false;
+        notice("%s %s in %s; showing native frames only",
+               status == VM_TABLES_NOT_EXPORTED ? "cannot find" : "cannot read", culprit,
+               module_path(inspection->libjvm));
+        return true;
+    }
+    if (target->live && !vm_has_started(inspection->vm))
+        return false;
+    report_missing_entries(&inspection->vm->layout);
+    inspection->java_version = vm_java_version(inspection->vm);
+    return true;
+}
+
+static bool identify(struct inspection *inspection, enum inspection_failure *failure,
+                     struct error *error)
+{
+    struct target *target = inspection->target;
+    inspection->libjvm = find_libjvm(inspection->modules, true, true);
+    if (!inspection->libjvm)
+        inspection->libjvm = find_libjvm(inspection->modules, false, true);
+    /* A cut or moved core may have lost libjvm's symbols, and still hold native stacks. */
+    if (!inspection->libjvm && !target->live)
+        inspection->libjvm = find_libjvm(inspection->modules, true, false);
+    if (!inspection->libjvm) {
+        *failure = INSPECTION_NOT_HOTSPOT;
+        if (!target->live)
+            return fail(error, "this is the core of `%s`, not of a HotSpot JVM",
+                        core_summary(target)->arguments);
+        explain_not_hotspot(target, error);
+        return false;
+    }
+    *failure = INSPECTION_STARTING;
+    return open_vm(inspection) ||
+           fail(error, "the JVM in process %d is still starting; try again in a moment",
+                target->pid);
+}
+
+struct inspection *inspection_open(struct target *target, const struct native_options *options,
+                                   enum inspection_failure *failure, struct error *error)
+{
+    struct inspection *inspection = NEW(struct inspection);
+    enum inspection_failure unused;
+    target_forget_pages(target);
+    inspection->target = target;
+    inspection->modules = modules_new(target, options);
+    inspection->symboliser = symboliser_new();
+    inspection->mappings_checked_ns = monotonic_ns();
+    if (identify(inspection, failure ? failure : &unused, error))
+        return inspection;
+    inspection->target = NULL;
+    inspection_close(inspection);
+    return NULL;
+}
+
+void inspection_close(struct inspection *inspection)
+{
+    if (!inspection)
+        return;
+    symboliser_free(inspection->symboliser);
+    vm_close(inspection->vm);
+    modules_free(inspection->modules);
+    target_close(inspection->target);
+    intern_free(&inspection->strings);
+    free(inspection);
+}
+
+void inspection_advance(struct inspection *inspection)
+{
+    target_forget_pages(inspection->target);
+    inspection->advanced_ns = monotonic_ns();
+    if (inspection->vm)
+        vm_advance(inspection->vm);
+}
+
+void inspection_refresh_modules(struct inspection *inspection)
+{
+    struct target *target = inspection->target;
+    struct error ignored; /* a process that is gone keeps its last mappings */
+    if (target->operations->refresh_mappings &&
+        target->operations->refresh_mappings(target, &ignored))
+        modules_sync(inspection->modules);
+    inspection->mappings_checked_ns = monotonic_ns();
+}

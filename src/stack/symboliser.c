@@ -1,0 +1,202 @@
+#include "stack/symboliser.h"
+
+#include "base/hash.h"
+#include "hotspot/java_module.h"
+#include "hotspot/nmethod.h"
+#include "hotspot/stub_names.h"
+#include "native/describe.h"
+
+/* The flags that change what a frame is called. */
+enum {
+    SIGNIFICANT_FLAGS =
+        FRAME_INTERRUPTED | FRAME_APPROXIMATE | FRAME_DEOPTIMISED | FRAME_UNFINISHED | FRAME_SIGNAL
+};
+
+struct key {
+    uint64_t pc;
+    const void *owner; /* stale modules, methods and blobs are never reused, so neither is this */
+    uint64_t rest;
+};
+
+struct known_site {
+    struct key key;
+    const struct site *site;
+};
+
+struct symboliser {
+    struct map sites;
+    struct arena arena;
+    VEC(struct location) scratch;
+};
+
+struct symboliser *symboliser_new(void)
+{
+    return NEW(struct symboliser);
+}
+
+void symboliser_free(struct symboliser *symboliser)
+{
+    map_free(&symboliser->sites);
+    arena_free(&symboliser->arena);
+    VEC_FREE(&symboliser->scratch);
+    free(symboliser);
+}
+
+static struct location *add_location(struct inspection *inspection, const struct frame *frame,
+                                     enum location_kind kind)
+{
+    struct location *location = VEC_ADD(&inspection->symboliser->scratch);
+    *location = (struct location){.kind = kind,
+                                  .pc = frame->pc,
+                                  .approximate = frame->flags & FRAME_APPROXIMATE,
+                                  .bci = UNKNOWN_BCI};
+    return location;
+}
+
+static void describe_method(struct vm *vm, const struct method *method, int bci,
+                            struct location *location)
+{
+    klass_read_module(vm, method->holder);
+    location->method = method;
+    location->class_name = method->holder->name;
+    location->method_name = method->name;
+    location->signature = method->signature;
+    location->module = method->holder->module;
+    location->module_version = method->holder->module_version;
+    location->bytecode_size = method->code_size;
+    location->native_method = method->access & ACCESS_NATIVE;
+    location->hidden = method->hidden;
+    location->file = method->source_file;
+    location->bci = bci;
+    location->line = method_line(vm, method, bci);
+}
+
+/* Between calls, a record marks the end of the instructions that it describes. */
+static size_t find_scopes(struct vm *vm, const struct frame *frame, struct inlined_scope *scopes,
+                          bool *exact)
+{
+    struct pc_record record;
+    bool interrupted = frame->flags & FRAME_INTERRUPTED;
+    *exact = false;
+    if (frame->flags & FRAME_UNFINISHED ||
+        !nmethod_record_from(vm, frame->blob, frame->pc + interrupted, &record))
+        return 0;
+    *exact = (!interrupted && record.pc == frame->pc) || vm->records_every_pc;
+    return nmethod_scopes(vm, frame->blob, &record, scopes);
+}
+
+static const char *compiler_name(struct vm *vm, const struct blob *blob)
+{
+    if (blob->kind != BLOB_NMETHOD)
+        return NULL;
+    if (blob->tier < TIER_OPTIMISED)
+        return "c1";
+    return vm->uses_jvmci ? "jvmci" : "c2";
+}
+
+static void expand_compiled(struct inspection *inspection, const struct frame *frame)
+{
+    const struct blob *blob = frame->blob;
+    struct inlined_scope scopes[INLINE_DEPTH_LIMIT];
+    bool exact = true;
+    size_t count =
+        blob->kind == BLOB_NMETHOD ? find_scopes(inspection->vm, frame, scopes, &exact) : 0;
+    for (size_t i = 0; i < count || i == 0; i++) {
+        struct location *location = add_location(inspection, frame, LOCATION_COMPILED);
+        if (count) {
+            int bci = scopes[i].scope.bci;
+            describe_method(inspection->vm, scopes[i].method, bci < 0 ? 0 : bci, location);
+            location->approximate |= !exact;
+        } else {
+            /* The method is certain. A frame that is not whole has nothing inlined into it. */
+            describe_method(inspection->vm, blob->method, UNKNOWN_BCI, location);
+            location->approximate |=
+                blob->kind == BLOB_NMETHOD && !(frame->flags & FRAME_UNFINISHED);
+        }
+        location->inlined = i + 1 < count;
+        location->tier = blob->tier;
+        location->compiler = compiler_name(inspection->vm, blob);
+        location->compile_id = blob->compile_id;
+        location->osr = blob->osr_bci != NOT_OSR && !location->inlined;
+        location->deoptimised = frame->flags & FRAME_DEOPTIMISED;
+        location->code_begin = blob->code_begin;
+    }
+}
+
+static void expand_native(struct inspection *inspection, const struct frame *frame)
+{
+    if (!frame->module) {
+        add_location(inspection, frame, LOCATION_NATIVE);
+        return;
+    }
+    /* A signal handler returns to the very start of its trampoline, which made no call. */
+    struct native_description description;
+    native_describe(frame->module, frame->pc, !(frame->flags & (FRAME_INTERRUPTED | FRAME_SIGNAL)),
+                    &description);
+    for (size_t i = 0; i < description.count; i++) {
+        const struct native_function *function = &description.functions[i];
+        struct location *location = add_location(inspection, frame, LOCATION_NATIVE);
+        location->inlined = i + 1 < description.count;
+        location->file = function->file;
+        location->line = function->line;
+        location->symbol = function->name;
+        location->short_symbol = function->short_name;
+        location->library = module_path(frame->module);
+        location->build_id = module_build_id(frame->module);
+        location->offset = description.offset;
+        location->symbol_offset = description.symbol_offset;
+        location->in_vm = frame->module == inspection->libjvm;
+    }
+}
+
+static void expand(struct inspection *inspection, const struct frame *frame)
+{
+    struct location *location;
+    switch ((enum frame_kind)frame->kind) {
+    case FRAME_NATIVE:
+        expand_native(inspection, frame);
+        break;
+    case FRAME_INTERPRETED:
+        location = add_location(inspection, frame, LOCATION_INTERPRETED);
+        describe_method(inspection->vm, frame->method, frame->bci, location);
+        break;
+    case FRAME_COMPILED:
+        expand_compiled(inspection, frame);
+        break;
+    case FRAME_STUB:
+        location = add_location(inspection, frame, LOCATION_STUB);
+        location->symbol = stub_label(inspection->vm, frame->blob, frame->pc);
+        location->short_symbol = location->symbol;
+        break;
+    }
+}
+
+static const struct site *create_site(struct inspection *inspection, const struct frame *frame)
+{
+    struct symboliser *symboliser = inspection->symboliser;
+    symboliser->scratch.count = 0;
+    expand(inspection, frame);
+    size_t size = symboliser->scratch.count * sizeof(struct location);
+    struct site *site = arena_alloc(&symboliser->arena, sizeof *site + size);
+    site->number = (uint32_t)symboliser->sites.count;
+    site->count = (uint32_t)symboliser->scratch.count;
+    memcpy(site->locations, symboliser->scratch.items, size);
+    return site;
+}
+
+const struct site *symbolise(struct inspection *inspection, const struct frame *frame)
+{
+    struct symboliser *symboliser = inspection->symboliser;
+    struct key key = {frame->pc, frame->blob,
+                      (uint64_t)frame->bci << 16 | (uint64_t)frame->kind << 8 |
+                          (frame->flags & SIGNIFICANT_FLAGS)};
+    uint64_t hash = hash_mix(hash_mix(key.pc, key.rest << 32), (uintptr_t)key.owner);
+    struct known_site *known;
+    for (; (known = map_get(&symboliser->sites, hash)); hash++)
+        if (known->key.pc == key.pc && known->key.owner == key.owner && known->key.rest == key.rest)
+            return known->site;
+    known = ARENA_NEW(&symboliser->arena, struct known_site);
+    *known = (struct known_site){key, create_site(inspection, frame)};
+    map_put(&symboliser->sites, hash, known);
+    return known->site;
+}

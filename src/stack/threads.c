@@ -1,0 +1,161 @@
+#include "stack/threads.h"
+
+#include <fnmatch.h>
+
+#include "hotspot/java_threads.h"
+#include "hotspot/vm_threads.h"
+
+enum {
+    KERNEL_NAME_LENGTH = 15
+};
+
+static void adopt(struct thread *thread, const struct java_thread *java)
+{
+    thread->nid = java->nid;
+    thread->java_thread = java->address;
+    thread->stack_low = java->stack_low;
+    thread->stack_high = java->stack_high;
+}
+
+/* A core taken from outside a container has the host's ids, and the VM its own. */
+static void join_by_stack(struct target *target, thread_list *threads,
+                          const java_thread_list *java_threads)
+{
+    struct snapshot snapshot = {0};
+    VEC_EACH(threads, thread) {
+        target->operations->capture(target, &(struct capture_request){.tid = thread->tid},
+                                    &snapshot, 1);
+        uint64_t sp = snapshot.registers.value[target->cpu->sp];
+        VEC_EACH(java_threads, java)
+            if (snapshot.method != CAPTURE_FAILED && sp >= java->stack_low && sp < java->stack_high)
+                adopt(thread, java);
+    }
+    snapshot_free(&snapshot);
+}
+
+static void join_java_threads(struct inspection *inspection, thread_list *threads)
+{
+    java_thread_list java_threads = {0};
+    struct map by_nid = {0};
+    size_t joined = 0;
+    java_threads_list(inspection->vm, &java_threads);
+    VEC_EACH(&java_threads, java)
+        map_put(&by_nid, (uint64_t)java->nid, java);
+    VEC_EACH(threads, thread) {
+        const struct java_thread *java = map_get(&by_nid, (uint64_t)thread->nid);
+        if (java)
+            adopt(thread, java);
+        joined += java != NULL;
+    }
+    if (!joined && java_threads.count && !inspection->target->live)
+        join_by_stack(inspection->target, threads, &java_threads);
+    map_free(&by_nid);
+    VEC_FREE(&java_threads);
+}
+
+bool threads_list(struct inspection *inspection, thread_list *threads, struct error *error)
+{
+    struct target *target = inspection->target;
+    target_thread_list tasks = {0};
+    bool listed = target->operations->list_threads(target, &tasks, error);
+    threads->count = 0;
+    if (listed) {
+        VEC_RESERVE(threads, tasks.count);
+        VEC_EACH(&tasks, task)
+            VEC_PUSH(threads, {.tid = task->tid, .nid = task->nid});
+        if (inspection->vm)
+            join_java_threads(inspection, threads);
+    }
+    VEC_FREE(&tasks);
+    return listed;
+}
+
+struct capture_request thread_capture_request(const struct inspection *inspection,
+                                              const struct thread *thread)
+{
+    struct capture_request request = {.tid = thread->tid};
+    /* The VM's idea of the first thread's stack can end below main. */
+    if (thread->tid != inspection->target->pid) {
+        request.stack_low = thread->stack_low;
+        request.stack_high = thread->stack_high;
+    }
+    if (thread->java_thread) {
+        request.record_address = thread->java_thread;
+        request.record_size = inspection->vm->layout.java_thread_size.at;
+    }
+    return request;
+}
+
+static void describe_java_thread(struct vm *vm, struct thread *thread,
+                                 const struct snapshot *snapshot, struct arena *arena)
+{
+    uint64_t state;
+    struct object object;
+    if (java_thread_field(vm, thread->java_thread, snapshot, vm->layout.thread_state, &state))
+        thread->vm_state = thread_state_name(state);
+    if (!java_thread_object(vm, thread->java_thread, snapshot, &object))
+        return;
+    thread->name = thread_object_name(vm, object, arena);
+    if (field_integer(vm, object, thread_class_field(vm, "tid"), &thread->java_id) &&
+        thread_object_status(vm, object, &thread->status, &thread->daemon)) {
+        thread->object = object.address;
+        thread->state = thread_status_name(thread->status);
+    }
+}
+
+static bool kernel_name(struct target *target, pid_t tid, char *name, size_t size)
+{
+    return target->operations->thread_name &&
+           target->operations->thread_name(target, tid, name, size);
+}
+
+static void name_other_thread(struct inspection *inspection, struct thread *thread,
+                              const struct snapshot *snapshot, struct arena *arena)
+{
+    char name[64];
+    char process_name[64];
+    struct target *target = inspection->target;
+    bool named = kernel_name(target, thread->tid, name, sizeof name);
+    /* The kernel's name will do, unless it was cut or merely inherited. */
+    bool is_whole = named && strlen(name) < KERNEL_NAME_LENGTH &&
+                    (thread->tid == target->pid ||
+                     !kernel_name(target, target->pid, process_name, sizeof process_name) ||
+                     strcmp(name, process_name) != 0);
+    if (!is_whole && inspection->vm && !thread->java_thread) {
+        uint64_t record = vm_thread_find(inspection->vm, thread->nid, snapshot);
+        thread->name = record ? vm_thread_name(inspection->vm, record) : NULL;
+    }
+    if (!thread->name && named)
+        thread->name = arena_string(arena, name, strlen(name));
+}
+
+void thread_describe(struct inspection *inspection, struct thread *thread,
+                     const struct snapshot *snapshot, struct arena *arena)
+{
+    thread->name = thread->state = thread->vm_state = NULL;
+    thread->object = 0;
+    if (thread->java_thread)
+        describe_java_thread(inspection->vm, thread, snapshot, arena);
+    if (!thread->name)
+        name_other_thread(inspection, thread, snapshot, arena);
+}
+
+static bool matches_selector(const struct thread *thread, const char *selector)
+{
+    bool is_nid = strncasecmp(selector, "0x", 2) == 0;
+    char *end;
+    long long id = strtoll(selector, &end, is_nid ? 16 : 10);
+    if (end != selector && *end == '\0' && id > 0 && id == (is_nid ? thread->nid : thread->tid))
+        return true;
+    /* Names such as "pool[1]" must match themselves too. */
+    return thread->name &&
+           (strcmp(selector, thread->name) == 0 || fnmatch(selector, thread->name, 0) == 0);
+}
+
+bool thread_matches(const struct thread *thread, const char *const *selectors, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (matches_selector(thread, selectors[i]))
+            return true;
+    return count == 0;
+}

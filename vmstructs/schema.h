@@ -1,0 +1,141 @@
+/*
+ * Everything that jpns takes from the tables: X(member, FIELD|TYPE|CONSTANT, need, names).
+ * Names are tried in order, separated by "|". A missing REQUIRED entry is reported to the user;
+ * whatever reads an absent entry fails, and the rest keeps working.
+ */
+#pragma once
+
+/* clang-format off */
+#define VM_KNOWN_CLASS(name) \
+    "vmClasses::_klasses[static_cast<int>(vmClassID::" name "_klass_knum)]|" \
+    "SystemDictionary::_well_known_klasses[SystemDictionary::" name "_klass_knum]"
+
+#define VM_SCHEMA_GENERAL(X) \
+    X(vm_release, FIELD, OPTIONAL, "Abstract_VM_Version::_s_vm_release") \
+    X(vm_info, FIELD, OPTIONAL, "Abstract_VM_Version::_s_internal_vm_info_string") \
+    X(vm_major_version, FIELD, REQUIRED, "Abstract_VM_Version::_vm_major_version") \
+    X(flags, FIELD, REQUIRED, "JVMFlag::flags|Flag::flags") \
+    X(flag_count, FIELD, REQUIRED, "JVMFlag::numFlags|Flag::numFlags") \
+    X(flag_size, TYPE, REQUIRED, "JVMFlag|Flag") \
+    X(flag_name, FIELD, REQUIRED, "JVMFlag::_name|Flag::_name") \
+    X(flag_address, FIELD, REQUIRED, "JVMFlag::_addr|Flag::_addr") \
+    X(growable_array_length, FIELD, REQUIRED, "GrowableArrayBase::_len|GenericGrowableArray::_len") \
+    X(growable_array_data, FIELD, REQUIRED, "GrowableArray<int>::_data") \
+    X(symbol_length, FIELD, REQUIRED, "Symbol::_length") \
+    X(symbol_body, FIELD, REQUIRED, "Symbol::_body") \
+    X(vm_symbols, FIELD, OPTIONAL, "Symbol::_vm_symbols[0]|vmSymbols::_symbols[0]")
+
+#define VM_SCHEMA_THREADS(X) \
+    X(thread_count, FIELD, REQUIRED, "Threads::_number_of_threads") \
+    X(thread_list, FIELD, REQUIRED, "ThreadsSMRSupport::_java_thread_list|Threads::_thread_list") \
+    X(thread_list_length, FIELD, OPTIONAL, "ThreadsList::_length") \
+    X(thread_list_threads, FIELD, OPTIONAL, "ThreadsList::_threads") \
+    X(thread_next, FIELD, OPTIONAL, "JavaThread::_next") \
+    X(thread_size, TYPE, OPTIONAL, "Thread") \
+    X(java_thread_size, TYPE, REQUIRED, "JavaThread") \
+    X(thread_os_thread, FIELD, REQUIRED, "Thread::_osthread|JavaThread::_osthread") \
+    X(thread_stack_base, FIELD, REQUIRED, "JavaThread::_stack_base|Thread::_stack_base") \
+    X(thread_stack_size, FIELD, REQUIRED, "JavaThread::_stack_size|Thread::_stack_size") \
+    X(thread_object, FIELD, REQUIRED, "JavaThread::_threadObj") \
+    X(thread_state, FIELD, REQUIRED, "JavaThread::_thread_state") \
+    X(thread_anchor, FIELD, REQUIRED, "JavaThread::_anchor") \
+    X(thread_saved_exception_pc, FIELD, OPTIONAL, "JavaThread::_saved_exception_pc") \
+    X(named_thread_name, FIELD, OPTIONAL, "NamedThread::_name") \
+    X(os_thread_id, FIELD, REQUIRED, "OSThread::_thread_id") \
+    X(anchor_sp, FIELD, REQUIRED, "JavaFrameAnchor::_last_Java_sp") \
+    X(anchor_pc, FIELD, REQUIRED, "JavaFrameAnchor::_last_Java_pc") \
+    X(anchor_fp, FIELD, REQUIRED, "JavaFrameAnchor::_last_Java_fp") \
+    X(call_wrapper_anchor, FIELD, REQUIRED, "JavaCallWrapper::_anchor")
+
+#define VM_SCHEMA_CODE(X) \
+    X(code_heaps, FIELD, OPTIONAL, "CodeCache::_heaps") \
+    X(code_heap, FIELD, OPTIONAL, "CodeCache::_heap") \
+    X(code_heap_memory, FIELD, REQUIRED, "CodeHeap::_memory") \
+    X(code_heap_segment_map, FIELD, REQUIRED, "CodeHeap::_segmap") \
+    X(code_heap_segment_shift, FIELD, REQUIRED, "CodeHeap::_log2_segment_size") \
+    X(space_low, FIELD, REQUIRED, "VirtualSpace::_low") \
+    X(space_limit, FIELD, REQUIRED, "VirtualSpace::_high_boundary") \
+    X(heap_block_size, TYPE, REQUIRED, "HeapBlock") \
+    X(heap_block_used, FIELD, REQUIRED, "HeapBlock::Header::_used") \
+    X(blob_name, FIELD, REQUIRED, "CodeBlob::_name") \
+    X(blob_size, FIELD, REQUIRED, "CodeBlob::_size") \
+    X(blob_header_size, FIELD, OPTIONAL, "CodeBlob::_header_size") \
+    X(blob_frame_size, FIELD, REQUIRED, "CodeBlob::_frame_size") \
+    X(blob_oop_maps, FIELD, OPTIONAL, "CodeBlob::_oop_maps") \
+    X(upcall_frame_data, FIELD, OPTIONAL, "UpcallStub::_frame_data_offset") \
+    X(nmethod_method, FIELD, REQUIRED, "nmethod::_method|CompiledMethod::_method") \
+    X(nmethod_compile_id, FIELD, REQUIRED, "nmethod::_compile_id") \
+    X(nmethod_tier, FIELD, REQUIRED, "nmethod::_comp_level") \
+    X(nmethod_entry_bci, FIELD, REQUIRED, "nmethod::_entry_bci") \
+    X(nmethod_original_pc, FIELD, REQUIRED, "nmethod::_orig_pc_offset") \
+    X(pc_desc_size, TYPE, REQUIRED, "PcDesc") \
+    X(pc_desc_pc, FIELD, REQUIRED, "PcDesc::_pc_offset") \
+    X(pc_desc_scope, FIELD, REQUIRED, "PcDesc::_scope_decode_offset") \
+    X(pc_desc_objects, FIELD, REQUIRED, "PcDesc::_obj_decode_offset") \
+    X(call_stub_return, FIELD, REQUIRED, "StubRoutines::_call_stub_return_address") \
+    X(interpreter_code, FIELD, REQUIRED, "AbstractInterpreter::_code") \
+    X(stub_queue_buffer, FIELD, REQUIRED, "StubQueue::_stub_buffer") \
+    X(stub_queue_end, FIELD, REQUIRED, "StubQueue::_queue_end") \
+    X(codelet_size, FIELD, REQUIRED, "InterpreterCodelet::_size") \
+    X(codelet_description, FIELD, REQUIRED, "InterpreterCodelet::_description")
+
+#define VM_SCHEMA_METHODS(X) \
+    X(method_const, FIELD, REQUIRED, "Method::_constMethod") \
+    X(method_access_flags, FIELD, REQUIRED, "Method::_access_flags") \
+    X(method_flags, FIELD, OPTIONAL, "Method::_flags") \
+    X(method_hidden_flag, CONSTANT, OPTIONAL, "Method::_hidden") \
+    X(const_method_size, TYPE, REQUIRED, "ConstMethod") \
+    X(const_method_words, FIELD, OPTIONAL, "ConstMethod::_constMethod_size") \
+    X(const_method_pool, FIELD, REQUIRED, "ConstMethod::_constants") \
+    X(const_method_flags, FIELD, REQUIRED, "ConstMethod::_flags._flags|ConstMethod::_flags") \
+    X(const_method_code_size, FIELD, REQUIRED, "ConstMethod::_code_size") \
+    X(const_method_name, FIELD, REQUIRED, "ConstMethod::_name_index") \
+    X(const_method_signature, FIELD, REQUIRED, "ConstMethod::_signature_index") \
+    X(const_method_max_locals, FIELD, REQUIRED, "ConstMethod::_max_locals") \
+    X(const_method_parameter_size, FIELD, REQUIRED, "ConstMethod::_size_of_parameters") \
+    X(has_line_table, CONSTANT, REQUIRED, \
+      "ConstMethodFlags::_misc_has_linenumber_table|ConstMethod::_has_linenumber_table") \
+    X(pool_size, TYPE, REQUIRED, "ConstantPool") \
+    X(pool_length, FIELD, REQUIRED, "ConstantPool::_length") \
+    X(pool_holder, FIELD, REQUIRED, "ConstantPool::_pool_holder") \
+    X(pool_source_file, FIELD, OPTIONAL, "ConstantPool::_source_file_name_index")
+
+#define VM_SCHEMA_CLASSES(X) \
+    X(object_klass, FIELD, REQUIRED, VM_KNOWN_CLASS("Object")) \
+    X(class_klass, FIELD, REQUIRED, VM_KNOWN_CLASS("Class")) \
+    X(string_klass, FIELD, REQUIRED, VM_KNOWN_CLASS("String")) \
+    X(thread_klass, FIELD, REQUIRED, VM_KNOWN_CLASS("Thread")) \
+    X(klass_name, FIELD, REQUIRED, "Klass::_name") \
+    X(klass_layout_helper, FIELD, REQUIRED, "Klass::_layout_helper") \
+    X(klass_primary_supers, FIELD, REQUIRED, "Klass::_primary_supers[0]") \
+    X(klass_super, FIELD, REQUIRED, "Klass::_super") \
+    X(klass_subklass, FIELD, OPTIONAL, "Klass::_subklass") \
+    X(klass_next_sibling, FIELD, OPTIONAL, "Klass::_next_sibling") \
+    X(klass_mirror, FIELD, REQUIRED, "Klass::_java_mirror") \
+    X(klass_pool, FIELD, REQUIRED, "InstanceKlass::_constants") \
+    X(klass_source_file, FIELD, OPTIONAL, "InstanceKlass::_source_file_name_index") \
+    X(klass_fields, FIELD, REQUIRED, "InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields") \
+    X(klass_field_count, FIELD, OPTIONAL, "InstanceKlass::_java_fields_count") \
+    X(array_length, FIELD, REQUIRED, "Array<int>::_length|Array<Klass*>::_length") \
+    X(array_data, FIELD, REQUIRED, "Array<u1>::_data") \
+    X(mirror_klass_offset, FIELD, OPTIONAL, "java_lang_Class::_klass_offset")
+
+#define VM_SCHEMA_HEAP(X) \
+    X(collected_heap, FIELD, REQUIRED, "Universe::_collectedHeap") \
+    X(object_klass_word, FIELD, REQUIRED, \
+      "oopDesc::_metadata._compressed_klass|oopDesc::_compressed_klass") \
+    X(object_wide_klass, FIELD, OPTIONAL, "oopDesc::_metadata._klass") \
+    X(mark_klass_shift, CONSTANT, OPTIONAL, "markWord::klass_shift") \
+    X(narrow_oop_base, FIELD, REQUIRED, \
+      "CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base") \
+    X(narrow_oop_shift, FIELD, REQUIRED, \
+      "CompressedOops::_shift|CompressedOops::_narrow_oop._shift|Universe::_narrow_oop._shift") \
+    X(narrow_klass_base, FIELD, REQUIRED, "CompressedKlassPointers::_base|" \
+      "CompressedKlassPointers::_narrow_klass._base|Universe::_narrow_klass._base") \
+    X(narrow_klass_shift, FIELD, REQUIRED, "CompressedKlassPointers::_shift|" \
+      "CompressedKlassPointers::_narrow_klass._shift|Universe::_narrow_klass._shift")
+
+#define VM_SCHEMA(X) \
+    VM_SCHEMA_GENERAL(X) VM_SCHEMA_THREADS(X) VM_SCHEMA_CODE(X) VM_SCHEMA_METHODS(X) \
+    VM_SCHEMA_CLASSES(X) VM_SCHEMA_HEAP(X)
+/* clang-format on */
