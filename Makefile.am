@@ -37,7 +37,7 @@ uninstall-local:
 	rm -f '$(DESTDIR)$(bashcompletiondir)/jpns'
 
 EXTRA_DIST = $(flamegraph_files) .ci .clang-format .clang-tidy .flake8 bench completions docs \
-	pytest.ini scripts testkit tests
+	scripts tests
 
 # Whole folders are distributed, and a build or a test run may have left things in them.
 dist-hook:

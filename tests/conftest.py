@@ -8,6 +8,14 @@ import pytest
 import testkit
 from testkit import jdks, jpns
 
+MARKERS = (
+    "min_jdk(release): the test needs this release or a later one",
+    "max_jdk(release): the test needs this release or an earlier one",
+    "plain_only: left out when jpns is built with sanitizers, to which the test adds nothing",
+)
+
+pytest.register_assert_rewrite("dump_checks")
+
 
 def skip_or_fail(reason):
     (pytest.fail if jdks.required() else pytest.skip)(str(reason))
@@ -25,7 +33,9 @@ def suits(test, jdk):
             and all(jdk.release <= mark.args[0] for mark in test.iter_markers("max_jdk")))
 
 
-def pytest_configure():
+def pytest_configure(config):
+    for marker in MARKERS:
+        config.addinivalue_line("markers", marker)
     if not jpns.PATH.exists():
         raise pytest.UsageError(f"{jpns.PATH} is missing: run scripts/test, or set JPNS")
     try:
