@@ -1,10 +1,16 @@
 unit_tests_SOURCES = \
+	tests/unit/image_target.c \
+	tests/unit/image_target.h \
+	tests/unit/made_library.c \
+	tests/unit/made_library.h \
 	tests/unit/main.c \
 	tests/unit/test_base.c \
 	tests/unit/test_core.c \
 	tests/unit/test_instructions.c \
 	tests/unit/test_live.c \
 	tests/unit/test_native_code.c \
+	tests/unit/test_native_files.c \
+	tests/unit/test_native_unwind.c \
 	tests/unit/test_options.c \
 	tests/unit/test_output.c \
 	tests/unit/test_permission.c \
