@@ -1,4 +1,12 @@
 libjpns_a_SOURCES = \
+	src/analysis/crash.c \
+	src/analysis/crash.h \
+	src/analysis/crash_facts.h \
+	src/analysis/crash_record.c \
+	src/analysis/crash_record.h \
+	src/analysis/crash_signal.c \
+	src/analysis/crash_signal.h \
+	src/analysis/crash_words.c \
 	src/analysis/dump.c \
 	src/analysis/dump.h \
 	src/base/alloc.c \

@@ -1,5 +1,6 @@
 #include "analysis/dump.h"
 
+#include "analysis/crash.h"
 #include "base/cleanup.h"
 #include "hotspot/java_threads.h"
 #include "stack/symboliser.h"
@@ -125,6 +126,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     dump_capture(dump, wanted.items, wanted.count);
     VEC_FREE(&wanted);
     select_threads(dump);
+    find_crash(dump);
     return listed;
 }
 

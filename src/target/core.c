@@ -289,3 +289,10 @@ const struct core_summary *core_summary(const struct target *target)
         return NULL;
     return &((const struct core *)target)->image.notes.summary;
 }
+
+bool core_is_writable(const struct target *target, uint64_t address)
+{
+    const struct core *core = (const struct core *)target;
+    const struct core_segment *segment = core_segment_at(&core->image, address);
+    return segment && segment->flags & PF_W;
+}

@@ -26,6 +26,7 @@ struct core_summary {
     /* What the first thread was handling: for a kernel core, the signal that ended the process. */
     pid_t signalled_tid;
     struct signal_info signal;
+    bool from_debugger;     /* gcore wrote the core, so the process did not end there */
     bool signal_detailed;   /* more than the number is known */
     uint64_t missing_bytes; /* by how much the core was cut short */
 };
@@ -35,6 +36,9 @@ struct target *core_open(const char *path, const struct core_options *options, s
 
 /* NULL for a target that is no core. */
 const struct core_summary *core_summary(const struct target *target);
+
+/* Whether the process of a core could write there. False for a stack's guard pages. */
+bool core_is_writable(const struct target *target, uint64_t address);
 
 /* Decodes the first SIGNAL_INFO_BYTES of a siginfo_t. */
 struct signal_info signal_info_decode(const uint8_t *bytes);

@@ -89,6 +89,9 @@ static void read_notes(struct core_image *image, header_list *headers)
     VEC_EACH(headers, header) {
         if (header->p_type != PT_NOTE)
             continue;
+        /* The kernel writes its notes first, and gdb after the memory. */
+        if (image->segments.count && header->p_offset > image->segments.items->offset)
+            image->notes.summary.from_debugger = true;
         size_t size = MIN(bytes_held(image, header), budget);
         budget -= size;
         AUTO_FREE uint8_t *bytes = alloc_bytes(size + 1);
@@ -116,8 +119,8 @@ static bool load(struct core_image *image, header_list *headers, struct error *e
     if (!core_input_reach(input, saturating_sum(image->whole_size, trailer), error))
         return false;
     core_input_finish(input);
-    read_notes(image, headers);
     collect_segments(image, headers);
+    read_notes(image, headers);
     image->notes.summary.missing_bytes = image->whole_size - MIN(image->whole_size, input->size);
     return true;
 }

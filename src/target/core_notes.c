@@ -137,9 +137,12 @@ bool core_notes_parse(struct core_notes *notes, const struct cpu *cpu, const uin
 {
     bool intact = true;
     struct elf_note note;
-    while (elf_note_next(&bytes, &size, &note))
-        if (elf_note_is_from(&note, "CORE") && !parse_note(notes, cpu, &note))
+    while (elf_note_next(&bytes, &size, &note)) {
+        if (elf_note_is_from(&note, "GDB"))
+            notes->summary.from_debugger = true;
+        else if (elf_note_is_from(&note, "CORE") && !parse_note(notes, cpu, &note))
             intact = false;
+    }
     return intact && size == 0;
 }
 

@@ -8,9 +8,9 @@ enum {
     BLOCK_BYTES = 64 * 1024,
     LARGEST_PAGE = 64 * 1024,
     /* Data that the process may have written is compared in this many blocks of each mapping. */
-    SAMPLED_BLOCKS = 32,
+    SAMPLED_BLOCKS = 256,
     ENOUGH_WORDS = 64,
-    AGREEING_PERCENT = 90,
+    AGREEING_PERCENT = 75,
 };
 
 struct comparison {
@@ -156,10 +156,21 @@ static enum verdict verify_layout(int descriptor, struct mapped_ranges ranges,
 }
 
 struct tally {
+    uint64_t absent_start, absent_end; /* the largest mapping that the core left out */
     uint64_t words, agreeing;
+    uint64_t moved; /* words that point into that mapping on both sides, but to different places */
 };
 
-/* Only words that the file sets count: zeros agree by chance, and are what the VM fills in. */
+static void tally_word(struct tally *tally, uint64_t in_file, uint64_t in_core)
+{
+    uint64_t absent_size = tally->absent_end - tally->absent_start;
+    /* Zeros agree by chance, and are what the VM fills in. */
+    tally->words += in_file != 0;
+    tally->agreeing += in_file != 0 && in_file == in_core;
+    tally->moved += in_file != in_core && in_file - tally->absent_start < absent_size &&
+                    in_core - tally->absent_start < absent_size;
+}
+
 static void tally_range(struct comparison *comparison, const struct file_range *range,
                         struct tally *tally)
 {
@@ -167,32 +178,51 @@ static void tally_range(struct comparison *comparison, const struct file_range *
     uint64_t stride = (length / BLOCK_BYTES / SAMPLED_BLOCKS + 1) * BLOCK_BYTES;
     for (uint64_t block = 0; block <= (length - 1) / stride; block++) {
         size_t size = load_block(comparison, range, range->start + block * stride);
-        for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
-            uint64_t word = load_u64(comparison->in_file + at);
-            tally->words += word != 0;
-            tally->agreeing += word != 0 && word == load_u64(comparison->in_core + at);
+        for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t))
+            tally_word(tally, load_u64(comparison->in_file + at),
+                       load_u64(comparison->in_core + at));
+    }
+}
+
+static void find_largest_absent(const struct core_image *image, struct mapped_ranges ranges,
+                                struct tally *tally)
+{
+    for (const struct file_range *range = ranges.items; range < ranges.items + ranges.count;
+         range++) {
+        const struct core_segment *segment = core_segment_at(image, range->start);
+        if ((!segment || !segment->written) &&
+            range->end - range->start > tally->absent_end - tally->absent_start) {
+            tally->absent_start = range->start;
+            tally->absent_end = range->end;
         }
     }
 }
 
 /*
- * A core holds those parts of a CDS archive that the VM wrote to. They are mostly pointers into the
- * rest, which the VM leaves alone and which differ in any other archive.
+ * A core holds those regions of a CDS archive that the VM wrote to. It changes a few percent of
+ * their words, but never aims a pointer into the read-only region somewhere else in that region.
  */
 static enum verdict verify_data(struct comparison *comparison, struct mapped_ranges ranges,
                                 struct error *reason)
 {
     struct tally tally = {0};
+    find_largest_absent(comparison->image, ranges, &tally);
     for (size_t i = 0; i < ranges.count; i++)
         tally_range(comparison, &ranges.items[i], &tally);
     if (tally.words < ENOUGH_WORDS)
-        return refuse(reason, "cannot be checked: it has no bytes in common with the core");
-    if (tally.agreeing * 100 >= tally.words * AGREEING_PERCENT)
+        return refuse(reason, "cannot be checked: the core holds too few of its bytes");
+    if (tally.agreeing * 100 < tally.words * AGREEING_PERCENT)
+        fail(reason,
+             "differs from the file that was mapped: of the bytes that the core holds too, %d%% "
+             "agree, and at least %d%% were expected",
+             (int)(tally.agreeing * 100 / tally.words), AGREEING_PERCENT);
+    else if (tally.moved)
+        fail(reason,
+             "differs from the file that was mapped: %" PRIu64 " of its pointers are not those in "
+             "the core",
+             tally.moved);
+    else
         return VERDICT_SAME;
-    fail(reason,
-         "differs from the file that was mapped: of the bytes that the core holds too, %d%% agree, "
-         "and at least %d%% were expected",
-         (int)(tally.agreeing * 100 / tally.words), AGREEING_PERCENT);
     return VERDICT_REFUSED;
 }
 

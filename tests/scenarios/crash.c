@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define SEPARATE static __attribute__((noinline))
 
@@ -14,7 +13,7 @@ static volatile int zero;
 static int *volatile unmapped = (int *)0x12340;
 static void (*volatile no_function)(void);
 
-SEPARATE int recurse(int depth) /* NOLINT(misc-no-recursion) */
+SEPARATE int recurse(int depth)
 {
     volatile char padding[200];
     padding[0] = (char)depth;
@@ -51,13 +50,6 @@ static void fault_on_own_thread(void)
         pthread_join(thread, NULL);
 }
 
-static void await_signal(int number)
-{
-    kill(getpid(), number);
-    for (;;)
-        pause();
-}
-
 JNIEXPORT void JNICALL Java_Crash_inNative(JNIEnv *env, jclass cls, jstring name)
 {
     (void)cls;
@@ -76,8 +68,6 @@ JNIEXPORT void JNICALL Java_Crash_inNative(JNIEnv *env, jclass cls, jstring name
         no_function(); /* null call */
     else if (strcmp(kind, "own-thread") == 0)
         fault_on_own_thread();
-    else if (strcmp(kind, "killed") == 0)
-        await_signal(SIGABRT);
     else if (strcmp(kind, "in-handler") == 0 && signal(SIGUSR1, fault_in_handler) != SIG_ERR)
         raise(SIGUSR1);
     else if (strcmp(kind, "unhandled") == 0 && signal(SIGSEGV, SIG_DFL) != SIG_ERR)
