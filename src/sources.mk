@@ -9,6 +9,22 @@ libjpns_a_SOURCES = \
 	src/analysis/crash_words.c \
 	src/analysis/dump.c \
 	src/analysis/dump.h \
+	src/analysis/library_watch.c \
+	src/analysis/library_watch.h \
+	src/analysis/profile.c \
+	src/analysis/profile.h \
+	src/analysis/recorder.c \
+	src/analysis/recorder.h \
+	src/analysis/roster.c \
+	src/analysis/roster.h \
+	src/analysis/sampler.c \
+	src/analysis/sampler.h \
+	src/analysis/sampler_engines.h \
+	src/analysis/sampler_perf.c \
+	src/analysis/sampler_stops.c \
+	src/analysis/sampler_wall.c \
+	src/analysis/stack_tail.c \
+	src/analysis/stack_tail.h \
 	src/base/alloc.c \
 	src/base/alloc.h \
 	src/base/arena.c \
@@ -27,6 +43,7 @@ libjpns_a_SOURCES = \
 	src/base/map.h \
 	src/base/mapped_file.c \
 	src/base/mapped_file.h \
+	src/base/random.h \
 	src/base/size.h \
 	src/base/text.c \
 	src/base/text.h \
@@ -39,10 +56,14 @@ libjpns_a_SOURCES = \
 	src/base/zip.h \
 	src/cli/commands.h \
 	src/cli/dump.c \
+	src/cli/full_screen.c \
+	src/cli/full_screen.h \
 	src/cli/help.c \
 	src/cli/help.h \
 	src/cli/java_command.c \
 	src/cli/java_command.h \
+	src/cli/launch.c \
+	src/cli/launch.h \
 	src/cli/open.c \
 	src/cli/open.h \
 	src/cli/option_table.c \
@@ -61,8 +82,18 @@ libjpns_a_SOURCES = \
 	src/cli/repl/syntax.h \
 	src/cli/repl/terminal.c \
 	src/cli/repl/terminal.h \
+	src/cli/sample.c \
+	src/cli/sample_output.c \
+	src/cli/sample_output.h \
+	src/cli/sample_summary.c \
+	src/cli/sample_summary.h \
+	src/cli/sampling.c \
+	src/cli/sampling.h \
+	src/cli/signal_queue.c \
+	src/cli/signal_queue.h \
 	src/cli/suggest.c \
 	src/cli/suggest.h \
+	src/cli/top.c \
 	src/hotspot/blob.c \
 	src/hotspot/blob.h \
 	src/hotspot/bytecode.c \
@@ -177,12 +208,29 @@ libjpns_a_SOURCES = \
 	src/report/dump_order.h \
 	src/report/dump_text.c \
 	src/report/dump_text.h \
+	src/report/flame_tree.c \
+	src/report/flame_tree.h \
+	src/report/hotspots.c \
+	src/report/hotspots.h \
 	src/report/json_frame.c \
 	src/report/json_frame.h \
+	src/report/profile_caption.c \
+	src/report/profile_caption.h \
+	src/report/profile_collapsed.c \
+	src/report/profile_html.c \
+	src/report/profile_json.c \
+	src/report/profile_label.c \
+	src/report/profile_label.h \
+	src/report/profile_pprof.c \
+	src/report/profile_report.h \
+	src/report/profile_speedscope.c \
+	src/report/profile_svg.c \
 	src/report/site_cache.c \
 	src/report/site_cache.h \
 	src/report/text_frame.c \
 	src/report/text_frame.h \
+	src/report/top_screen.c \
+	src/report/top_screen.h \
 	src/stack/inspection.c \
 	src/stack/inspection.h \
 	src/stack/location.h \
@@ -224,6 +272,8 @@ libjpns_a_SOURCES = \
 	src/target/diagnosis.h \
 	src/target/jvm_search.c \
 	src/target/jvm_search.h \
+	src/target/kernel_symbols.c \
+	src/target/kernel_symbols.h \
 	src/target/live.c \
 	src/target/live.h \
 	src/target/live_capture.c \
@@ -240,6 +290,12 @@ libjpns_a_SOURCES = \
 	src/target/live_threads.c \
 	src/target/live_watch.c \
 	src/target/live_watch.h \
+	src/target/perf.c \
+	src/target/perf.h \
+	src/target/perf_ring.c \
+	src/target/perf_ring.h \
+	src/target/perf_system.c \
+	src/target/perf_system.h \
 	src/target/permission.c \
 	src/target/permission.h \
 	src/target/procfs.c \

@@ -53,6 +53,10 @@ static int run(const struct options *options)
     switch (options->command) {
     case COMMAND_DUMP:
         return command_dump(options);
+    case COMMAND_SAMPLE:
+        return command_sample(options);
+    case COMMAND_TOP:
+        return command_top(options);
     default:
         notice("%s is not built in", command_specs[options->command].name);
         return EXIT_FAILED;

@@ -1,0 +1,281 @@
+#include "analysis/sampler.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "analysis/sampler_engines.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "target/live.h"
+
+enum {
+    SITES_WORTH_FREEING = 5000,
+    BLOAT_FACTOR = 3,
+};
+
+/* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
+#define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
+#define ACCOUNTING_INTERVAL_NS (100 * NS_PER_MS)
+#define COUNT_INTERVAL_NS (5 * NS_PER_MS)
+#define LONGEST_WAIT_NS (250 * NS_PER_MS)
+
+static bool polls(const struct sampler *sampler)
+{
+    return sampler->options.wall || !sampler->perf;
+}
+
+static void forbid_needless_stops(const struct sampler *sampler)
+{
+    live_set_never_stop(sampler_target(sampler), sampler->perf || !sampler->options.may_stop);
+}
+
+/* Fails only if no engine can serve. */
+static bool choose_engine(struct sampler *sampler, struct error *error)
+{
+    const struct sampler_options *options = &sampler->options;
+    bool needs_perf = options->must_use_perf || (!options->may_stop && !options->wall);
+    if (options->may_use_perf && !perf_engine_start(sampler, &sampler->fallback) && needs_perf) {
+        *error = sampler->fallback;
+        return false;
+    }
+    /* A thread that spins in the kernel would never get the samples that it is owed. */
+    if (sampler->perf && options->wall && options->may_stop && !needs_perf &&
+        !perf_samples_kernel(sampler->perf)) {
+        perf_close(sampler->perf);
+        sampler->perf = NULL;
+    }
+    forbid_needless_stops(sampler);
+    return true;
+}
+
+static void account(struct sampler *sampler)
+{
+    struct profile *profile = sampler->recorder.profile;
+    uint64_t now = monotonic_ns();
+    profile->duration_ns += now - sampler->accounted_ns;
+    sampler->accounted_ns = now;
+
+    struct timespec used;
+    if (sampler->has_cpu_clock && clock_gettime(sampler->cpu_clock, &used) == 0) {
+        uint64_t cpu_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+        if (sampler->accounted_cpu_ns && cpu_ns > sampler->accounted_cpu_ns)
+            profile->target_cpu_ns += cpu_ns - sampler->accounted_cpu_ns;
+        sampler->accounted_cpu_ns = cpu_ns;
+    }
+}
+
+static void describe_profile(const struct sampler *sampler)
+{
+    struct profile *profile = sampler->recorder.profile;
+    profile->wall = sampler->options.wall;
+    profile->rate = sampler->options.rate;
+    profile->engine = sampler->perf ? "perf" : "ptrace";
+    profile->blind_to_kernel = sampler->perf && !perf_samples_kernel(sampler->perf);
+    if (!profile->started_unix_ns)
+        profile->started_unix_ns = clock_ns(CLOCK_REALTIME);
+}
+
+static void schedule_tick(struct sampler *sampler)
+{
+    sampler->tick_ns =
+        sampler->slot_ns + random_between(&sampler->random, 0, sampler->period_ns - 1);
+}
+
+struct sampler *sampler_start(struct inspection *inspection, struct profile *profile,
+                              const struct sampler_options *options, struct error *error)
+{
+    struct sampler *sampler = NEW(struct sampler);
+    sampler->options = *options;
+    sampler->period_ns = (uint64_t)((double)NS_PER_SECOND / options->rate);
+    sampler->random = monotonic_ns();
+    sampler->roster.selectors = options->selectors;
+    sampler->roster.selector_count = options->selector_count;
+    sampler->recorder.profile = profile;
+    recorder_use_inspection(&sampler->recorder, inspection);
+    if (!roster_list(&sampler->roster, inspection, error) || !choose_engine(sampler, error)) {
+        sampler_stop(sampler);
+        return NULL;
+    }
+
+    sampler->has_cpu_clock = clock_getcpuclockid(inspection->target->pid, &sampler->cpu_clock) == 0;
+    sampler->accounted_ns = sampler->slot_ns = sampler->drain_ns = monotonic_ns();
+    schedule_tick(sampler);
+    describe_profile(sampler);
+    account(sampler);
+    if (!sampler->perf && !options->wall)
+        stop_engine_tick(sampler); /* reads the CPU time that each thread starts from */
+    return sampler;
+}
+
+void sampler_stop(struct sampler *sampler)
+{
+    if (!sampler)
+        return;
+    perf_close(sampler->perf);
+    perf_batch_free(&sampler->batch);
+    VEC_EACH(&sampler->roster.threads, thread)
+        live_unwatch(sampler_target(sampler), (*thread)->thread.tid);
+    for (size_t i = 0; i < CAPTURES_AT_ONCE; i++)
+        snapshot_free(&sampler->queue.snapshots[i]);
+    map_free(&sampler->resting_pcs);
+    roster_free(&sampler->roster);
+    recorder_free(&sampler->recorder);
+    free(sampler);
+}
+
+const char *sampler_fallback_reason(const struct sampler *sampler)
+{
+    return !sampler->perf && sampler->fallback.message[0] ? sampler->fallback.message : NULL;
+}
+
+bool sampler_has_matched(const struct sampler *sampler)
+{
+    return sampler->roster.ever_selected;
+}
+
+uint64_t sampler_deadline(const struct sampler *sampler)
+{
+    uint64_t deadline = sampler->accounted_ns + LONGEST_WAIT_NS;
+    if (polls(sampler) && sampler->tick_ns < deadline)
+        deadline = sampler->tick_ns;
+    if (sampler->perf && sampler->drain_ns < deadline)
+        deadline = sampler->drain_ns;
+    return deadline;
+}
+
+static void settle_thread(struct sampler *sampler, struct sampled_thread *thread)
+{
+    if (sampler->options.wall)
+        wall_engine_settle(sampler, thread);
+    else if (!sampler->perf)
+        stop_engine_settle(sampler, thread);
+}
+
+void sampler_follow_threads(struct sampler *sampler)
+{
+    if (!roster_listing_due(&sampler->roster, monotonic_ns()))
+        return;
+    struct error ignored; /* the threads that are known still get sampled */
+    recorder_advance(&sampler->recorder);
+    roster_list(&sampler->roster, sampler->recorder.inspection, &ignored);
+    VEC_EACH(&sampler->roster.threads, entry) {
+        struct sampled_thread *thread = *entry;
+        if (thread->exited) {
+            settle_thread(sampler, thread);
+            live_unwatch(sampler_target(sampler), thread->thread.tid);
+        }
+    }
+}
+
+/* A task directory has one link for each thread, besides the usual two. */
+static bool thread_count_changed(const struct sampler *sampler)
+{
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/task", (int)sampler_target(sampler)->pid);
+    return stat(path, &status) == 0 && status.st_nlink != sampler->roster.listed_count + 2;
+}
+
+static void tick(struct sampler *sampler, uint64_t now)
+{
+    uint64_t missed = (now - sampler->tick_ns) / sampler->period_ns;
+    sampler->slot_ns += (missed + 1) * sampler->period_ns;
+    schedule_tick(sampler);
+    if (now >= sampler->next_count_ns) {
+        sampler->roster.outdated |= thread_count_changed(sampler);
+        sampler->next_count_ns = now + COUNT_INTERVAL_NS;
+    }
+    sampler_follow_threads(sampler);
+    if (sampler->options.wall)
+        wall_engine_tick(sampler, missed);
+    else
+        stop_engine_tick(sampler);
+}
+
+bool sampler_step(struct sampler *sampler)
+{
+    uint64_t now = monotonic_ns();
+    if (sampler->perf && now >= sampler->drain_ns) {
+        sampler->drain_ns = now + DRAIN_INTERVAL_NS;
+        perf_engine_drain(sampler);
+    }
+    now = monotonic_ns();
+    if (polls(sampler) && now >= sampler->tick_ns)
+        tick(sampler, now);
+    if (now - sampler->accounted_ns >= ACCOUNTING_INTERVAL_NS)
+        account(sampler);
+    return live_is_alive(sampler_target(sampler));
+}
+
+void sampler_settle(struct sampler *sampler)
+{
+    if (sampler->perf)
+        perf_engine_drain(sampler);
+    account(sampler);
+    VEC_EACH(&sampler->roster.threads, thread)
+        settle_thread(sampler, *thread);
+}
+
+void sampler_clear_profile(struct sampler *sampler)
+{
+    VEC_EACH(&sampler->roster.threads, thread)
+        (*thread)->resting_stack = (*thread)->running_stack = NULL;
+    profile_clear(sampler->recorder.profile);
+    describe_profile(sampler);
+}
+
+bool sampler_inspection_is_bloated(const struct sampler *sampler)
+{
+    return sampler->recorder.sites_made >
+           BLOAT_FACTOR * sampler->recorder.profile->sites_used + SITES_WORTH_FREEING;
+}
+
+void sampler_use_inspection(struct sampler *sampler, struct inspection *inspection)
+{
+    recorder_use_inspection(&sampler->recorder, inspection);
+    forbid_needless_stops(sampler);
+}
+
+bool sampler_poll(struct sampler *sampler, struct sampled_thread *thread,
+                  struct thread_activity *activity)
+{
+    if (live_poll_thread(sampler_target(sampler), thread->thread.tid, activity))
+        return true;
+    thread->exited = true;
+    sampler->roster.outdated = true;
+    return false;
+}
+
+void sampler_note_cpu(struct sampler *sampler, struct sampled_thread *thread, uint64_t cpu_ns)
+{
+    if (!thread->polled) {
+        /* A random start makes the count right on average, even for less than a sample's time. */
+        thread->fraction_ns = random_between(&sampler->random, 0, sampler->period_ns - 1);
+        thread->cpu_ns = thread->born_while_sampling ? 0 : cpu_ns;
+        thread->polled = true;
+    }
+    if (cpu_ns > thread->cpu_ns) {
+        thread->unspent_ns += cpu_ns - thread->cpu_ns;
+        thread->cpu_ns = cpu_ns;
+    }
+}
+
+uint64_t sampler_weigh(const struct sampler *sampler, struct sampled_thread *thread,
+                       uint64_t cpu_ns)
+{
+    uint64_t total = thread->fraction_ns + cpu_ns;
+    thread->fraction_ns = total % sampler->period_ns;
+    return total / sampler->period_ns;
+}
+
+void sampler_capture_queue(struct sampler *sampler)
+{
+    struct capture_queue *queue = &sampler->queue;
+    struct capture_request requests[CAPTURES_AT_ONCE];
+    for (size_t i = 0; i < queue->count; i++)
+        requests[i] =
+            thread_capture_request(sampler->recorder.inspection, &queue->threads[i]->thread);
+    struct target *target = sampler_target(sampler);
+    target->operations->capture(target, requests, queue->snapshots, queue->count);
+    recorder_advance(&sampler->recorder);
+}

@@ -1,0 +1,122 @@
+#include "cli/launch.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "cli/open.h"
+#include "target/jvm_search.h"
+#include "target/live.h"
+
+enum {
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNALLED = 128,
+    /* A search is followed by a pause this many times as long, so as not to slow the start down. */
+    PAUSE_PER_SEARCH = 4,
+    /* The pause is also this fraction of the time since the start. */
+    AGE_PER_PAUSE = 50,
+};
+
+#define SHORTEST_PAUSE_NS (2 * NS_PER_MS)
+#define LONGEST_PAUSE_NS (50 * NS_PER_MS)
+#define BACKGROUND_GRACE_NS (2 * NS_PER_SECOND)
+
+bool launch_start(struct launch *launch, char **command, const struct signal_queue *signals,
+                  struct error *error)
+{
+    *launch = (struct launch){.started_ns = monotonic_ns(), .status = EXIT_FAILED};
+    /* A JVM that a script leaves in the background stays a descendant, which Yama demands too. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, the status would be discarded */
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail_errno(error, "cannot run %s", command[0]);
+    AUTO_CLOSE int report = ends[0];
+
+    launch->pid = fork();
+    if (launch->pid == 0) {
+        sigprocmask(SIG_SETMASK, &signals->original_mask, NULL);
+        execvp(command[0], command);
+        int cause = errno;
+        _exit(write(ends[1], &cause, sizeof cause) > 0 ? STATUS_NOT_FOUND : EXIT_FAILED);
+    }
+    cleanup_close(&ends[1]);
+    if (launch->pid < 0)
+        return fail_errno(error, "cannot run %s", command[0]);
+    int cause;
+    if (read(report, &cause, sizeof cause) <= 0)
+        return true;
+    waitpid(launch->pid, NULL, 0);
+    launch->status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+    errno = cause;
+    return fail_errno(error, "cannot run %s", command[0]);
+}
+
+void launch_reap(struct launch *launch)
+{
+    pid_t pid;
+    int status;
+    /* __WNOTHREAD leaves the stops of traced threads to the thread that traces them. */
+    while ((pid = waitpid(-1, &status, WNOHANG | __WNOTHREAD)) > 0) {
+        if (pid == launch->pid && !WIFSTOPPED(status)) {
+            launch->ended = true;
+            launch->ended_ns = monotonic_ns();
+            launch->status =
+                WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+        }
+    }
+    launch->has_descendants = pid == 0;
+}
+
+static struct inspection *try_open(pid_t pid, const struct options *options, struct error *error)
+{
+    struct live_options live = {.never_stop = options->never_stop};
+    struct target *target = live_open(pid, &live, error);
+    if (!target)
+        return NULL;
+    struct native_options native = native_options_for(options);
+    struct inspection *inspection = inspection_open(target, &native, NULL, error);
+    if (!inspection)
+        target_close(target);
+    return inspection;
+}
+
+struct inspection *launch_open_jvm(struct launch *launch, const struct options *options)
+{
+    uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    pid_list jvms = {0};
+    find_descendant_jvms(getpid(), &jvms);
+    struct inspection *inspection = NULL;
+    for (size_t i = 0; i < jvms.count && !inspection; i++)
+        inspection = try_open(jvms.items[i], options, &launch->last_failure);
+    VEC_FREE(&jvms);
+
+    uint64_t now = monotonic_ns();
+    uint64_t pause = SHORTEST_PAUSE_NS + (now - launch->started_ns) / AGE_PER_PAUSE;
+    launch->next_search_ns = now + (pause < LONGEST_PAUSE_NS ? pause : LONGEST_PAUSE_NS) +
+                             PAUSE_PER_SEARCH * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    return inspection;
+}
+
+bool launch_is_hopeless(const struct launch *launch)
+{
+    return launch->ended &&
+           (!launch->has_descendants || monotonic_ns() - launch->ended_ns > BACKGROUND_GRACE_NS);
+}
+
+void launch_forward(const struct launch *launch, struct wakening wakening)
+{
+    if (wakening.signal && wakening.signal != SIGCHLD && !wakening.from_terminal && !launch->ended)
+        kill(launch->pid, wakening.signal);
+}
+
+int launch_wait(struct launch *launch, struct signal_queue *signals)
+{
+    signal_queue_add(signals, SIGCHLD);
+    for (launch_reap(launch); !launch->ended && launch->has_descendants; launch_reap(launch))
+        launch_forward(launch, signal_queue_wait(signals, -1, UINT64_MAX));
+    return launch->status;
+}

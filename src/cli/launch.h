@@ -1,0 +1,35 @@
+/* The command of `jpns sample -- COMMAND`, and the search for its JVM. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/signal_queue.h"
+#include "stack/inspection.h"
+
+struct launch {
+    pid_t pid;
+    bool ended;
+    int status; /* as a shell gives it */
+    uint64_t started_ns, ended_ns;
+    bool has_descendants;
+    uint64_t next_search_ns;
+    struct error last_failure; /* why a JVM that was found could not be opened; may be empty */
+};
+
+/* On failure, `status` is what a shell would give. */
+bool launch_start(struct launch *launch, char **command, const struct signal_queue *signals,
+                  struct error *error);
+
+/* Notes whether the command has ended, without waiting. */
+void launch_reap(struct launch *launch);
+
+/* Looks once for a JVM among the command and its descendants, and sets `next_search_ns`. */
+struct inspection *launch_open_jvm(struct launch *launch, const struct options *options);
+
+/* Whether the command has left nothing behind that may yet become a JVM. */
+bool launch_is_hopeless(const struct launch *launch);
+
+/* Passes on a signal that was meant for the command, unless it has had it from the terminal. */
+void launch_forward(const struct launch *launch, struct wakening wakening);
+
+/* Waits for the command to end, and gives its status. */
+int launch_wait(struct launch *launch, struct signal_queue *signals);

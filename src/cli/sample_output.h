@@ -1,0 +1,30 @@
+/* Where the profiles of `jpns sample` go. */
+#pragma once
+
+#include "cli/output.h"
+#include "report/profile_report.h"
+
+struct sample_output {
+    const struct options *options;
+    char *pattern; /* NULL for stdout */
+    char *path;    /* the pattern as it was last expanded */
+    struct output output;
+    bool is_open;
+    bool reader_left;
+};
+
+/*
+ * Opens the first file, so that a wrong path fails before any sampling. `pid` may be a guess.
+ * Call sample_output_free whether or not it succeeds.
+ */
+bool sample_output_open(struct sample_output *output, const struct options *options, pid_t pid,
+                        uint64_t unix_ns, struct error *error);
+
+/* Writes one profile, which %t dates at `unix_ns`. Tells the user of a failure. */
+bool sample_output_write(struct sample_output *output, const struct profile_report *report,
+                         uint64_t unix_ns);
+
+/* Whether a write could block for ever, as on a pipe. */
+bool sample_output_may_block(const struct sample_output *output);
+
+void sample_output_free(struct sample_output *output);

@@ -1,0 +1,129 @@
+#include "cli/sample_summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "hotspot/vm.h"
+
+enum {
+    SAMPLES_TO_JUDGE_COVERAGE = 50
+};
+
+static const double poor_coverage = 0.85;
+
+static double seconds(uint64_t ns)
+{
+    return (double)ns / (double)NS_PER_SECOND;
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+void summary_show_progress(const struct sampling *sampling)
+{
+    const struct profile *profile = &sampling->profile;
+    fprintf(stderr,
+            "\rSampling %d: %.0f s, %" PRIu64 " samples, %" PRIu64 " lost. Ctrl-C ends it.\033[K",
+            (int)sampling->inspection->target->pid, seconds(profile->duration_ns), profile->samples,
+            profile->lost);
+}
+
+void summary_erase_progress(void)
+{
+    fputs("\r\033[K", stderr);
+}
+
+struct reason_count {
+    const char *reason;
+    uint64_t samples;
+};
+
+static int compare_reasons(const void *left, const void *right)
+{
+    const struct reason_count *a = left, *b = right;
+    return (a->samples < b->samples) - (a->samples > b->samples);
+}
+
+static void print_incomplete(const struct profile *profile)
+{
+    VEC(struct reason_count) reasons = {0};
+    uint64_t total = 0;
+    VEC_EACH(&profile->stacks, entry) {
+        const struct profile_stack *stack = *entry;
+        if (!stack->incomplete_reason || !stack->count)
+            continue;
+        size_t i = 0;
+        while (i < reasons.count && reasons.items[i].reason != stack->incomplete_reason)
+            i++;
+        if (i == reasons.count)
+            VEC_PUSH(&reasons, {stack->incomplete_reason, 0});
+        reasons.items[i].samples += stack->count;
+        total += stack->count;
+    }
+    if (reasons.count)
+        qsort(reasons.items, reasons.count, sizeof *reasons.items, compare_reasons);
+
+    notice("%" PRIu64 " samples in %.1f s, %" PRIu64 " lost, %" PRIu64 " incomplete (%.2f%%)",
+           profile->samples, seconds(profile->duration_ns), profile->lost, total,
+           percent(total, profile->samples));
+    VEC_EACH(&reasons, reason)
+        notice("  %" PRIu64 " incomplete: %s", reason->samples, reason->reason);
+    VEC_FREE(&reasons);
+}
+
+void summary_print(const struct profile *profile, const char *path, uint64_t own_cpu_ns)
+{
+    print_incomplete(profile);
+    AUTO_TEXT struct text pause = {0};
+    if (profile->longest_pause_ns)
+        text_printf(&pause, "%.3f ms", (double)profile->longest_pause_ns / (double)NS_PER_MS);
+    else
+        text_add(&pause, "0 (no thread was stopped)");
+    notice("%s mode at %g Hz with %s; longest pause %s; own CPU %.2f s (%.1f%% of a core)",
+           profile->wall ? "wall" : "cpu", profile->rate, profile->engine, text_string(&pause),
+           seconds(own_cpu_ns), percent(own_cpu_ns, profile->duration_ns));
+    if (path)
+        notice("wrote %s", path);
+}
+
+static void advise_on_coverage(const struct profile *profile)
+{
+    uint64_t period_ns = profile_period_ns(profile);
+    uint64_t covered_ns = (profile->samples + profile->lost) * period_ns;
+    if (profile->target_cpu_ns < SAMPLES_TO_JUDGE_COVERAGE * period_ns) {
+        if (!profile->samples)
+            notice("the JVM used next to no CPU; -m wall shows where its threads wait");
+    } else if ((double)covered_ns < poor_coverage * (double)profile->target_cpu_ns) {
+        notice("the samples cover %.0f%% of the JVM's %.1f s of CPU time. %s",
+               percent(covered_ns, profile->target_cpu_ns), seconds(profile->target_cpu_ns),
+               profile->blind_to_kernel
+                   ? "Time in the kernel needs root, or --engine ptrace; threads that run only "
+                     "briefly need a higher --rate"
+                   : "Threads that run only briefly need a higher --rate");
+    }
+}
+
+static bool has_guessed_inlining(const struct profile *profile)
+{
+    VEC_EACH(&profile->frames, frame)
+        if ((*frame)->approximate && (*frame)->kind == LOCATION_COMPILED)
+            return true;
+    return false;
+}
+
+void summary_print_advice(const struct sampling *sampling)
+{
+    const struct profile *profile = &sampling->profile;
+    modules_report_gaps(sampling->inspection->modules);
+    if (!profile->wall && !sampling->options->threads.count)
+        advise_on_coverage(profile);
+    const struct vm *vm = sampling->inspection->vm;
+    if (vm && !vm->records_every_pc && has_guessed_inlining(profile))
+        notice(
+            "the inlining and the line of a top frame are approximate; to make them exact, start "
+            "the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
+}

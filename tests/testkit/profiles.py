@@ -1,0 +1,72 @@
+"""Takes profiles, and answers questions about them."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from . import jpns
+from .jpns import Json
+
+WITHOUT_PRIVILEGE = (("setpriv", "--bounding-set=-all", "--inh-caps=-all")
+                     if os.geteuid() == 0 else ())
+"""A prefix that leaves root an ordinary user's rights. Give it to the JVM and to jpns alike."""
+
+
+@dataclass(frozen=True)
+class Stack:
+    thread: str
+    count: int
+    incomplete_reason: str | None
+    frames: list[Json]
+    names: list[str]
+    """Innermost first, like the frames."""
+
+
+def stacks(profile: Json, thread: str | None = None) -> list[Stack]:
+    frames = profile["frames"]
+    names = [jpns.frame_name(frame) for frame in frames]
+    return [Stack(each["thread"], each["count"], each.get("incomplete_reason"),
+                  [frames[i] for i in each["frames"]], [names[i] for i in each["frames"]])
+            for each in profile["stacks"] if thread in (None, each["thread"])]
+
+
+def count(among: Iterable[Stack], condition: Callable[[Stack], object] = lambda _: True) -> int:
+    return sum(stack.count for stack in among if condition(stack))
+
+
+def percent(among: list[Stack], condition: Callable[[Stack], object]) -> float:
+    return 100 * count(among, condition) / count(among)
+
+
+def percent_under(among: list[Stack], name: str) -> float:
+    return percent(among, lambda stack: name in stack.names)
+
+
+def is_rooted(stack: Stack) -> bool:
+    """For threads that Java code started: complete, and with Thread.run as its first method."""
+    methods = [name for name, frame in zip(stack.names, stack.frames) if "method" in frame]
+    return not stack.incomplete_reason and methods[-1:] == ["java.lang.Thread.run"]
+
+
+def sample(target: object, *arguments: object, **options: Any) -> Json:
+    document: Json = jpns.run("sample", "-f", "json", "-o", "-", *arguments, target,
+                              **options).json()
+    return document
+
+
+def gather(target: object, thread: str, samples: int, *arguments: object,
+           **options: Any) -> list[Stack]:
+    """Samples until the thread has had that many, which takes longer on a loaded machine."""
+    gathered: list[Stack] = []
+    for _ in range(100):
+        gathered += stacks(sample(target, "-d", "600ms", *arguments, **options), thread)
+        if count(gathered) >= samples:
+            return gathered
+    raise TimeoutError(f"{thread!r} had only {count(gathered)} of {samples} samples")
+
+
+def parse_collapsed(text: str) -> list[tuple[list[str], int]]:
+    """Each line's frames, root first, and its count."""
+    lines = (line.rsplit(" ", 1) for line in text.split("\n") if line)
+    return [(frames.split(";"), int(number)) for frames, number in lines]
