@@ -260,7 +260,7 @@ def test_names_never_come_from_another_file(plugin, replaced):
 
 
 def test_libjvm_without_symtab(jdk, launch, tmp_path):
-    """The launcher takes another VM's folder by -XXaltjvm, and libjvm finds the JDK from there."""
+    """libjvm finds the JDK by its own path, so the copy stands in a tree of links."""
     home = jdk.libjvm.resolve().parents[2]
     copy = tmp_path / "jdk"
     shutil.copytree(home, copy, copy_function=os.symlink, ignore_dangling_symlinks=True,

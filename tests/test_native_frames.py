@@ -54,16 +54,14 @@ def physical_frames(stack):
 
 def addr2line(frame):
     address = hex(int(frame["offset"], 16) - 1)
-    lines = output_of("addr2line", "-i", "-f", "-C", "-e", frame["library"], address).splitlines()
-    places = [re.match(r"(.*):(\d+)", place) for place in lines[1::2]]
-    return [(name, place[1], int(place[2])) for name, place in zip(lines[::2], places)]
+    lines = output_of("addr2line", "-i", "-e", frame["library"], address).splitlines()
+    return [line.split(" (discriminator")[0] for line in lines]
 
 
 def assert_agrees_with_addr2line(stack, library):
     groups = [group for group in physical_frames(stack) if library in group[-1]["library"]]
     for group in groups:
-        assert [(each["symbol"], each["file"], each["line"]) for each in group] == addr2line(
-            group[-1])
+        assert [f"{each['file']}:{each['line']}" for each in group] == addr2line(group[-1])
     return [frame["symbol"] for group in groups for frame in group]
 
 
@@ -73,9 +71,10 @@ def test_inlines_and_lines_equal_addr2lines(sandwich):
         "innermost", "middle", "Java_Sandwich_inner", "call_back", "Java_Sandwich_outer"]
 
 
-def test_cplusplus_inlines_equal_addr2lines(odd_frames):
+def test_cplusplus_lines_equal_addr2lines(odd_frames):
     stack = jpns.thread(jpns.dump(odd_frames), "template")
-    assert ODD_KINDS["template"][0] in assert_agrees_with_addr2line(stack, "libodd_frames.so")
+    assert assert_agrees_with_addr2line(stack, "libodd_frames.so") == [
+        "rest_here", *ODD_KINDS["template"], "dispatch", "Java_OddFrames_rest"]
 
 
 def assert_unwinders_agree(target):
