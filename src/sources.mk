@@ -64,6 +64,7 @@ libjpns_a_SOURCES = \
 	src/cli/java_command.h \
 	src/cli/launch.c \
 	src/cli/launch.h \
+	src/cli/list.c \
 	src/cli/open.c \
 	src/cli/open.h \
 	src/cli/option_table.c \

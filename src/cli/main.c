@@ -51,6 +51,8 @@ static int run(const struct options *options)
     if (options->help || options->version)
         return describe_program(options);
     switch (options->command) {
+    case COMMAND_LIST:
+        return command_list(options);
     case COMMAND_DUMP:
         return command_dump(options);
     case COMMAND_SAMPLE:

@@ -118,3 +118,16 @@ void explain_32_bit(struct target *target, struct error *error)
         text_add(&text, " is a 32-bit program, and jpns reads only 64-bit JVMs");
     fail(error, "%s", text_string(&text));
 }
+
+void explain_no_memory(pid_t pid, const struct procfs_stat *stat, struct error *error)
+{
+    if (stat->kernel_thread)
+        fail(error, "process %d (%s) is a kernel thread, not a JVM", pid, stat->name);
+    else if (stat->state != 'Z')
+        fail(error, "process %d (%s) is exiting, and its stacks are gone", pid, stat->name);
+    else
+        fail(error,
+             "process %d (%s) is a zombie: it has exited, its stacks are gone, and its parent, "
+             "process %d, has not yet collected its status",
+             pid, stat->name, stat->parent);
+}

@@ -1,6 +1,7 @@
 /* Says what a target is, when it is not a JVM that jpns can read. */
 #pragma once
 
+#include "target/procfs.h"
 #include "target/target.h"
 
 /*
@@ -13,3 +14,6 @@ void explain_not_hotspot(struct target *target, struct error *error);
 bool is_openj9(const struct target *target);
 
 void explain_32_bit(struct target *target, struct error *error);
+
+/* For a kernel thread, or a process that has ended. */
+void explain_no_memory(pid_t pid, const struct procfs_stat *stat, struct error *error);

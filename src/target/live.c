@@ -77,14 +77,8 @@ static bool fail_without_memory(const struct live_process *process, struct error
     struct procfs_stat stat;
     if (!procfs_read_stat(process->tasks, pid, &stat))
         return fail_missing(pid, error);
-    if (stat.kernel_thread)
-        return fail(error, "process %d (%s) is a kernel thread, not a JVM", pid, stat.name);
-    if (stat.state != 'Z')
-        return fail(error, "process %d (%s) is exiting, and its stacks are gone", pid, stat.name);
-    return fail(error,
-                "process %d (%s) is a zombie: it has exited, its stacks are gone, and its "
-                "parent, process %d, has not yet collected its status",
-                pid, stat.name, stat.parent);
+    explain_no_memory(pid, &stat, error);
+    return false;
 }
 
 /* The kernel's note of the program headers' size tells the word size, readable program or not. */

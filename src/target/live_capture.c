@@ -19,6 +19,7 @@ struct sweep {
 
 static void begin_snapshot(struct snapshot *snapshot, pid_t tid)
 {
+    live_shed_stack(snapshot);
     snapshot->tid = tid;
     snapshot->exited = snapshot->cpu_known = false;
     snapshot->failure[0] = '\0';
@@ -86,6 +87,7 @@ void live_capture(struct target *target, const struct capture_request *requests,
     struct live_process *process = live_process_of(target);
     AUTO_FREE enum resting_outcome *outcomes = alloc_zeroed(count, sizeof *outcomes);
     struct capture_batch batch = {process, requests, snapshots, outcomes, count};
+    process->batch_bytes = 0;
     live_prepare_ranges(process);
     capture_resting(&batch);
     /* After an exec, the main thread's id belongs to another program. */

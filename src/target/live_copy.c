@@ -6,6 +6,9 @@
 enum {
     PAGE_BYTES = 4096,
     STACK_LIMIT = 64 << 20,
+    /* Once the large stacks of a batch come to this, the rest are cut to the ordinary size. */
+    BATCH_LIMIT = 256 << 20,
+    ORDINARY_STACK_BYTES = 1 << 20,
     /* A mapping may hold more than the stack, if the kernel has merged it with a neighbour. */
     MAPPED_STACK_LIMIT = 8 << 20,
     /* A signal stack is often a small block in a large heap. */
@@ -47,7 +50,23 @@ size_t live_stack_size(const struct live_process *process, const struct capture_
                        const struct registers *registers)
 {
     const struct cpu *cpu = process->target.cpu;
-    return cpu->red_zone + bytes_above(process, request, registers->value[cpu->sp]);
+    uint64_t size = bytes_above(process, request, registers->value[cpu->sp]);
+    if (size > ORDINARY_STACK_BYTES && process->batch_bytes >= BATCH_LIMIT)
+        size = ORDINARY_STACK_BYTES;
+    return cpu->red_zone + size;
+}
+
+void live_shed_stack(struct snapshot *snapshot)
+{
+    if (snapshot->stack_capacity > (size_t)2 * ORDINARY_STACK_BYTES || snapshot->home_stack)
+        snapshot_free(snapshot);
+}
+
+void live_count_stack(struct live_process *process, const struct snapshot *snapshot)
+{
+    size_t size = snapshot->stack_size + snapshot->home_stack_size;
+    if (size > ORDINARY_STACK_BYTES)
+        process->batch_bytes += size;
 }
 
 /* A stack's lowest pages are guards, or not yet mapped. Finds where they end. */
@@ -69,7 +88,8 @@ static void copy_home_stack(struct live_process *process, const struct capture_r
                             struct snapshot *snapshot)
 {
     uint64_t high = home_end(process, request);
-    uint64_t low = high - MIN(high - request->stack_low, MAPPED_STACK_LIMIT);
+    uint64_t limit = process->batch_bytes < BATCH_LIMIT ? MAPPED_STACK_LIMIT : ORDINARY_STACK_BYTES;
+    uint64_t low = high - MIN(high - request->stack_low, limit);
     low = first_readable(&process->target, low, high);
     snapshot->home_stack = alloc_resized(snapshot->home_stack, high - low, 1);
     snapshot->home_stack_address = low;

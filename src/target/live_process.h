@@ -36,6 +36,7 @@ struct live_process {
     size_t spare_descriptors;
     bool descriptors_counted;
 
+    atomic_size_t batch_bytes; /* of the large stacks in the batch being captured */
     struct tracer *tracer;
     struct snapshot scratch; /* touched beforehand, so that a stop waits for no page fault */
     struct freeze *freeze;
@@ -73,6 +74,10 @@ void live_copy_thread(struct live_process *process, const struct capture_request
                       struct snapshot *snapshot);
 void live_copy_record(struct live_process *process, const struct capture_request *request,
                       struct snapshot *snapshot);
+
+/* Together these bound the memory of a batch, however many deep stacks it has. */
+void live_shed_stack(struct snapshot *snapshot);
+void live_count_stack(struct live_process *process, const struct snapshot *snapshot);
 
 /* live_resting.c */
 enum resting_outcome {

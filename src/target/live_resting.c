@@ -103,10 +103,10 @@ enum resting_outcome live_capture_resting(struct live_process *process,
                                           struct snapshot *snapshot)
 {
     struct thread_probe *watched = live_watched_probe(process, request->tid);
-    if (watched)
-        return capture(process, watched, request, snapshot);
-    struct thread_probe probe = probe_for(process->tasks, request->tid);
-    enum resting_outcome outcome = capture(process, &probe, request, snapshot);
-    probe_close(&probe);
+    struct thread_probe own = probe_for(process->tasks, request->tid);
+    enum resting_outcome outcome = capture(process, watched ? watched : &own, request, snapshot);
+    probe_close(&own);
+    if (outcome != RESTING_RUNS)
+        live_count_stack(process, snapshot);
     return outcome;
 }

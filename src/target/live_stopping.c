@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "target/live_probe.h"
 #include "target/live_process.h"
 #include "target/tracer.h"
 
@@ -124,6 +125,17 @@ static void ask_to_stop(struct stopping *stopping, size_t index)
         batch->outcomes[index] = RESTING_SETTLED;
 }
 
+/* The counts of a thread on a CPU lag behind. Only with its file open is that worth the time. */
+static void note_exact_progress(const struct live_process *process, struct snapshot *snapshot)
+{
+    struct thread_probe *probe = live_watched_probe(process, snapshot->tid);
+    struct thread_progress progress;
+    if (probe && probe_progress(probe, &progress)) {
+        snapshot->cpu_ns = progress.cpu_ns;
+        snapshot->run_count = progress.run_count;
+    }
+}
+
 /* Until the release, the thread waits for jpns. Gives whether it is settled. */
 static bool copy_and_release(struct stopping *stopping, const struct capture_request *request,
                              struct snapshot *snapshot, int signal)
@@ -135,8 +147,10 @@ static bool copy_and_release(struct stopping *stopping, const struct capture_req
     size_t size = present ? live_stack_size(process, request, &scratch->registers) : 0;
     /* Two short stops are better than one that waits for fresh pages, but there is no third. */
     bool copying = present && (size <= scratch->stack_capacity || snapshot->pause_ns);
-    if (copying)
+    if (copying) {
         live_copy_thread(process, request, scratch);
+        note_exact_progress(process, snapshot);
+    }
     bool released = tracee_release(request->tid, signal);
     snapshot->pause_ns = MAX(snapshot->pause_ns, monotonic_ns() - start);
 
@@ -145,10 +159,12 @@ static bool copy_and_release(struct stopping *stopping, const struct capture_req
         live_capture_gone(snapshot);
         return true;
     }
-    if (copying)
+    if (copying) {
         keep_scratch(scratch, snapshot);
-    else
+        live_count_stack(process, snapshot);
+    } else {
         stopping->stack_bytes = MAX(stopping->stack_bytes, size + size / 4);
+    }
     return copying;
 }
 

@@ -1,44 +1,39 @@
 /*
- * embedder LIBJVM CLASS_PATH CLASS: a launcher of its own, with the JVM on the process's first
- * thread. It prints LOADED once libjvm is mapped, and waits for a line before it creates the JVM.
+ * embedder LIBJVM CLASS primordial|orphan OPTION...: a launcher of its own, as IDEs and daemons
+ * have. The JVM runs on the primordial thread, or on another while the primordial one has exited.
  */
 /* cflags: -ldl */
 #include <dlfcn.h>
 #include <jni.h>
-#include <stdio.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
-typedef jint create_function(JavaVM **, void **, void *);
-
-__attribute__((noinline)) static int run_main(JNIEnv *env, const char *class_name)
+static __attribute__((noinline)) void *run_java(void *argument)
 {
-    jclass cls = (*env)->FindClass(env, class_name);
-    if (cls) {
-        jmethodID method = (*env)->GetStaticMethodID(env, cls, "main", "([Ljava/lang/String;)V");
-        (*env)->CallStaticVoidMethod(env, cls, method, NULL);
-    }
+    char **argv = argument;
+    JavaVMOption options[32];
+    JavaVMInitArgs arguments = {.version = JNI_VERSION_1_8, .options = options};
+    for (char **word = argv + 4; *word && arguments.nOptions < 32; word++)
+        options[arguments.nOptions++] = (JavaVMOption){*word};
+    jint (*create)(JavaVM **, JNIEnv **, void *) =
+        dlsym(dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL), "JNI_CreateJavaVM");
+    JavaVM *vm;
+    JNIEnv *env;
+    if (!create || create(&vm, &env, &arguments) != JNI_OK)
+        exit(1);
+    jclass type = (*env)->FindClass(env, argv[2]);
+    jmethodID main = (*env)->GetStaticMethodID(env, type, "main", "([Ljava/lang/String;)V");
+    (*env)->CallStaticVoidMethod(env, type, main, NULL);
     (*env)->ExceptionDescribe(env);
-    return 1;
+    return NULL;
 }
 
 int main(int argc, char **argv)
 {
-    void *libjvm = argc == 4 ? dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL) : NULL;
-    if (!libjvm) {
-        fprintf(stderr, "embedder: %s\n", argc == 4 ? dlerror() : "LIBJVM CLASS_PATH CLASS");
-        return 2;
-    }
-    puts("LOADED");
-    fflush(stdout);
-    getchar();
-
-    char class_path[4096];
-    snprintf(class_path, sizeof class_path, "-Djava.class.path=%s", argv[2]);
-    JavaVMOption options[] = {{class_path, NULL}, {"-Xmx64m", NULL}};
-    JavaVMInitArgs arguments = {JNI_VERSION_1_8, 2, options, JNI_FALSE};
-    create_function *create = (create_function *)dlsym(libjvm, "JNI_CreateJavaVM");
-    JavaVM *vm;
-    JNIEnv *env;
-    if (create(&vm, (void **)&env, &arguments) != JNI_OK)
-        return 1;
-    return run_main(env, argv[3]) ? 1 : 0;
+    pthread_t thread;
+    if (strcmp(argv[3], "orphan") == 0 && pthread_create(&thread, NULL, run_java, argv) == 0)
+        pthread_exit(NULL);
+    run_java(argv);
+    return 1;
 }

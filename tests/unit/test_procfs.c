@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "cli/java_command.h"
+#include "target/diagnosis.h"
 #include "target/live_probe.h"
 #include "target/procfs.h"
 #include "target/procfs_maps.h"
@@ -26,7 +27,9 @@ static void stat_survives_any_name(void **state)
 
     assert_true(
         procfs_parse_stat("2 (kthreadd) S 0 0 0 0 -1 2129984 0 0 0 0 0 0 0 0 20 0 1 0", &stat));
-    assert_true(stat.kernel_thread);
+    struct error error;
+    explain_no_memory(2, &stat, &error);
+    assert_string_equal(error.message, "process 2 (kthreadd) is a kernel thread, not a JVM");
     assert_false(procfs_parse_stat("7 (cut) S 3 7", &stat));
     assert_false(procfs_parse_stat("7 )(", &stat));
     assert_false(procfs_parse_stat("", &stat));

@@ -1,0 +1,34 @@
+"""What /proc says about the processes of a test: a reference that shares nothing with jpns."""
+
+import contextlib
+from pathlib import Path
+
+
+def status(pid: int, tid: int | None = None) -> dict[str, str]:
+    lines = Path(f"/proc/{pid}/task/{tid or pid}/status").read_text(errors="replace").splitlines()
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def threads(pid: int) -> dict[int, dict[str, str]]:
+    found = {}
+    for folder in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            found[int(folder.name)] = status(pid, int(folder.name))
+    return found
+
+
+def held_threads(pid: int) -> list[str]:
+    """Those that are stopped, or have a tracer that could stop them."""
+    return [f"{tid} {thread['Name']}: {thread['State']}" for tid, thread in threads(pid).items()
+            if thread["State"][0] in "tT" or thread["TracerPid"] != "0"]
+
+
+def switches(pid: int, tid: int) -> int:
+    """How often the thread has left a CPU."""
+    thread = status(pid, tid)
+    return int(thread["voluntary_ctxt_switches"]) + int(thread["nonvoluntary_ctxt_switches"])
+
+
+def children(pid: int) -> list[int]:
+    return [int(word) for path in Path(f"/proc/{pid}/task").glob("*/children")
+            for word in path.read_text().split()]
