@@ -261,7 +261,7 @@ def test_names_never_come_from_another_file(plugin, replaced):
 
 def test_libjvm_without_symtab(jdk, launch, tmp_path):
     """libjvm finds the JDK by its own path, so the copy stands in a tree of links."""
-    home = jdk.libjvm.resolve().parents[2]
+    home = next(up for up in jdk.libjvm.resolve().parents if up.name == "lib").parent
     copy = tmp_path / "jdk"
     shutil.copytree(home, copy, copy_function=os.symlink, ignore_dangling_symlinks=True,
                     ignore=shutil.ignore_patterns("libjvm.so", "legal", "man", "jmods"))
