@@ -112,6 +112,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/flags.c \
 	src/hotspot/flags.h \
 	src/hotspot/frame.h \
+	src/hotspot/frame_values.c \
+	src/hotspot/frame_values.h \
 	src/hotspot/heap.c \
 	src/hotspot/heap.h \
 	src/hotspot/instruction.h \
@@ -121,6 +123,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/java_module.h \
 	src/hotspot/java_threads.c \
 	src/hotspot/java_threads.h \
+	src/hotspot/java_value.c \
+	src/hotspot/java_value.h \
 	src/hotspot/java_walk.c \
 	src/hotspot/java_walk.h \
 	src/hotspot/klass.c \
@@ -132,6 +136,10 @@ libjpns_a_SOURCES = \
 	src/hotspot/nmethod.h \
 	src/hotspot/peek.c \
 	src/hotspot/peek.h \
+	src/hotspot/scope_cache.c \
+	src/hotspot/scope_cache.h \
+	src/hotspot/stack_oops.c \
+	src/hotspot/stack_oops.h \
 	src/hotspot/step_compiled.c \
 	src/hotspot/step_interpreted.c \
 	src/hotspot/step_stub.c \

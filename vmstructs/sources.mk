@@ -8,6 +8,8 @@ libvmstructs_a_SOURCES = \
 	vmstructs/schema.h \
 	vmstructs/scope.c \
 	vmstructs/scope.h \
+	vmstructs/scope_value.c \
+	vmstructs/scope_value.h \
 	vmstructs/tables.c \
 	vmstructs/tables.h \
 	vmstructs/unsigned5.c \

@@ -32,9 +32,10 @@ struct frame {
         const struct method *method; /* FRAME_INTERPRETED */
         const struct blob *blob;     /* FRAME_COMPILED and FRAME_STUB */
     };
-    int32_t bci;   /* FRAME_INTERPRETED */
-    uint8_t kind;  /* enum frame_kind */
-    uint8_t flags; /* enum frame_flag */
+    int32_t bci;         /* FRAME_INTERPRETED */
+    uint8_t kind;        /* enum frame_kind */
+    uint8_t flags;       /* enum frame_flag */
+    uint16_t chunk_oops; /* with FRAME_IN_HEAP: see stack_oops.h */
 };
 
 typedef VEC(struct frame) frame_list;

@@ -5,6 +5,7 @@
 #include "hotspot/code_cache.h"
 #include "hotspot/flags.h"
 #include "hotspot/interpreter.h"
+#include "hotspot/scope_cache.h"
 #include "hotspot/stub_names.h"
 #include "hotspot/vm_cpu.h"
 
@@ -52,6 +53,7 @@ void vm_close(struct vm *vm)
     code_cache_free(vm->code);
     interpreter_free(vm->interpreter);
     stub_names_free(vm->stub_names);
+    scope_cache_free(vm->scopes);
     map_free(&vm->symbol_addresses);
     map_free(&vm->klasses);
     map_free(&vm->methods);

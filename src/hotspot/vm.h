@@ -40,6 +40,7 @@ struct vm {
     struct code_cache *code;
     struct interpreter *interpreter;
     struct stub_names *stub_names;
+    struct scope_cache *scopes;
 };
 
 /* NULL unless the status is VM_TABLES_READ. Missing entries are in layout.missing. */

@@ -22,6 +22,7 @@ struct vm_cpu {
     int call_wrapper_slot;
     int call_stub_slots[REGISTER_LIMIT]; /* where call_stub saves each register; 0 if it does not */
 
+    unsigned fp_vm_register; /* fp as debug information numbers it: twice its encoding */
     int bcp_register;
     int exception_pc_register; /* holds the throwing pc when control passes to a handler */
     /* Holds the caller's sp on entry to the interpreter. */

@@ -13,6 +13,7 @@ const struct vm_cpu vm_cpu_x86_64 = {
     .call_wrapper_slot = -6,
     .call_stub_slots =
         {[X86_RBX] = -7, [X86_R12] = -8, [X86_R13] = -9, [X86_R14] = -10, [X86_R15] = -11},
+    .fp_vm_register = 2 * 5,
     .bcp_register = X86_R13,
     .exception_pc_register = X86_RDX,
     .sender_sp_register = sender_sp_register,

@@ -115,6 +115,11 @@ struct zgc *zgc_open(struct vm *vm)
     return peek.failed ? NULL : zgc;
 }
 
+bool zgc_is_generational(const struct zgc *zgc)
+{
+    return zgc->design == GENERATIONAL;
+}
+
 /* Thomas Wang's integer hash, by which ZGC places its entries. */
 static uint32_t entry_hash(uint32_t key)
 {

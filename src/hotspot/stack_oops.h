@@ -1,0 +1,16 @@
+/* References as frames hold them, which is not always as the heap does. */
+#pragma once
+
+#include "hotspot/frame_values.h"
+
+/* A frame's `chunk_oops`. Any other value is the ZGC colour of its chunk's plain addresses. */
+enum {
+    CHUNK_OOPS_PLAIN,
+    CHUNK_OOPS_COMPRESSED, /* a collector has narrowed each of them where it lay */
+};
+
+/* From a full-width slot or register of the frame. */
+struct java_value stack_reference(const struct frame_view *view, uint64_t word);
+struct java_value narrow_reference(struct vm *vm, uint32_t reference);
+/* From the constants of a compiled method. */
+struct java_value code_reference(struct vm *vm, uint64_t word);
