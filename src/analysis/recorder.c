@@ -4,7 +4,7 @@
 #include "target/live.h"
 
 enum {
-    WALK_ATTEMPTS = 4
+    SAMPLE_WALK_ATTEMPTS = 3
 };
 
 void recorder_advance(struct recorder *recorder)
@@ -35,7 +35,9 @@ bool recorder_walk(struct recorder *recorder, struct sampled_thread *thread,
     if (snapshot->pause_ns > recorder->profile->longest_pause_ns)
         recorder->profile->longest_pause_ns = snapshot->pause_ns;
     struct inspection *inspection = recorder->inspection;
-    for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) {
+    /* Only perf events tell whether a library was replaced before the capture or after it. */
+    int attempts = snapshot->method == CAPTURE_SAMPLED ? SAMPLE_WALK_ATTEMPTS : 1;
+    while (attempts-- > 0) {
         walk_once(recorder, thread, snapshot, cut);
         if (library_watch_confirms(&recorder->libraries, inspection, &recorder->stack,
                                    recorder->batch))

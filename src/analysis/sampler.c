@@ -276,6 +276,7 @@ void sampler_capture_queue(struct sampler *sampler)
         requests[i] =
             thread_capture_request(sampler->recorder.inspection, &queue->threads[i]->thread);
     struct target *target = sampler_target(sampler);
+    library_watch_catch_up(&sampler->recorder.libraries, sampler->recorder.inspection);
     target->operations->capture(target, requests, queue->snapshots, queue->count);
     recorder_advance(&sampler->recorder);
 }
