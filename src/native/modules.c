@@ -31,14 +31,13 @@ static struct run run_from(const struct target *target, const struct mapping *fi
 {
     struct run run = {0};
     size_t left = (size_t)(target->mappings.items + target->mappings.count - first);
+    bool executable = false;
     for (size_t i = 0; i < left && i < MAPPINGS_PER_MODULE; i++) {
-        if (same_file(&first[i], first)) {
-            run.count++;
-            run.end = first[i].end;
-        } else if (first[i].path[0]) {
+        executable |= first[i].executable;
+        if (same_file(&first[i], first))
+            run = (struct run){run.count + 1, first[i].end, executable};
+        else if (first[i].path[0])
             break;
-        }
-        run.executable |= first[i].executable;
     }
     return run;
 }
@@ -82,16 +81,20 @@ static uint64_t image_end(const struct module *module)
 static struct module *new_module_at(struct modules *modules, const struct mapping *mapping)
 {
     struct run run = run_from(modules->target, mapping);
-    /* A core need not say which of the mappings that it left out were executable. */
-    bool may_be_code = run.executable || (!modules->target->live && run.count > 1);
+    /* Without a library's first page or its file, a core does not tell that it was executable. */
+    bool named_library = strstr(strrchr(mapping->path, '/') ?: "", ".so") != NULL;
+    bool may_be_code = run.executable || (!modules->target->live && run.count > 1 && named_library);
     if (!may_be_code || modules->all.count >= MODULE_LIMIT)
         return NULL;
+    size_t gaps_before = modules->gaps.count;
     struct module *module = module_new(modules, mapping);
     if (!module)
         return NULL;
     bool headless = module->segment_count == 0;
-    if (headless ? !strstr(module_file_name(module), ".so") : !is_laid_out(module)) {
+    if (headless ? !named_library : !is_laid_out(module)) {
         module_free(module);
+        while (modules->gaps.count > gaps_before) /* a file that is no module is not missed */
+            free(modules->gaps.items[--modules->gaps.count]);
         return NULL;
     }
     module->end = headless ? run.end : image_end(module);

@@ -12,6 +12,7 @@
 #include "native/demangle.h"
 #include "native/elf_file.h"
 #include "native/inflate.h"
+#include "native/module.h"
 #include "native/symbol_table.h"
 
 static const struct made_function functions[] = {
@@ -83,6 +84,29 @@ static void only_loaded_code_becomes_a_module(void **state)
     target->mappings.count = 1;
     assert_true(modules_sync(modules));
     assert_null(modules_at(modules, module_start(second)));
+    modules_free(modules);
+    target_close(target);
+}
+
+static void data_files_that_a_core_lacks_are_not_missed(void **state)
+{
+    (void)state;
+    struct target *target = target_with_library(0);
+    VEC_PUSH(
+        &target->mappings,
+        {.start = IMAGE_BASE + 0x10000, .end = IMAGE_BASE + 0x11000, .path = "/made/up/LC_CTYPE"});
+    VEC_PUSH(&target->mappings, {.start = IMAGE_BASE + 0x11000,
+                                 .end = IMAGE_BASE + 0x12000,
+                                 .path = "",
+                                 .executable = true});
+    VEC_PUSH(&target->mappings, {.start = IMAGE_BASE + 0x12000,
+                                 .end = IMAGE_BASE + 0x13000,
+                                 .path = "/made/up/classes.jsa",
+                                 .executable = true});
+    struct modules *modules = modules_new(target, &(struct native_options){0});
+    assert_int_equal(modules_count(modules), 1);
+    assert_int_equal(modules->gaps.count, 1);
+    assert_non_null(strstr(modules->gaps.items[0], "libimage.so"));
     modules_free(modules);
     target_close(target);
 }
@@ -276,6 +300,7 @@ static void xz_stops_at_its_limit(void **state)
 
 UNIT_GROUP(native_files, cmocka_unit_test(memory_alone_and_the_file_alone_give_the_same),
            cmocka_unit_test(only_loaded_code_becomes_a_module),
+           cmocka_unit_test(data_files_that_a_core_lacks_are_not_missed),
            cmocka_unit_test(a_file_truncated_while_mapped_gives_no_names),
            cmocka_unit_test(aliases_give_way_to_the_familiar_name),
            cmocka_unit_test(both_symbol_indexes_find_every_symbol),
