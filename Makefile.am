@@ -45,8 +45,12 @@ dist-hook:
 	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \) \
 		-prune -exec rm -rf {} +
 
+check_PROGRAMS = single-step walk-time
+single_step_SOURCES = tests/tools/single_step.c
+walk_time_SOURCES = bench/walk.c
+
 if HAVE_CMOCKA
-check_PROGRAMS = unit-tests
+check_PROGRAMS += unit-tests
 include tests/unit/sources.mk
 unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
 TESTS = unit-tests

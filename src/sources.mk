@@ -107,8 +107,6 @@ libjpns_a_SOURCES = \
 	src/hotspot/decode_x86_64.h \
 	src/hotspot/emulator.c \
 	src/hotspot/emulator.h \
-	src/hotspot/encoding_x86_64.c \
-	src/hotspot/encoding_x86_64.h \
 	src/hotspot/flags.c \
 	src/hotspot/flags.h \
 	src/hotspot/frame.h \
@@ -279,6 +277,8 @@ libjpns_a_SOURCES = \
 	src/target/cpu_x86_64.h \
 	src/target/diagnosis.c \
 	src/target/diagnosis.h \
+	src/target/encoding_x86_64.c \
+	src/target/encoding_x86_64.h \
 	src/target/jvm_search.c \
 	src/target/jvm_search.h \
 	src/target/kernel_symbols.c \

@@ -56,6 +56,7 @@
     X(space_low, FIELD, REQUIRED, "VirtualSpace::_low") \
     X(space_limit, FIELD, REQUIRED, "VirtualSpace::_high_boundary") \
     X(heap_block_size, TYPE, REQUIRED, "HeapBlock") \
+    X(heap_block_length, FIELD, OPTIONAL, "HeapBlock::Header::_length") \
     X(heap_block_used, FIELD, REQUIRED, "HeapBlock::Header::_used") \
     X(blob_name, FIELD, REQUIRED, "CodeBlob::_name") \
     X(blob_size, FIELD, REQUIRED, "CodeBlob::_size") \

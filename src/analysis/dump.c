@@ -116,6 +116,9 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     thread_list threads = {0};
     VEC(size_t) wanted = {0};
     bool listed = threads_list(inspection, &threads, error);
+    if (listed && inspection->thread_list_damaged)
+        notice("the JVM's list of threads is damaged or kept changing: some threads lack their "
+               "Java names and states");
     VEC_RESERVE(&dump->threads, threads.count);
     for (size_t i = 0; i < threads.count; i++) {
         VEC_PUSH(&dump->threads, {.thread = threads.items[i]});

@@ -71,6 +71,23 @@ bool code_cache_holds(const struct vm *vm, uint64_t address)
     return heap_at(vm->code, address) != NULL;
 }
 
+/* A core that was cut short often has the code but not its map. The blocks lie end to end. */
+static uint64_t search_blocks(struct vm *vm, const struct code_heap *heap, uint64_t address)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    for (uint64_t block = heap->low;;) {
+        uint64_t size = peek_field(&peek, block, layout->heap_block_length) << heap->segment_shift;
+        if (peek.failed || !size)
+            return 0;
+        if (address - block < size)
+            return peek_field(&peek, block, layout->heap_block_used)
+                       ? block + layout->heap_block_size.at
+                       : 0;
+        block += size;
+    }
+}
+
 /* Each byte of the segment map says how far back to hop towards the start of the block. */
 static uint64_t find_header(struct vm *vm, const struct code_heap *heap, uint64_t address)
 {
@@ -78,6 +95,8 @@ static uint64_t find_header(struct vm *vm, const struct code_heap *heap, uint64_
     uint64_t segment = (address - heap->low) >> heap->segment_shift;
     for (int hops = 0; hops < HOP_LIMIT; hops++) {
         uint64_t hop = peek_unsigned(&peek, heap->segment_map + segment, 1);
+        if (peek.failed && !vm->target->live)
+            return search_blocks(vm, heap, address);
         if (peek.failed || hop == FREE_SEGMENT || hop > segment)
             return 0;
         if (!hop) {

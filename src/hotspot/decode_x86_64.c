@@ -1,8 +1,8 @@
 #include "hotspot/decode_x86_64.h"
 
-#include "hotspot/encoding_x86_64.h"
 #include "hotspot/vm_cpu.h"
 #include "target/cpu_x86_64.h"
+#include "target/encoding_x86_64.h"
 
 /*
  * Only moves and additions of whole words are followed. Other arithmetic leaves a stale value in

@@ -1,10 +1,20 @@
 #include "hotspot/emulator.h"
 
+static void erase(struct registers *registers, int number)
+{
+    if (number != NO_REGISTER) {
+        registers->value[number] = 0;
+        register_forget(registers, number);
+    }
+}
+
 void emulator_start(struct emulator *emulator, const struct vm *vm, const struct snapshot *snapshot,
                     const struct registers *registers, uint64_t code_begin, uint64_t code_end,
                     unsigned budget)
 {
     emulator->registers = *registers;
+    if (!register_known(registers, vm->cpu->exception_pc_register))
+        erase(&emulator->registers, vm->cpu->exception_pc_register);
     emulator->vm = vm;
     emulator->snapshot = snapshot;
     emulator->code_begin = code_begin;
@@ -157,10 +167,11 @@ enum flow emulator_run(struct emulator *emulator)
 bool emulator_resume(struct emulator *emulator, enum flow stop)
 {
     if ((stop == FLOW_CALL || stop == FLOW_LEAVE) && execute(emulator)) {
-        const struct cpu *cpu = emulator->vm->target->cpu;
-        /* Calls to generated stubs keep more registers than C does, so their values stay. */
-        if (stop == FLOW_CALL && cpu->link != NO_REGISTER)
-            register_forget(&emulator->registers, cpu->link);
+        /* Generated stubs keep more registers than C does, so the others stay as they are. */
+        if (stop == FLOW_CALL) {
+            erase(&emulator->registers, emulator->vm->target->cpu->link);
+            erase(&emulator->registers, emulator->vm->cpu->exception_pc_register);
+        }
         return true;
     }
     if (!emulator->path_count)

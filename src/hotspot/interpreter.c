@@ -19,7 +19,9 @@ static enum codelet_kind classify(const char *description)
         return CODELET_RETURN;
     if (strcmp(description, "exception handling") == 0)
         return CODELET_EXCEPTION;
-    return strchr(description, ' ') ? CODELET_OTHER : CODELET_BYTECODE;
+    if (strchr(description, ' '))
+        return CODELET_OTHER;
+    return strstr(description, "invoke") ? CODELET_INVOKE : CODELET_BYTECODE;
 }
 
 /* Reads only as far as it must: each codelet's header is on a page of its own, or nearly. */

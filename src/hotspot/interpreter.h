@@ -5,6 +5,7 @@
 
 enum codelet_kind {
     CODELET_BYTECODE,
+    CODELET_INVOKE,          /* leaves by a jump, with its frame whole */
     CODELET_ENTRY,           /* builds a method's frame */
     CODELET_INTRINSIC_ENTRY, /* may do a method's work, calls included, without a frame */
     CODELET_RETURN,          /* where calls come back, with the callee's registers */

@@ -88,21 +88,24 @@ static void locate_batch(struct vm *vm, const uint64_t *addresses, size_t count,
             VEC_PUSH(threads, found[i]);
 }
 
-void java_threads_list(struct vm *vm, java_thread_list *threads)
+bool java_threads_list(struct vm *vm, java_thread_list *threads)
 {
     address_list addresses = {0};
-    for (int attempt = 0; attempt < LIST_ATTEMPTS && vm->layout.os_thread_id.present; attempt++) {
+    bool whole = false;
+    if (!vm->layout.os_thread_id.present)
+        return false;
+    for (int attempt = 0; attempt < LIST_ATTEMPTS && !whole; attempt++) {
         target_forget_pages(vm->target);
         addresses.count = 0;
-        if (vm->layout.thread_next.present ? follow_links(vm, &addresses)
-                                           : copy_array(vm, &addresses))
-            break;
+        whole = vm->layout.thread_next.present ? follow_links(vm, &addresses)
+                                               : copy_array(vm, &addresses);
     }
     for (size_t done = 0; done < addresses.count; done += BATCH_SIZE) {
         size_t left = addresses.count - done;
         locate_batch(vm, addresses.items + done, left < BATCH_SIZE ? left : BATCH_SIZE, threads);
     }
     VEC_FREE(&addresses);
+    return whole;
 }
 
 bool java_thread_field(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,

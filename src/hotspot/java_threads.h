@@ -23,8 +23,8 @@ struct java_thread {
 
 typedef VEC(struct java_thread) java_thread_list;
 
-/* Appends all that can be read. */
-void java_threads_list(struct vm *vm, java_thread_list *threads);
+/* Appends all that can be read. False if that may not be all. */
+bool java_threads_list(struct vm *vm, java_thread_list *threads);
 
 /* A field of a JavaThread: from the snapshot's record if it has one, or else from the target. */
 bool java_thread_field(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,

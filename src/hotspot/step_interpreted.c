@@ -11,6 +11,11 @@ struct slots {
     bool unfinished;
 };
 
+static bool is_entry(const struct codelet *codelet)
+{
+    return codelet->kind == CODELET_ENTRY || codelet->kind == CODELET_INTRINSIC_ENTRY;
+}
+
 static bool is_within(const struct method *method, uint64_t bcp)
 {
     return bcp - method->bytecodes < method->code_size;
@@ -25,14 +30,18 @@ static bool find_position(const struct java_walk *walk, const struct codelet *co
     int live = walk->vm->cpu->bcp_register;
     if (slots->unfinished || method->access & ACCESS_NATIVE)
         return true;
-    if (!is_within(method, slots->bcp))
-        return false;
+    if (!is_within(method, slots->bcp)) {
+        /* On its way to OSR code, the interpreter of older JDKs keeps the nmethod here. */
+        frame->bci = -1;
+        return code_cache_holds(walk->vm, slots->bcp);
+    }
     frame->bci = (int32_t)(slots->bcp - method->bytecodes);
-    if (codelet->kind != CODELET_BYTECODE || !register_known(registers, live))
+    if ((codelet->kind != CODELET_BYTECODE && codelet->kind != CODELET_INVOKE) ||
+        !register_known(registers, live))
         return true;
     if (is_within(method, registers->value[live]))
         frame->bci = (int32_t)(registers->value[live] - method->bytecodes);
-    else if (walk->cursor.interrupted)
+    else if (walk->cursor.interrupted && codelet->kind != CODELET_INVOKE)
         frame->flags |= FRAME_APPROXIMATE;
     return true;
 }
@@ -48,6 +57,7 @@ static enum walk_end leave_slots(struct java_walk *walk, const struct codelet *c
     frame->fp = slots->fp;
     frame->flags |= slots->unfinished ? FRAME_UNFINISHED : 0;
     if (!find_position(walk, codelet, slots, frame)) {
+        walk->next_flags = frame->flags & (FRAME_AFTER_GAP | FRAME_APPROXIMATE | FRAME_CARRIER);
         walk->frames->count--;
         return WALK_BAD_INTERPRETER_FRAME;
     }
@@ -56,9 +66,9 @@ static enum walk_end leave_slots(struct java_walk *walk, const struct codelet *c
     return WALK_COMPLETE;
 }
 
-static enum walk_end leave_whole_frame(struct java_walk *walk, const struct codelet *codelet)
+static enum walk_end leave_whole_frame(struct java_walk *walk, const struct codelet *codelet,
+                                       const struct registers *registers)
 {
-    const struct registers *registers = &walk->cursor.registers;
     if (!register_known(registers, walk->cpu->fp))
         return WALK_UNKNOWN_REGISTER;
     uint64_t fp = registers->value[walk->cpu->fp];
@@ -95,48 +105,61 @@ static enum walk_end leave_unfinished_frame(struct java_walk *walk, const struct
     return leave_slots(walk, codelet, &slots);
 }
 
+/* Collectors' barriers make calls from anywhere, even from half-built frames. */
 static bool has_frame_at(enum flow stop, const struct codelet *codelet)
 {
-    bool calls_need_frame =
-        codelet->kind != CODELET_INTRINSIC_ENTRY && codelet->kind != CODELET_EXCEPTION;
-    return stop == FLOW_LEAVE || stop == FLOW_DISPATCH || (stop == FLOW_CALL && calls_need_frame);
+    return stop == FLOW_LEAVE || stop == FLOW_DISPATCH ||
+           (stop == FLOW_CALL && !is_entry(codelet) && codelet->kind != CODELET_EXCEPTION);
+}
+
+static enum walk_end leave_frame_ahead(struct java_walk *walk, const struct codelet *codelet,
+                                       const struct emulator *emulator)
+{
+    uint64_t last_slot = slot_address(emulator->registers.value[walk->cpu->fp],
+                                      interpreter_monitor_top_slot(walk->vm));
+    if (is_entry(codelet) && emulator_stored(emulator, last_slot))
+        return leave_unfinished_frame(walk, codelet, emulator);
+    return leave_whole_frame(walk, codelet, &emulator->registers);
 }
 
 static enum walk_end leave_at_any_instruction(struct java_walk *walk,
                                               const struct code_point *point)
 {
     const struct codelet *codelet = point->codelet;
-    bool is_entry = codelet->kind == CODELET_ENTRY || codelet->kind == CODELET_INTRINSIC_ENTRY;
     struct emulator emulator;
     struct registers caller;
+    enum walk_end end = WALK_BAD_INTERPRETER_FRAME;
+    bool has_frame = false;
     enum flow stop;
     emulator_start(&emulator, walk->vm, walk->snapshot, &walk->cursor.registers,
                    point->blob->code_begin, point->blob->code_end, INSTRUCTION_BUDGET);
     do {
         stop = emulator_run(&emulator);
-        if (has_frame_at(stop, codelet)) {
-            uint64_t last_slot = slot_address(emulator.registers.value[walk->cpu->fp],
-                                              interpreter_monitor_top_slot(walk->vm));
-            return is_entry && emulator_stored(&emulator, last_slot)
-                       ? leave_unfinished_frame(walk, codelet, &emulator)
-                       : leave_whole_frame(walk, codelet);
-        }
         bool throws = codelet->kind == CODELET_EXCEPTION && stop == FLOW_JUMP_REGISTER;
-        if (throws ? caller_at_handler_jump(walk, &emulator, &caller)
-                   : caller_at_exit(walk, &emulator, stop, &caller)) {
+        if (!has_frame && (throws ? caller_at_handler_jump(walk, &emulator, &caller)
+                                  : caller_at_exit(walk, &emulator, stop, &caller))) {
             enter_caller(walk, &caller, 0);
             return WALK_COMPLETE;
         }
-        if (throws)
-            return leave_whole_frame(walk, codelet);
-    } while (emulator_resume(&emulator, stop));
-    return WALK_BAD_INTERPRETER_FRAME;
+        /* If this is only a barrier's own little frame, the method's comes after it. */
+        if (throws || has_frame_at(stop, codelet)) {
+            has_frame = true;
+            end = leave_frame_ahead(walk, codelet, &emulator);
+        }
+    } while (end != WALK_COMPLETE && emulator_resume(&emulator, stop));
+    return end;
 }
 
 enum walk_end step_interpreted(struct java_walk *walk, const struct code_point *point)
 {
-    enum codelet_kind kind = point->codelet->kind;
-    if (walk->cursor.interrupted || kind == CODELET_INTRINSIC_ENTRY || kind == CODELET_EXCEPTION)
+    const struct codelet *codelet = point->codelet;
+    bool surely_has_frame = walk->cursor.interrupted ? codelet->kind == CODELET_INVOKE
+                                                     : codelet->kind != CODELET_INTRINSIC_ENTRY &&
+                                                           codelet->kind != CODELET_EXCEPTION;
+    if (!surely_has_frame)
         return leave_at_any_instruction(walk, point);
-    return leave_whole_frame(walk, point->codelet);
+    enum walk_end end = leave_whole_frame(walk, codelet, &walk->cursor.registers);
+    return end == WALK_BAD_INTERPRETER_FRAME && codelet->kind != CODELET_RETURN
+               ? leave_at_any_instruction(walk, point)
+               : end;
 }

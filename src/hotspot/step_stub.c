@@ -1,3 +1,4 @@
+#include "hotspot/java_threads.h"
 #include "hotspot/steps.h"
 #include "hotspot/stub_names.h"
 
@@ -57,16 +58,32 @@ static bool handles_exceptions(struct java_walk *walk, const struct blob *blob)
     return strstr(label, "xception") || strstr(label, "rethrow");
 }
 
+/* A poll in a loop traps. Until the stub copies it to the stack, only the thread has its pc. */
+static bool caller_at_poll(struct java_walk *walk, struct registers *caller)
+{
+    if (!java_thread_field(walk->vm, walk->java_thread, walk->snapshot,
+                           walk->vm->layout.thread_saved_exception_pc, &caller->pc))
+        return false;
+    const struct code_point *point = code_point_at(walk->vm, caller->pc);
+    if (!point || !point->has_scope)
+        return false;
+    walk->next_flags |= walk->snapshot->record_size ? 0 : FRAME_APPROXIMATE;
+    return true;
+}
+
 static bool find_caller(struct java_walk *walk, const struct emulator *emulator, enum flow stop,
                         const struct blob *blob, struct registers *caller)
 {
     if (stop == FLOW_CALL)
-        return caller_of_whole_frame(walk, emulator, blob, caller);
+        return caller_of_whole_frame(walk, emulator, blob, caller) ||
+               (blob->kind == BLOB_SAFEPOINT && caller_at_poll(walk, caller));
     if (stop == FLOW_JUMP_REGISTER && handles_exceptions(walk, blob) &&
-        caller_at_handler_jump(walk, emulator, caller))
+        (caller_resumed(walk, emulator, stop, caller) ||
+         caller_at_handler_jump(walk, emulator, caller)))
         return true;
     if (!caller_at_exit(walk, emulator, stop, caller))
-        return false;
+        return (blob->kind == BLOB_SAFEPOINT || handles_exceptions(walk, blob)) &&
+               caller_resumed(walk, emulator, stop, caller);
     /* On the way into the interpreter, an adapter puts arguments above the return address. */
     int sender_sp = walk->vm->cpu->sender_sp_register(walk->vm);
     const struct code_point *point = code_point_at(walk->vm, caller->pc);

@@ -50,6 +50,27 @@ bool caller_at_exit(const struct java_walk *walk, const struct emulator *emulato
     return emulator_word(emulator, caller->value[cpu->sp] - 8, &pc) && returns_to(walk, caller, pc);
 }
 
+bool caller_resumed(const struct java_walk *walk, const struct emulator *emulator, enum flow stop,
+                    struct registers *caller)
+{
+    int target = stop == FLOW_RETURN ? walk->cpu->link : emulator->instruction.reg;
+    *caller = emulator->registers;
+    if (stop == FLOW_RETURN && target == NO_REGISTER) {
+        caller->value[walk->cpu->sp] += 8;
+        if (!emulator_word(emulator, caller->value[walk->cpu->sp] - 8, &caller->pc))
+            return false;
+    } else if ((stop == FLOW_RETURN || stop == FLOW_JUMP_REGISTER) &&
+               register_known(caller, target)) {
+        caller->pc = caller->value[target];
+    } else {
+        return false;
+    }
+    caller->pc &= walk->cpu->address_mask;
+    const struct code_point *point = code_point_at(walk->vm, caller->pc);
+    return point && point->blob->kind == BLOB_NMETHOD &&
+           caller->pc < point->blob->parts[PART_STUBS] && register_known(caller, walk->cpu->sp);
+}
+
 bool caller_at_handler_jump(const struct java_walk *walk, const struct emulator *emulator,
                             struct registers *caller)
 {

@@ -23,5 +23,9 @@ bool caller_at_exit(const struct java_walk *walk, const struct emulator *emulato
 bool caller_at_handler_jump(const struct java_walk *walk, const struct emulator *emulator,
                             struct registers *caller);
 
+/* The emulator stands at a return or a jump into a compiled method's body, but not after a call. */
+bool caller_resumed(const struct java_walk *walk, const struct emulator *emulator, enum flow stop,
+                    struct registers *caller);
+
 /* Moves the cursor there, keeping the registers in `kept` beside sp and fp. */
 void enter_caller(struct java_walk *walk, const struct registers *caller, uint32_t kept);

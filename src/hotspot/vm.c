@@ -80,11 +80,10 @@ const char *vm_java_version(struct vm *vm)
     /* The VM's own release is the JDK's only since 9; this text has both in every JDK. */
     struct peek peek = vm_peek(vm);
     const char *info = vm_c_string(vm, peek_static(&peek, vm->layout.vm_info));
-    const char *version = info ? strstr(info, "JRE (") : NULL;
-    if (version) {
-        version += strlen("JRE (");
-        return intern_bytes(&vm->strings, version, strcspn(version, ")"));
-    }
+    const char *end = info ? strstr(info, "), built on") : NULL;
+    const char *start = end ? memrchr(info, '(', (size_t)(end - info)) : NULL;
+    if (start)
+        return intern_bytes(&vm->strings, start + 1, (size_t)(end - start - 1));
     peek = vm_peek(vm);
     return vm_c_string(vm, peek_static(&peek, vm->layout.vm_release));
 }

@@ -14,6 +14,7 @@ struct inspection {
     struct intern_pool strings;
     uint64_t mappings_checked_ns;
     uint64_t advanced_ns;
+    bool thread_list_damaged; /* the last threads_list could not read all of the JVM's own list */
 };
 
 enum inspection_failure {

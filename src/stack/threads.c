@@ -38,7 +38,7 @@ static void join_java_threads(struct inspection *inspection, thread_list *thread
     java_thread_list java_threads = {0};
     struct map by_nid = {0};
     size_t joined = 0;
-    java_threads_list(inspection->vm, &java_threads);
+    inspection->thread_list_damaged = !java_threads_list(inspection->vm, &java_threads);
     VEC_EACH(&java_threads, java)
         map_put(&by_nid, (uint64_t)java->nid, java);
     VEC_EACH(threads, thread) {
@@ -74,8 +74,9 @@ struct capture_request thread_capture_request(const struct inspection *inspectio
                                               const struct thread *thread)
 {
     struct capture_request request = {.tid = thread->tid};
-    /* The VM's idea of the first thread's stack can end below main. */
-    if (thread->tid != inspection->target->pid) {
+    /* The VM's idea of the first thread's stack can end below main. Live capture allows for that.
+     */
+    if (thread->tid != inspection->target->pid || inspection->target->live) {
         request.stack_low = thread->stack_low;
         request.stack_high = thread->stack_high;
     }

@@ -1,4 +1,4 @@
-#include "hotspot/encoding_x86_64.h"
+#include "target/encoding_x86_64.h"
 
 #include <string.h>
 
