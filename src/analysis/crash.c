@@ -8,7 +8,6 @@
 
 #include "analysis/crash_facts.h"
 #include "analysis/crash_signal.h"
-#include "native/machine.h"
 
 enum {
     /* With less stack than this, the kernel cannot start a handler or the handler cannot run. */
@@ -70,27 +69,14 @@ static bool find_signal_frame(struct target *target, struct crash *crash)
     return false;
 }
 
-static bool read_interrupted_registers(struct target *target, uint64_t signal_info,
-                                       struct registers *registers)
-{
-    const struct machine *machine = machine_for(target->cpu);
-    uint8_t words[sizeof(uint64_t[2 * REGISTER_LIMIT])];
-    if (!target_read(target,
-                     signal_info - machine->signal_info_offset + machine->signal_registers_offset,
-                     words, machine->signal_registers_size))
-        return false;
-    machine->decode_signal_registers(words, registers);
-    return true;
-}
-
-/* Keeps the thread's frames that lie above `lower`, and puts `lower` after them. */
+/* Keeps the thread's certain frames that lie above `lower`, and puts `lower` after them. */
 static void graft(struct dump *dump, struct crash *crash, struct stack *lower)
 {
     struct dump_thread *thread = crash->thread;
-    struct stack joined = {.end = thread->end ? thread->end : WALK_NO_UNWIND_DATA};
+    struct stack joined = {.end = WALK_NO_UNWIND_DATA};
     for (const struct frame *frame = thread->frames;
          joined.frames.count < thread->frame_count && frame->sp < lower->frames.items->sp &&
-         !(frame->flags & FRAME_AFTER_GAP);
+         !(frame->flags & (FRAME_AFTER_GAP | FRAME_APPROXIMATE));
          frame++)
         VEC_PUSH(&joined.frames, *frame);
     crash->frame = joined.frames.count;
@@ -115,8 +101,8 @@ static void follow_record(struct dump *dump, struct crash *crash)
     if (!crash->signal_detailed) {
         crash->signal = (struct signal_info){.number = crash->record.signal};
     } else if (thread->snapshot &&
-               read_interrupted_registers(inspection->target, crash->record.signal_info,
-                                          &cursor.registers)) {
+               interrupted_registers(machine_for(inspection->target->cpu), thread->snapshot,
+                                     crash->record.signal_info, &cursor.registers)) {
         struct stack lower = {0};
         walk_stack_from(inspection, &thread->thread, thread->snapshot, &cursor, &lower);
         if (lower.frames.count)
@@ -164,6 +150,9 @@ void find_crash(struct dump *dump)
     crash.thread = crashed_thread(dump, &crash);
     if (!crash.thread || (crash.record_status != RECORD_READ && !ended_by_signal(&crash)))
         return;
+    if (crash.record_status == RECORD_UNKNOWN && crash.thread->snapshot &&
+        crash_record_search(target->cpu, crash.thread->snapshot, &crash.record))
+        crash.record_status = RECORD_READ;
     if (ended_by_signal(&crash)) {
         crash.signal = crash.core->signal;
         crash.signal_detailed = crash.core->signal_detailed;

@@ -3,10 +3,12 @@
 #include <signal.h>
 #include <sys/param.h>
 
+#include "analysis/crash_signal.h"
 #include "base/cleanup.h"
 
 enum {
     MESSAGE_BYTES = 2048,
+    HANDLER_STACK_BYTES = 256 << 10,
     SEARCHED_BYTES = 2 << 20, /* the end of libjvm's image, which holds its .bss */
 };
 
@@ -132,6 +134,41 @@ enum record_status crash_record_read(struct inspection *inspection, struct arena
     record->file = text_at(inspection->target, values[FIELD_FILE], arena);
     record->line = (int)(uint32_t)values[FIELD_LINE];
     return RECORD_READ;
+}
+
+/* Only a fatal error's object has the signal and the pc of the signal frame that it points to. */
+static bool is_object_at(const struct machine *machine, const struct snapshot *snapshot,
+                         uint64_t address, struct crash_record *record)
+{
+    const uint8_t *object =
+        snapshot_bytes(snapshot, address, 8 * fields[FIELD_SIZE].word_in_object);
+    if (!object)
+        return false;
+    uint64_t info = load_u64(object + 8 * fields[FIELD_SIGNAL_INFO].word_in_object);
+    const uint8_t *signal = snapshot_bytes(snapshot, info, sizeof(uint32_t));
+    struct registers registers;
+    if (!signal || info < address || load_u32(signal) != load_u32(object) ||
+        !crash_signal_name((int)load_u32(signal)) ||
+        !interrupted_registers(machine, snapshot, info, &registers) ||
+        registers.pc != load_u64(object + 8 * fields[FIELD_PC].word_in_object))
+        return false;
+    *record = (struct crash_record){.signal = (int)load_u32(signal),
+                                    .signal_info = info,
+                                    .pc = registers.pc,
+                                    .on_stack = address};
+    return true;
+}
+
+bool crash_record_search(const struct cpu *cpu, const struct snapshot *snapshot,
+                         struct crash_record *record)
+{
+    uint64_t low = snapshot->stack_address;
+    uint64_t high = low + MIN(snapshot->stack_size, (size_t)HANDLER_STACK_BYTES);
+    /* From the outermost, as the report itself may have faulted. */
+    for (uint64_t address = high & ~UINT64_C(7); address > low && address >= 8; address -= 8)
+        if (is_object_at(machine_for(cpu), snapshot, address, record))
+            return true;
+    return false;
 }
 
 static const char *search_bytes(const uint8_t *bytes, size_t size, struct arena *arena)

@@ -28,6 +28,10 @@ enum record_status {
 enum record_status crash_record_read(struct inspection *inspection, struct arena *arena,
                                      struct crash_record *record);
 
+/* For want of symbols: the record of a fatal signal, in the VMs that keep it on the stack. */
+bool crash_record_search(const struct cpu *cpu, const struct snapshot *snapshot,
+                         struct crash_record *record);
+
 /* For want of symbols: the message of -XX:+CrashOnOutOfMemoryError, found by its text; or NULL. */
 const char *crash_search_message(struct inspection *inspection, const struct snapshot *snapshot,
                                  struct arena *arena);

@@ -1,6 +1,7 @@
-/* Signals in words. */
+/* What a signal's details mean. */
 #pragma once
 
+#include "native/machine.h"
 #include "target/core.h"
 
 /* "SIGSEGV". NULL for a signal that writes no core, and so is no crash. */
@@ -12,3 +13,7 @@ bool signal_has_address(const struct signal_info *signal);
 
 /* "SEGV_MAPERR: nothing is mapped there"; NULL for an unknown code. */
 const char *signal_cause(const struct signal_info *signal);
+
+/* The registers saved in the signal frame whose siginfo_t is at `signal_info`. */
+bool interrupted_registers(const struct machine *machine, const struct snapshot *snapshot,
+                           uint64_t signal_info, struct registers *registers);

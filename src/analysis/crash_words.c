@@ -252,6 +252,14 @@ static void tell_vm_message(struct account *account)
     end_line(account);
 }
 
+static bool is_certain(const struct dump_thread *thread)
+{
+    for (size_t i = 0; i < thread->frame_count && thread->frames[i].kind == FRAME_NATIVE; i++)
+        if (thread->frames[i].flags & FRAME_APPROXIMATE)
+            return false;
+    return !thread->incomplete_reason;
+}
+
 static void tell_abort_message(struct account *account)
 {
     const struct crash *crash = account->crash;
@@ -272,9 +280,10 @@ static void tell_abort_message(struct account *account)
     message = crash_search_message(dump->inspection, thread->snapshot, &dump->arena);
     if (message)
         text_printf(&account->line, "the VM's message: %s", message);
-    else if (thread->incomplete_reason)
-        text_add(&account->line, "the stack is incomplete, so it may hide an earlier fault that "
-                                 "the VM turned into this abort");
+    else if (!is_certain(thread))
+        text_add(&account->line,
+                 "part of the stack is unknown, so it may hide an earlier fault that "
+                 "the VM turned into this abort");
     else
         return;
     end_line(account);

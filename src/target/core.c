@@ -270,6 +270,7 @@ static bool load(struct core *core, const char *path, const struct core_options 
     core->target.cpu = image->cpu;
     core->target.pid = image->notes.pid > 0 ? image->notes.pid : image->notes.threads.items->tid;
     list_mappings(core);
+    core_files_tell_of_unchecked(core->files);
     return true;
 }
 

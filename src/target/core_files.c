@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "target/core_search.h"
 #include "target/core_verify.h"
 
@@ -75,6 +77,15 @@ static struct mapped_file *file_of(struct core_files *files, const struct file_r
     return &files->list.items[files->file_of_range[range - files->image->notes.files.items]];
 }
 
+/* What stands at the library's own path may be its successor, which sizes alone do not reveal. */
+static bool was_replaced(const struct core_files *files, const struct mapped_file *file,
+                         int descriptor)
+{
+    struct stat status;
+    return file->ranges.items->deleted || fstat(descriptor, &status) != 0 ||
+           status.st_mtime > files->image->input.modified;
+}
+
 static void try_candidate(struct core_files *files, struct mapped_file *file,
                           const struct place *place, const char *path)
 {
@@ -86,6 +97,11 @@ static void try_candidate(struct core_files *files, struct mapped_file *file,
         fail_errno(&reason, "cannot be read");
     else
         return;
+    if (descriptor >= 0 && file->verdict == VERDICT_PLAUSIBLE && place->kind == PLACE_HOST &&
+        was_replaced(files, file, descriptor)) {
+        file->verdict = VERDICT_REFUSED;
+        fail(&reason, "has been replaced, and the core holds no bytes to check it against");
+    }
     if (descriptor >= 0 && file->verdict != VERDICT_REFUSED) {
         file->descriptor = take_descriptor(&descriptor);
         file->place = place;
@@ -125,13 +141,29 @@ static void search(struct core_files *files, struct mapped_file *file)
 static bool is_usable(struct core_files *files, struct mapped_file *file)
 {
     search(files, file);
-    if (file->descriptor >= 0 && file->verdict == VERDICT_PLAUSIBLE && !file->reported) {
-        file->reported = true;
-        notice("%s%s is used although only its segments' sizes could be checked: the core holds "
-               "none of its bytes",
-               file->place->name, file->found_path);
-    }
     return file->descriptor >= 0;
+}
+
+static bool is_headless_library(const struct core_files *files, const struct mapped_file *file)
+{
+    const struct file_range *first = file->ranges.items;
+    uint8_t byte;
+    return file->ranges.count > 1 && !first->file_offset &&
+           !core_image_read(files->image, first->start, &byte, 1);
+}
+
+void core_files_tell_of_unchecked(struct core_files *files)
+{
+    AUTO_TEXT struct text names = {0};
+    VEC_EACH(&files->list, file)
+        if (is_headless_library(files, file) && is_usable(files, file) &&
+            file->verdict == VERDICT_PLAUSIBLE)
+            text_printf(&names, "%s%s", names.length ? ", " : "",
+                        strrchr(file->found_path, '/') + 1);
+    if (names.length)
+        notice("the core holds no bytes to check these files against, so they were matched only by "
+               "the sizes of their segments: %s",
+               text_string(&names));
 }
 
 static const Elf64_Phdr *library_segment(struct core_files *files, const struct file_range *range)
@@ -141,10 +173,8 @@ static const Elf64_Phdr *library_segment(struct core_files *files, const struct 
         file->head_known = true;
         struct elf_head head;
         bool found = head_in_core(files->image, file->ranges, &head);
-        if (!found && file->ranges.count > 1 && !file->ranges.items->file_offset) {
-            search(files, file);
-            found = file->descriptor >= 0 && head_in_file(file->descriptor, &head);
-        }
+        if (!found && is_headless_library(files, file))
+            found = is_usable(files, file) && head_in_file(file->descriptor, &head);
         file->head = found ? arena_copy(&files->arena, &head, sizeof head) : NULL;
     }
     return file->head ? segment_of_range(file->head, file->ranges, range) : NULL;

@@ -10,6 +10,9 @@ struct core_files *core_files_new(const struct core_image *image,
 /* Accepts NULL. */
 void core_files_free(struct core_files *files);
 
+/* Names, in one notice, the libraries of a cut core that are in use on weak evidence. */
+void core_files_tell_of_unchecked(struct core_files *files);
+
 /* Ranges are those of image->notes.files. */
 bool core_files_is_executable(struct core_files *files, const struct file_range *range);
 

@@ -213,6 +213,7 @@ bool core_input_open(struct core_input *input, const char *path, struct error *e
                     strerror(errno));
     if (input->descriptor < 0 || fcntl(input->descriptor, F_SETFL, 0) != 0)
         return fail_errno(error, "cannot open %s", path);
+    input->modified = status.st_mtime;
     uint8_t magic[4];
     if (S_ISFIFO(status.st_mode) ||
         codec_for(magic, read_at(input->descriptor, 0, magic, sizeof magic)))

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "base/error.h"
 
@@ -11,7 +12,8 @@
 struct core_input {
     char *path;
     int descriptor;
-    uint64_t size;             /* of what can be read so far */
+    uint64_t size; /* of what can be read so far */
+    time_t modified;
     const char *compression;   /* or NULL */
     bool damaged;              /* unpacking ended at data that makes no sense */
     struct unpacker *unpacker; /* NULL when there is no more to unpack */
