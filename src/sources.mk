@@ -11,6 +11,8 @@ libjpns_a_SOURCES = \
 	src/analysis/dump.h \
 	src/analysis/library_watch.c \
 	src/analysis/library_watch.h \
+	src/analysis/locals.c \
+	src/analysis/locals.h \
 	src/analysis/profile.c \
 	src/analysis/profile.h \
 	src/analysis/recorder.c \
@@ -101,6 +103,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/bytecode.h \
 	src/hotspot/code_cache.c \
 	src/hotspot/code_cache.h \
+	src/hotspot/collections.c \
+	src/hotspot/collections.h \
 	src/hotspot/continuation.c \
 	src/hotspot/continuation.h \
 	src/hotspot/decode_x86_64.c \
@@ -145,6 +149,10 @@ libjpns_a_SOURCES = \
 	src/hotspot/steps.h \
 	src/hotspot/stub_names.c \
 	src/hotspot/stub_names.h \
+	src/hotspot/value_text.c \
+	src/hotspot/value_text.h \
+	src/hotspot/variables.c \
+	src/hotspot/variables.h \
 	src/hotspot/vm.c \
 	src/hotspot/vm.h \
 	src/hotspot/vm_cpu.c \
@@ -221,6 +229,8 @@ libjpns_a_SOURCES = \
 	src/report/hotspots.h \
 	src/report/json_frame.c \
 	src/report/json_frame.h \
+	src/report/locals.c \
+	src/report/locals.h \
 	src/report/profile_caption.c \
 	src/report/profile_caption.h \
 	src/report/profile_collapsed.c \

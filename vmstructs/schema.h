@@ -123,6 +123,9 @@
 
 #define VM_SCHEMA_HEAP(X) \
     X(collected_heap, FIELD, REQUIRED, "Universe::_collectedHeap") \
+    X(collection_count, FIELD, OPTIONAL, "CollectedHeap::_total_collections") \
+    X(collector_is_active, FIELD, OPTIONAL, \
+      "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active") \
     X(object_klass_word, FIELD, REQUIRED, \
       "oopDesc::_metadata._compressed_klass|oopDesc::_compressed_klass") \
     X(object_wide_klass, FIELD, OPTIONAL, "oopDesc::_metadata._klass") \

@@ -5,6 +5,8 @@ libvmstructs_a_SOURCES = \
 	vmstructs/layout.h \
 	vmstructs/line_table.c \
 	vmstructs/line_table.h \
+	vmstructs/local_table.c \
+	vmstructs/local_table.h \
 	vmstructs/schema.h \
 	vmstructs/scope.c \
 	vmstructs/scope.h \

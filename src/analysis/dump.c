@@ -1,13 +1,16 @@
 #include "analysis/dump.h"
 
 #include "analysis/crash.h"
+#include "analysis/locals.h"
 #include "base/cleanup.h"
+#include "hotspot/collections.h"
 #include "hotspot/java_threads.h"
 #include "stack/symboliser.h"
 
 /* Threads are walked soon after their capture, and their stack copies then reused. */
 enum {
-    BATCH_SIZE = 128
+    BATCH_SIZE = 128,
+    ATTEMPTS_AMID_COLLECTIONS = 3,
 };
 
 static const char *explain_end(struct dump *dump, const struct stack *stack,
@@ -25,18 +28,38 @@ static const char *explain_end(struct dump *dump, const struct stack *stack,
     return arena_printf(&dump->arena, "%s (at pc %#lx)", reason, stack->end_address);
 }
 
+/* Naming a native frame can take seconds, which a frozen JVM must not wait for. */
+static const struct site *site_of(struct dump *dump, struct frame frame)
+{
+    if (dump->options.thaw && frame.kind == FRAME_NATIVE)
+        frame.module = NULL;
+    return symbolise(dump->inspection, &frame);
+}
+
+static void thaw_and_name_native_frames(struct dump *dump)
+{
+    dump->options.thaw(dump->inspection->target);
+    dump->options.thaw = NULL;
+    VEC_EACH(&dump->threads, thread)
+        for (size_t i = 0; i < thread->frame_count; i++)
+            if (thread->frames[i].kind == FRAME_NATIVE)
+                thread->sites[i] = site_of(dump, thread->frames[i]);
+}
+
 void dump_set_stack(struct dump *dump, struct dump_thread *thread, const struct stack *stack,
                     const struct snapshot *snapshot)
 {
     size_t count = stack->frames.count;
     const struct site **sites = arena_alloc(&dump->arena, count * sizeof(const struct site *));
     for (size_t i = 0; i < count; i++)
-        sites[i] = symbolise(dump->inspection, &stack->frames.items[i]);
+        sites[i] = site_of(dump, stack->frames.items[i]);
     thread->frames = arena_copy(&dump->arena, stack->frames.items, count * sizeof(struct frame));
     thread->sites = sites;
     thread->frame_count = count;
     thread->end = stack->end;
     thread->incomplete_reason = explain_end(dump, stack, snapshot);
+    if (dump->options.locals)
+        locals_read(dump, thread, snapshot);
 }
 
 static void drop_snapshot(struct dump_thread *thread)
@@ -63,21 +86,43 @@ static void examine(struct dump *dump, size_t index, struct snapshot *snapshot, 
     }
 }
 
-void dump_capture(struct dump *dump, const size_t *indexes, size_t count)
+/* Gives whether a collection came in between. */
+static bool capture_batch(struct dump *dump, const size_t *indexes, size_t count,
+                          struct snapshot *snapshots, struct stack *stack)
 {
     struct target *target = dump->inspection->target;
+    struct vm *vm = dump->inspection->vm;
     struct capture_request requests[BATCH_SIZE];
+    for (size_t i = 0; i < count; i++)
+        requests[i] =
+            thread_capture_request(dump->inspection, &dump->threads.items[indexes[i]].thread);
+    struct collections before = vm ? collections_now(vm) : (struct collections){0};
+    target->operations->capture(target, requests, snapshots, count);
+    inspection_advance(dump->inspection);
+    for (size_t i = 0; i < count; i++)
+        examine(dump, indexes[i], &snapshots[i], stack);
+    return vm && collected_since(vm, before);
+}
+
+static void note_collection(struct dump *dump, struct dump_thread *thread, bool collected)
+{
+    thread->heap_moved = collected;
+    if (collected)
+        locals_withdraw_references(dump, thread);
+}
+
+void dump_capture(struct dump *dump, const size_t *indexes, size_t count)
+{
     AUTO_FREE struct snapshot *snapshots = alloc_zeroed(BATCH_SIZE, sizeof *snapshots);
     struct stack stack = {0};
+    bool tries_again = dump->options.locals && dump->inspection->target->live;
     for (size_t done = 0; done < count; done += BATCH_SIZE) {
         size_t size = count - done < BATCH_SIZE ? count - done : BATCH_SIZE;
+        bool collected = true;
+        for (int left = tries_again ? ATTEMPTS_AMID_COLLECTIONS : 1; collected && left > 0; left--)
+            collected = capture_batch(dump, indexes + done, size, snapshots, &stack);
         for (size_t i = 0; i < size; i++)
-            requests[i] = thread_capture_request(dump->inspection,
-                                                 &dump->threads.items[indexes[done + i]].thread);
-        target->operations->capture(target, requests, snapshots, size);
-        inspection_advance(dump->inspection);
-        for (size_t i = 0; i < size; i++)
-            examine(dump, indexes[done + i], &snapshots[i], &stack);
+            note_collection(dump, &dump->threads.items[indexes[done + i]], collected);
     }
     for (size_t i = 0; i < BATCH_SIZE; i++)
         snapshot_free(&snapshots[i]);
@@ -116,9 +161,6 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     thread_list threads = {0};
     VEC(size_t) wanted = {0};
     bool listed = threads_list(inspection, &threads, error);
-    if (listed && inspection->thread_list_damaged)
-        notice("the JVM's list of threads is damaged or kept changing: some threads lack their "
-               "Java names and states");
     VEC_RESERVE(&dump->threads, threads.count);
     for (size_t i = 0; i < threads.count; i++) {
         VEC_PUSH(&dump->threads, {.thread = threads.items[i]});
@@ -128,6 +170,11 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     VEC_FREE(&threads);
     dump_capture(dump, wanted.items, wanted.count);
     VEC_FREE(&wanted);
+    if (dump->options.thaw)
+        thaw_and_name_native_frames(dump);
+    if (listed && inspection->thread_list_damaged)
+        notice("the JVM's list of threads is damaged or kept changing: some threads lack their "
+               "Java names and states");
     select_threads(dump);
     find_crash(dump);
     return listed;
@@ -139,5 +186,6 @@ void dump_free(struct dump *dump)
         drop_snapshot(thread);
     VEC_FREE(&dump->threads);
     VEC_FREE(&dump->findings);
+    map_free(&dump->variables);
     arena_free(&dump->arena);
 }

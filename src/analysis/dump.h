@@ -29,11 +29,13 @@ struct dump_thread {
     bool cpu_known;
     uint64_t cpu_ns;
     const struct frame *frames;
-    const struct site *const *sites; /* one for each frame */
+    const struct site **sites; /* one for each frame */
     size_t frame_count;
     enum walk_end end;
     const char *incomplete_reason; /* NULL if the stack is complete */
     struct snapshot *snapshot;     /* only with keep_snapshots, and for cores */
+    struct local_list **locals;    /* see thread_locals */
+    bool heap_moved; /* a collection ran while it was read: its references may be stale */
 };
 
 struct dump_options {
@@ -42,6 +44,8 @@ struct dump_options {
     bool locals;
     bool unmounted_virtual;
     bool keep_snapshots;
+    /* For a frozen target: called once all is read, before debug files are. May be NULL. */
+    void (*thaw)(struct target *target);
 };
 
 struct dump {
@@ -49,6 +53,7 @@ struct dump {
     struct dump_options options;
     VEC(struct dump_thread) threads;
     VEC(struct finding) findings;
+    struct map variables; /* by method */
     struct arena arena;
 };
 

@@ -172,6 +172,17 @@ static struct java_value replaced_object(const struct frame_view *view,
     if (scope_value_decode(&stream, scope_dialect(view->vm), &part))
         value.object.klass =
             mirrored_klass(view->vm, plain_value(view, &part, TYPE_REFERENCE).object);
+    const struct field *field = box_field(view->vm, value.object.klass);
+    if (!field)
+        return value;
+    /* A long or a double comes after a filler. */
+    for (uint32_t count = unsigned5_next(&stream); count > 0 && !stream.failed; count--)
+        scope_value_decode(&stream, scope_dialect(view->vm), &part);
+    struct java_value content = plain_value(view, &part, *field->signature);
+    if (!stream.failed && content.state == VALUE_KNOWN) {
+        value.type = content.type;
+        value.bits = content.bits;
+    }
     return value;
 }
 

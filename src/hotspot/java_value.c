@@ -21,3 +21,16 @@ struct klass *mirrored_klass(struct vm *vm, struct object mirror)
     uint64_t address = peek_word(&peek, mirror.address + offset);
     return peek.failed || !address ? NULL : klass_at(vm, address);
 }
+
+const struct field *box_field(struct vm *vm, struct klass *klass)
+{
+    static const char package[] = "java.lang.";
+    static const char *const boxes[] = {"Boolean", "Byte", "Character", "Short",
+                                        "Integer", "Long", "Float",     "Double"};
+    if (!klass || strncmp(klass->name, package, strlen(package)) != 0)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(boxes); i++)
+        if (strcmp(klass->name + strlen(package), boxes[i]) == 0)
+            return klass_find_field(vm, klass, "value");
+    return NULL;
+}

@@ -5,7 +5,8 @@
 
 enum value_state {
     VALUE_KNOWN,
-    VALUE_SCALAR_REPLACED, /* never allocated: object.klass is its class, if that is known */
+    /* Never allocated. object.klass is its class, if known; a box has its type and bits. */
+    VALUE_SCALAR_REPLACED,
     VALUE_OPTIMISED_OUT,
     VALUE_IN_LOST_REGISTER,
     VALUE_BETWEEN_CALLS, /* compiled code says where its values are only at calls and polls */
@@ -45,3 +46,6 @@ struct java_value value_at(struct vm *vm, uint64_t address, const char *descript
 
 /* The class that a java.lang.Class stands for. NULL for a primitive's, and for other objects. */
 struct klass *mirrored_klass(struct vm *vm, struct object mirror);
+
+/* The one field of Integer and its kind. NULL for other classes, and for NULL. */
+const struct field *box_field(struct vm *vm, struct klass *klass);

@@ -1,0 +1,16 @@
+#include "hotspot/collections.h"
+
+struct collections collections_now(struct vm *vm)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    uint64_t heap = peek_static(&peek, layout->collected_heap);
+    uint8_t header[256];
+    uint64_t count;
+    uint64_t in_pause;
+    if (peek.failed || !target_read(vm->target, heap, header, sizeof header) ||
+        !copied_field(header, sizeof header, layout->collection_count, &count) ||
+        !copied_field(header, sizeof header, layout->collector_is_active, &in_pause))
+        return (struct collections){0};
+    return (struct collections){(uint32_t)count, in_pause != 0};
+}
