@@ -17,9 +17,10 @@ enum {
     PACK_REFERENCE_LIMIT = 18,
 };
 
-/* Back references can make a name grow exponentially. Printing allocates nothing, so jump out. */
+/* Back references can make a name grow exponentially, and the only way to stop is to jump out. */
 struct output {
     jmp_buf too_long;
+    bool overflowed;
     size_t length;
     char text[DEMANGLED_LIMIT];
 };
@@ -27,22 +28,29 @@ struct output {
 static void append(const char *text, size_t length, void *argument)
 {
     struct output *output = argument;
-    if (length > sizeof output->text - output->length)
+    if (output->overflowed || length > sizeof output->text - output->length)
         longjmp(output->too_long, 1);
-    memcpy(output->text + output->length, text, length);
+    if (length)
+        memcpy(output->text + output->length, text, length);
     output->length += length;
 }
 
-/* How often `letter` is followed by at least `least` characters of a number and an underscore. */
-static int count_numbers(const char *symbol, char letter, bool lower_case, size_t least)
+/* libiberty holds memory while it prints a Punycode identifier, so wait for the next punctuation.
+ */
+static void append_rust(const char *text, size_t length, void *argument)
+{
+    struct output *output = argument;
+    output->overflowed |= length > sizeof output->text - output->length;
+    if (!output->overflowed || (length && length <= 2 && ispunct((unsigned char)text[0])))
+        append(text, length, output);
+}
+
+/* S_, S0_, S1_ and so on; a few letters inside identifiers count too. */
+static int count_back_references(const char *symbol)
 {
     int count = 0;
-    for (const char *at = strchr(symbol, letter); at; at = strchr(at + 1, letter)) {
-        const unsigned char *end = (const unsigned char *)at + 1;
-        while (isdigit(*end) || isupper(*end) || (lower_case && islower(*end)))
-            end++;
-        count += *end == '_' && (size_t)((const char *)end - at) > least;
-    }
+    for (const char *at = strchr(symbol, 'S'); at; at = strchr(at + 1, 'S'))
+        count += at[1 + strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_';
     return count;
 }
 
@@ -52,32 +60,36 @@ static bool is_cheap_cplus(const char *symbol)
 {
     bool may_have_pack = strstr(symbol, "Dp") || strstr(symbol, "sp") || strstr(symbol, "sZ") ||
                          strstr(symbol, "sP");
-    return !may_have_pack || count_numbers(symbol, 'S', false, 0) <= PACK_REFERENCE_LIMIT;
+    return !may_have_pack || count_back_references(symbol) <= PACK_REFERENCE_LIMIT;
 }
 
-/* It also counts through a Rust binder's lifetimes, and allocates while it decodes Punycode. */
+/* It also counts through the lifetimes of a Rust binder, however many there are said to be. */
 static bool is_cheap_rust(const char *symbol)
 {
-    for (const char *at = strchr(symbol, 'F'); at; at = strchr(at + 1, 'F'))
-        if (at[1] == 'G' && count_numbers(at, 'G', true, 2))
+    if (symbol[1] != 'R')
+        return true;
+    for (const char *at = strchr(symbol, 'G'); at; at = strchr(at + 1, 'G'))
+        if ((at[-1] == 'F' || at[-1] == 'D') && at[1] && at[1] != '_' && at[2] != '_')
             return false;
-    const char *dynamic = strstr(symbol, "DG");
-    return !dynamic || !count_numbers(dynamic, 'G', true, 2);
+    return true;
 }
 
 static const char *demangled(const char *symbol, int options, struct arena *arena)
 {
     struct output output;
     output.length = 0;
+    output.overflowed = false;
     if (setjmp(output.too_long))
         return symbol;
-    bool done = is_cheap_rust(symbol) && rust_demangle_callback(symbol, options, append, &output);
+    bool done =
+        is_cheap_rust(symbol) && rust_demangle_callback(symbol, options, append_rust, &output);
     if (!done) {
         output.length = 0;
         done =
             is_cheap_cplus(symbol) && cplus_demangle_v3_callback(symbol, options, append, &output);
     }
-    return done && output.length ? arena_string(arena, output.text, output.length) : symbol;
+    done = done && output.length && !output.overflowed;
+    return done ? arena_string(arena, output.text, output.length) : symbol;
 }
 
 void demangle_into(struct native_function *function, const char *symbol, struct arena *arena)

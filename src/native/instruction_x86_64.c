@@ -1,169 +1,14 @@
 #include "native/instruction.h"
 #include "target/cpu_x86_64.h"
+#include "target/encoding_x86_64.h"
 
-/*
- * What follows each opcode. Upper case means a ModRM byte first.
- *   . M  nothing     b B  one byte     z Z  four bytes, or two with an operand-size prefix
- *   w    two bytes   d    four bytes   e    three bytes   a  an address   v  a full operand
- *   G H  as B and Z for test, and as M for the rest of the group
- *   p    it is a prefix   r  REX   s  an escape to another map   x  invalid in 64-bit mode
- */
-static const char one_byte_forms[] = "MMMMbzxxMMMMbzxs"
-                                     "MMMMbzxxMMMMbzxx"
-                                     "MMMMbzpxMMMMbzpx"
-                                     "MMMMbzpxMMMMbzpx"
-                                     "rrrrrrrrrrrrrrrr"
-                                     "................"
-                                     "xxsMppppzZbB...."
-                                     "bbbbbbbbbbbbbbbb"
-                                     "BZxBMMMMMMMMMMMM"
-                                     "..........x....."
-                                     "aaaa....bz......"
-                                     "bbbbbbbbvvvvvvvv"
-                                     "BBw.ssBZe.w..bx."
-                                     "MMMMxxx.MMMMMMMM"
-                                     "bbbbbbbbddxb...."
-                                     "p.pp..GH......MM";
-
-static const char two_byte_forms[] = "MMMMx.....x.xM.B"
-                                     "MMMMMMMMMMMMMMMM"
-                                     "MMMMxxxxMMMMMMMM"
-                                     "......x.sxsxxxxx"
-                                     "MMMMMMMMMMMMMMMM"
-                                     "MMMMMMMMMMMMMMMM"
-                                     "MMMMMMMMMMMMMMMM"
-                                     "BBBBMMM.MMMMMMMM"
-                                     "dddddddddddddddd"
-                                     "MMMMMMMMMMMMMMMM"
-                                     "...MBMMM...MBMMM"
-                                     "MMMMMMMMMMBMMMMM"
-                                     "MMBMBBBM........"
-                                     "MMMMMMMMMMMMMMMM"
-                                     "MMMMMMMMMMMMMMMM"
-                                     "MMMMMMMMMMMMMMMM";
-
+/* Register numbers as instructions encode them. */
 enum {
-    REX_B = 1,
-    REX_X = 2,
-    REX_R = 4,
-    REX_W = 8,
-    /* Register numbers as instructions encode them. */
     ENCODED_RSP = 4,
     ENCODED_RBP = 5,
-    BASE_RIP = 16,
-    BASE_OTHER,
-    MAP_0F3A = 3,
 };
 
-struct parts {
-    struct span code;
-    size_t size; /* beyond the code's if that is cut short */
-    bool short_operand, short_address, vector;
-    unsigned rex, map, opcode;
-    unsigned reg; /* ModRM's middle field, with REX */
-    bool direct;  /* the other operand is the register `base`, not memory */
-    unsigned base;
-    int64_t displacement, immediate;
-};
-
-static int64_t take_signed(struct parts *parts, size_t size)
-{
-    uint64_t value = 0;
-    span_copy(parts->code, parts->size, &value, size);
-    parts->size += size;
-    size_t unused = size ? 64 - 8 * size : 0;
-    return (int64_t)(value << unused) >> unused;
-}
-
-static unsigned take_byte(struct parts *parts)
-{
-    return (uint8_t)take_signed(parts, 1);
-}
-
-/* 0F, 0F 38 and 0F 3A, and the VEX and EVEX prefixes that stand for them. */
-static char take_escaped_opcode(struct parts *parts, unsigned escape)
-{
-    parts->vector = escape != 0x0f;
-    parts->map = escape == 0xc4 || escape == 0x62 ? take_byte(parts) & 7 : 1;
-    parts->size += escape == 0x62 ? 2 : parts->vector;
-    parts->opcode = take_byte(parts);
-    if (!parts->vector && two_byte_forms[parts->opcode] == 's') {
-        parts->map = parts->opcode == 0x3a ? MAP_0F3A : 2;
-        parts->opcode = take_byte(parts);
-    }
-    if (parts->map == 1)
-        return two_byte_forms[parts->opcode];
-    return parts->map == MAP_0F3A ? 'B' : 'M';
-}
-
-static char take_opcode(struct parts *parts)
-{
-    while (parts->size < INSTRUCTION_SIZE_LIMIT) {
-        parts->opcode = take_byte(parts);
-        char form = one_byte_forms[parts->opcode];
-        if (form == 's')
-            return take_escaped_opcode(parts, parts->opcode);
-        if (form != 'p' && form != 'r')
-            return form;
-        parts->rex = form == 'r' ? parts->opcode : 0;
-        parts->short_operand |= parts->opcode == 0x66;
-        parts->short_address |= parts->opcode == 0x67;
-    }
-    return 'x';
-}
-
-static void take_operands(struct parts *parts)
-{
-    unsigned modrm = take_byte(parts);
-    unsigned mode = modrm >> 6;
-    unsigned low = modrm & 7;
-    parts->reg = (modrm >> 3 & 7) | (parts->rex & REX_R ? 8 : 0);
-    parts->direct = mode == 3;
-    bool has_sib = !parts->direct && low == ENCODED_RSP;
-    bool indexed = false;
-    if (has_sib) {
-        unsigned sib = take_byte(parts);
-        indexed = (sib >> 3 & 7) != ENCODED_RSP || (parts->rex & REX_X);
-        low = sib & 7;
-    }
-    parts->base = indexed ? BASE_OTHER : low | (parts->rex & REX_B ? 8 : 0);
-    bool baseless = mode == 0 && low == ENCODED_RBP;
-    if (baseless)
-        parts->base = has_sib ? BASE_OTHER : BASE_RIP;
-    parts->displacement = take_signed(parts, baseless || mode == 2 ? 4 : mode == 1);
-}
-
-static size_t immediate_size(const struct parts *parts, char form)
-{
-    size_t operand = parts->short_operand && !(parts->rex & REX_W) ? 2 : 4;
-    bool is_test = (parts->reg & 7) < 2;
-    switch (form) {
-    case 'b':
-    case 'B':
-        return 1;
-    case 'w':
-        return 2;
-    case 'e':
-        return 3;
-    case 'd':
-        return 4;
-    case 'z':
-    case 'Z':
-        return operand;
-    case 'v':
-        return parts->rex & REX_W ? 8 : operand;
-    case 'a':
-        return parts->short_address ? 4 : 8;
-    case 'G':
-        return is_test;
-    case 'H':
-        return is_test ? operand : 0;
-    default:
-        return 0;
-    }
-}
-
-static enum flow flow_of(const struct parts *parts)
+static enum flow flow_of(const struct x86_encoding *parts)
 {
     if (parts->vector || parts->map > 1)
         return FLOW_NEXT;
@@ -198,7 +43,7 @@ static void set_effect(struct instruction *instruction, enum stack_effect effect
 }
 
 /* to = from + offset, by mov or lea */
-static void note_move(struct instruction *instruction, unsigned to, unsigned from, int64_t offset)
+static void note_move(struct instruction *instruction, int to, int from, int64_t offset)
 {
     if (to == ENCODED_RSP && from == ENCODED_RSP)
         set_effect(instruction, STACK_GROWS, -offset);
@@ -208,16 +53,16 @@ static void note_move(struct instruction *instruction, unsigned to, unsigned fro
         set_effect(instruction, STACK_SETS_FP, offset);
 }
 
-static void note_store(struct instruction *instruction, unsigned encoded, int64_t offset)
+static void note_store(struct instruction *instruction, int encoded, int64_t offset)
 {
     static const int low[] = {X86_RAX, X86_RCX, X86_RDX, X86_RBX,
                               X86_RSP, X86_RBP, X86_RSI, X86_RDI};
-    instruction->stored_count = 1;
-    instruction->stored[0] = encoded < 8 ? low[encoded] : (int)encoded;
+    instruction->stored_count = encoded < X86_REGISTER_COUNT;
+    instruction->stored[0] = encoded < 8 ? low[encoded] : encoded;
     instruction->stored_offset = offset;
 }
 
-static void note_arithmetic(const struct parts *parts, struct instruction *instruction)
+static void note_arithmetic(const struct x86_encoding *parts, struct instruction *instruction)
 {
     enum {
         ADD = 0,
@@ -225,10 +70,10 @@ static void note_arithmetic(const struct parts *parts, struct instruction *instr
         CMP = 7
     };
     bool by_constant = parts->opcode >= 0x80;
-    unsigned operation = by_constant ? parts->reg & 7 : parts->opcode >> 3;
+    int operation = by_constant ? parts->reg & 7 : parts->opcode >> 3;
     bool into_reg = !by_constant && (parts->opcode & 2);
     bool into_sp =
-        into_reg ? parts->reg == ENCODED_RSP : parts->direct && parts->base == ENCODED_RSP;
+        into_reg ? parts->reg == ENCODED_RSP : !parts->in_memory && parts->rm == ENCODED_RSP;
     if (!into_sp || operation == CMP)
         return;
     if (by_constant && (operation == ADD || operation == SUB))
@@ -238,12 +83,13 @@ static void note_arithmetic(const struct parts *parts, struct instruction *instr
         set_effect(instruction, STACK_UNFORESEEN, 0);
 }
 
-static void note_stack_effect(const struct parts *parts, struct instruction *instruction)
+static void note_stack_effect(const struct x86_encoding *parts, struct instruction *instruction)
 {
     unsigned opcode = parts->opcode;
+    int base = parts->index == X86_NO_OPERAND ? parts->rm : X86_NO_OPERAND;
     if (opcode >= 0x50 && opcode <= 0x57) {
         set_effect(instruction, STACK_GROWS, 8);
-        note_store(instruction, (opcode & 7) | (parts->rex & REX_B ? 8 : 0), 0);
+        note_store(instruction, parts->opcode_register, 0);
     } else if (opcode == 0x68 || opcode == 0x6a || opcode == 0x9c ||
                (opcode == 0xff && (parts->reg & 7) == 6)) {
         set_effect(instruction, STACK_GROWS, 8);
@@ -253,29 +99,27 @@ static void note_stack_effect(const struct parts *parts, struct instruction *ins
         set_effect(instruction, STACK_FROM_FP, 8);
     } else if (opcode == 0xc8) { /* enter */
         set_effect(instruction, STACK_UNFORESEEN, 0);
-    } else if (!(parts->rex & REX_W)) {
+    } else if (!parts->wide) {
         return;
     } else if (opcode == 0x81 || opcode == 0x83 || (opcode < 0x40 && (opcode & 5) == 1)) {
         note_arithmetic(parts, instruction);
-    } else if (opcode == 0x89 && parts->direct) {
-        note_move(instruction, parts->base, parts->reg, 0);
-    } else if (opcode == 0x89 && parts->base == ENCODED_RSP) {
+    } else if (opcode == 0x89 && !parts->in_memory) {
+        note_move(instruction, base, parts->reg, 0);
+    } else if (opcode == 0x89 && base == ENCODED_RSP) {
         note_store(instruction, parts->reg, parts->displacement);
     } else if (opcode == 0x8b) {
-        note_move(instruction, parts->reg, parts->direct ? parts->base : BASE_OTHER, 0);
+        note_move(instruction, parts->reg, parts->in_memory ? X86_NO_OPERAND : base, 0);
     } else if (opcode == 0x8d) {
-        note_move(instruction, parts->reg, parts->base, parts->displacement);
+        note_move(instruction, parts->reg, base, parts->displacement);
     }
 }
 
 bool decode_x86_64(struct span code, uint64_t address, struct instruction *instruction)
 {
-    struct parts parts = {.code = code};
-    char form = take_opcode(&parts);
-    if (form >= 'A' && form <= 'Z')
-        take_operands(&parts);
-    parts.immediate = take_signed(&parts, immediate_size(&parts, form));
-    if (form == 'x' || form == 's' || parts.size > code.size)
+    uint8_t padded[INSTRUCTION_SIZE_LIMIT] = {0};
+    span_copy(code, 0, padded, code.size < sizeof padded ? code.size : sizeof padded);
+    struct x86_encoding parts;
+    if (!x86_split(padded, &parts) || parts.size > code.size)
         return false;
 
     *instruction = (struct instruction){.size = parts.size, .flow = flow_of(&parts)};
@@ -283,9 +127,9 @@ bool decode_x86_64(struct span code, uint64_t address, struct instruction *instr
     bool transfers = instruction->flow != FLOW_NEXT && instruction->flow != FLOW_END;
     if (transfers && parts.opcode != 0xff)
         instruction->target = next + (uint64_t)parts.immediate;
-    else if (transfers && parts.base == BASE_RIP)
+    else if (transfers && parts.pc_relative)
         instruction->target_pointer = next + (uint64_t)parts.displacement;
-    if (parts.map == 0 && !parts.vector)
+    if (parts.map == 0)
         note_stack_effect(&parts, instruction);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "native/module.h"
 
 #include "base/cleanup.h"
+#include "base/hash.h"
 #include "native/cfi.h"
 #include "native/debug_files.h"
 #include "native/debuginfod.h"
@@ -10,6 +11,7 @@
 
 enum {
     SEGMENT_LIMIT = 256,
+    HEAD_SIZE = 1024,
     VDSO_SIZE_LIMIT = 1 << 20,
     NOTES_SIZE_LIMIT = 64 << 10,
     /* For one table that is copied out of the target's memory. libjvm's largest takes 2 MB. */
@@ -39,6 +41,19 @@ static void set_headers(struct module *module, const Elf64_Ehdr *header, const v
         module->bias = module->mapping.start - (first->p_vaddr - first->p_offset);
 }
 
+static uint64_t hash_head(const struct module *module)
+{
+    uint8_t head[HEAD_SIZE];
+    bool read = target_read(module->modules->target, module->mapping.start, head, sizeof head);
+    return read ? hash_bytes(head, sizeof head) : 0;
+}
+
+bool module_was_replaced(const struct module *module)
+{
+    uint64_t hash = module->head_hash ? hash_head(module) : 0;
+    return hash && hash != module->head_hash;
+}
+
 struct module *module_new(struct modules *modules, const struct mapping *mapping)
 {
     struct module *module = NEW(struct module);
@@ -56,6 +71,7 @@ struct module *module_new(struct modules *modules, const struct mapping *mapping
     if (in_memory && target_read(modules->target, mapping->start + header.e_phoff, segments,
                                  header.e_phnum * sizeof *segments)) {
         set_headers(module, &header, segments);
+        module->head_hash = hash_head(module);
         return module;
     }
     const struct elf_file *file = module_file(module);

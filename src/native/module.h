@@ -37,7 +37,8 @@ struct module {
     Elf64_Ehdr header;
     Elf64_Phdr *segments;
     size_t segment_count;
-    struct map names; /* demangled, by the address of the mangled name */
+    uint64_t head_hash; /* of the headers and the build id, as they were in memory; or 0 */
+    struct map names;   /* demangled, by the address of the mangled name */
     struct arena arena;
     bool reported_truncation;
 
@@ -57,6 +58,9 @@ struct module {
 /* NULL if the mapping does not start with an ELF header. */
 struct module *module_new(struct modules *modules, const struct mapping *mapping);
 void module_free(struct module *module);
+
+/* Whether another build is there now: unloaded, overwritten in place, and loaded again. */
+bool module_was_replaced(const struct module *module);
 
 /* The very file that is mapped, or NULL. */
 struct elf_file *module_file(struct module *module);

@@ -108,7 +108,8 @@ static struct module *module_for(struct modules *modules, const struct mapping *
         (mapping->path[0] != '/' && strcmp(mapping->path, "[vdso]") != 0))
         return NULL;
     struct module *known = modules_at(modules, mapping->start);
-    if (known && known->mapping.start == mapping->start && same_file(&known->mapping, mapping))
+    if (known && known->mapping.start == mapping->start && same_file(&known->mapping, mapping) &&
+        !module_was_replaced(known))
         return known;
     return new_module_at(modules, mapping);
 }

@@ -4,16 +4,20 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/intern.h"
 #include "native/debug_files.h"
 #include "native/dwarf_file.h"
 
 enum {
     NESTING_LIMIT = 256,
-    ENTRY_LIMIT = 16 << 20, /* visited for one address */
-    RANGE_LIMIT = 4 << 20,  /* in one index */
+    ENTRIES_PER_CLOCK_READING = 256,
+    RANGE_LIMIT = 4 << 20, /* in one index */
     STRING_LIMIT = 4096,
 };
+
+/* For one address. Real files take milliseconds, but entries can share long lists of ranges. */
+#define SEARCH_TIME_LIMIT_NS (5 * NS_PER_SECOND)
 
 struct covered_range {
     uint64_t start, end;
@@ -36,7 +40,10 @@ struct source_map {
     bool listed_units;
     range_list unit_ranges;
     struct intern_pool strings;
-    size_t entries_left;
+
+    size_t visited; /* entries, in this search */
+    uint64_t deadline_ns;
+    bool given_up;
 };
 
 static void note_skipped(struct module *module, uint64_t size)
@@ -109,6 +116,17 @@ static struct source_map *map_of(struct module *module)
     return module->sources;
 }
 
+static bool has_time(struct source_map *map)
+{
+    if (++map->visited % ENTRIES_PER_CLOCK_READING == 0) {
+        uint64_t now = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        if (map->visited == ENTRIES_PER_CLOCK_READING)
+            map->deadline_ns = now + SEARCH_TIME_LIMIT_NS;
+        map->given_up |= now > map->deadline_ns;
+    }
+    return !map->given_up;
+}
+
 static void add_ranges(range_list *list, Dwarf_Die *entry)
 {
     Dwarf_Addr base;
@@ -140,9 +158,9 @@ static bool find_unit(struct source_map *map, uint64_t address, Dwarf_Die *unit)
     Dwarf_Off next;
     size_t header_size;
     for (Dwarf_Off offset = 0;
-         !map->listed_units && map->entries_left &&
+         !map->listed_units && has_time(map) &&
          dwarf_nextcu(dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0;
-         offset = next, map->entries_left--)
+         offset = next)
         if (dwarf_offdie(dwarf, offset + header_size, unit))
             add_ranges(&map->unit_ranges, unit);
     map->listed_units = true;
@@ -154,12 +172,12 @@ static bool find_unit(struct source_map *map, uint64_t address, Dwarf_Die *unit)
 
 static bool first_child(struct source_map *map, Dwarf_Die *parent, Dwarf_Die *child)
 {
-    return map->entries_left && dwarf_child(parent, child) == 0;
+    return has_time(map) && dwarf_child(parent, child) == 0;
 }
 
 static bool next_sibling(struct source_map *map, Dwarf_Die *entry)
 {
-    return map->entries_left && --map->entries_left && dwarf_siblingof(entry, entry) == 0;
+    return has_time(map) && dwarf_siblingof(entry, entry) == 0;
 }
 
 /* Functions are nearly always at the top or in namespaces. Lambdas can be anywhere. */
@@ -284,15 +302,9 @@ static struct source_position call_position(struct source_map *map, Dwarf_Die *u
     return position;
 }
 
-void module_source_positions(struct module *module, uint64_t file_address,
-                             struct source_positions *positions)
+static void search(struct source_map *map, uint64_t file_address,
+                   struct source_positions *positions)
 {
-    positions->count = positions->function_start = 0;
-    const Elf64_Phdr *segment = module_segment_at(module, file_address);
-    struct source_map *map = segment && (segment->p_flags & PF_X) ? map_of(module) : NULL;
-    if (!map)
-        return;
-    map->entries_left = ENTRY_LIMIT;
     Dwarf_Die unit;
     if (!find_unit(map, file_address, &unit))
         return;
@@ -316,6 +328,24 @@ void module_source_positions(struct module *module, uint64_t file_address,
         positions->items[positions->count++] = position;
         if (depth > 0)
             position = call_position(map, &unit, &scopes[depth]);
+    }
+}
+
+void module_source_positions(struct module *module, uint64_t file_address,
+                             struct source_positions *positions)
+{
+    positions->count = positions->function_start = 0;
+    const Elf64_Phdr *segment = module_segment_at(module, file_address);
+    struct source_map *map = segment && (segment->p_flags & PF_X) ? map_of(module) : NULL;
+    if (!map || map->given_up)
+        return;
+    map->visited = 0;
+    search(map, file_address, positions);
+    if (map->given_up) {
+        positions->count = 0;
+        modules_add_gap(module->modules,
+                        "gave up on the debug information of %s: it is too slow to search",
+                        module_path(module));
     }
 }
 

@@ -32,7 +32,7 @@ static void write_headers(struct made_library *library, uint16_t machine, size_t
                     {DT_STRTAB, {AT(names)}},
                     {DT_STRSZ, {sizeof library->names}}},
         .hash = {0, (uint32_t)count + 1},
-        .index = {{1, 0x1b, 0x03, 0x3b}, AT(frames) - AT(index.frames)},
+        .index = {.encodings = {1, 0x1b, 0x03, 0x3b}, .frames = AT(frames) - AT(index.frames)},
     };
     /* Both count code in bytes and data in words. */
     static const char x86_64[] = "\x5c\0\0\0\0\0\0\0\1zR\0\1\x78\x10\1\x1b\x0c\x07\x08\x90\x01";

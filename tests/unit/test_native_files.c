@@ -81,6 +81,9 @@ static void only_loaded_code_becomes_a_module(void **state)
     struct module *second = modules_get(modules, 1);
     assert_false(modules_sync(modules));
     assert_ptr_equal(modules_at(modules, IMAGE_BASE + (101 << 20)), second);
+    library.note.id[0]++; /* another build, from the same inode and at the same address */
+    assert_true(modules_sync(modules));
+    assert_ptr_not_equal(modules_get(modules, 1), second);
     target->mappings.count = 1;
     assert_true(modules_sync(modules));
     assert_null(modules_at(modules, module_start(second)));
@@ -228,6 +231,7 @@ static void names_are_demangled_within_bounds(void **state)
     assert_demangled("_Z1fIJiiEEvDpT_", "void f<int, int>(int, int)");
     assert_demangled("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
     assert_demangled("_RNvCs1234_7mycrate3run", "mycrate::run");
+    assert_demangled("_RNvC0u6f_5gaa", "::f\xc3\xb8\xc3\xb8");
     assert_demangled("i", NULL);
     assert_demangled("_Z", NULL);
     assert_explosion_is_refused("_Z1f");
