@@ -3,11 +3,9 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <linux/openat2.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
+#include "target/rooted.h"
 
 static bool add_place(struct places *places, enum place_kind kind, const char *path)
 {
@@ -68,34 +66,12 @@ const char *place_next_tail(const struct place *place, const char *tail)
     return place->kind == PLACE_HOST ? NULL : strchr(tail + 1, '/');
 }
 
-static int open_inside(const struct place *place, const char *path, int flags)
-{
-    path += strspn(path, "/");
-    if (place->kind == PLACE_SYSROOT) {
-        struct open_how how = {.flags = (unsigned)flags, .resolve = RESOLVE_IN_ROOT};
-        int descriptor = (int)syscall(SYS_openat2, place->directory, path, &how, sizeof how);
-        if (descriptor >= 0)
-            return descriptor;
-        /* Old kernels lack the call, and a sysroot put together from links points outside. */
-    }
-    return openat(place->directory, path, flags);
-}
-
-static int keep_if_regular(int descriptor)
-{
-    struct stat status;
-    if (descriptor < 0 || (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)))
-        return descriptor;
-    close(descriptor);
-    errno = ENOENT;
-    return -1;
-}
-
 int place_open_file(const struct place *place, const char *path)
 {
-    /* Merely opening a device can act on it, so look first. */
-    AUTO_CLOSE int look = keep_if_regular(open_inside(place, path, O_PATH | O_CLOEXEC));
-    if (look < 0)
-        return -1;
-    return keep_if_regular(open_inside(place, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+    int descriptor = place->kind == PLACE_SYSROOT ? rooted_open(place->directory, path) : -1;
+    if (descriptor >= 0)
+        return descriptor;
+    /* A sysroot that was put together from links points outside itself. */
+    AUTO_CLOSE int handle = openat(place->directory, path + strspn(path, "/"), O_PATH | O_CLOEXEC);
+    return reopen_regular(handle);
 }
