@@ -23,6 +23,7 @@ libjpns_a_SOURCES = \
 	src/analysis/sampler.h \
 	src/analysis/sampler_engines.h \
 	src/analysis/sampler_perf.c \
+	src/analysis/sampler_polls.c \
 	src/analysis/sampler_stops.c \
 	src/analysis/sampler_wall.c \
 	src/analysis/stack_tail.c \

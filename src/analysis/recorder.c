@@ -11,6 +11,7 @@ void recorder_advance(struct recorder *recorder)
 {
     inspection_advance(recorder->inspection);
     recorder->batch++;
+    recorder->sites_before_batch = recorder->sites_made;
 }
 
 static void walk_once(struct recorder *recorder, struct sampled_thread *thread,
@@ -39,11 +40,27 @@ bool recorder_walk(struct recorder *recorder, struct sampled_thread *thread,
     int attempts = snapshot->method == CAPTURE_SAMPLED ? SAMPLE_WALK_ATTEMPTS : 1;
     while (attempts-- > 0) {
         walk_once(recorder, thread, snapshot, cut);
+        recorder->incomplete_reason = walk_end_reason(recorder->stack.end);
         if (library_watch_confirms(&recorder->libraries, inspection, &recorder->stack,
                                    recorder->batch))
             return recorder->stack.end == WALK_COMPLETE || live_is_alive(inspection->target);
     }
     return false;
+}
+
+void recorder_doubt_new_code(struct recorder *recorder)
+{
+    struct stack *stack = &recorder->stack;
+    if (stack->end == WALK_COMPLETE || stack->end == WALK_STACK_NOT_COPIED)
+        return;
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        const struct frame *frame = &stack->frames.items[i];
+        if ((frame->kind == FRAME_COMPILED || frame->kind == FRAME_INTERPRETED) &&
+            symbolise(recorder->inspection, frame)->number >= recorder->sites_before_batch) {
+            stack->frames.count = i;
+            recorder->incomplete_reason = "code may have been replaced since the sample";
+        }
+    }
 }
 
 static const struct profile_call *call_kernel(struct recorder *recorder,
@@ -96,7 +113,7 @@ struct profile_stack *recorder_enter(struct recorder *recorder, struct sampled_t
     const struct profile_call *top =
         call_kernel(recorder, call_frames(recorder), kernel_pcs, kernel_count);
     return profile_stack(recorder->profile, top, thread->name, thread->thread.tid,
-                         walk_end_reason(recorder->stack.end));
+                         recorder->incomplete_reason);
 }
 
 void recorder_use_inspection(struct recorder *recorder, struct inspection *inspection)

@@ -11,12 +11,14 @@ struct recorder {
     struct profile *profile;
 
     struct stack stack; /* the last one walked */
+    const char *incomplete_reason;
     struct stack completed;
     uint64_t batch;
     struct library_watch libraries;
     bool kernel_symbols_read;
     struct kernel_symbols kernel_symbols;
     uint32_t sites_made; /* by this inspection, as far as was seen */
+    uint32_t sites_before_batch;
 };
 
 /* Call between capturing a batch and walking it. */
@@ -28,6 +30,12 @@ void recorder_advance(struct recorder *recorder);
  */
 bool recorder_walk(struct recorder *recorder, struct sampled_thread *thread,
                    const struct snapshot *snapshot, bool cut);
+
+/*
+ * For a stack that was walked after code may have been freed. If the walk broke, Java code that was
+ * never seen before may be what took the place of the real one, so the stack is cut there.
+ */
+void recorder_doubt_new_code(struct recorder *recorder);
 
 /* The profile's entry for the last stack walked, with any kernel frames, innermost first, on top.
  */

@@ -22,7 +22,8 @@ struct sampled_thread {
     /* From polls */
     bool polled;
     uint64_t cpu_ns, run_count;
-    uint64_t next_poll_ns, hot_until_ns, next_rest_check_ns;
+    uint64_t polled_cpu_ns;
+    uint64_t hot_until_ns, next_rest_check_ns;
     uint64_t unspent_ns;  /* CPU time since its last stack */
     uint64_t fraction_ns; /* CPU time that does not yet make a sample */
 

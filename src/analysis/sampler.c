@@ -15,7 +15,7 @@ enum {
 
 /* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
 #define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
-#define ACCOUNTING_INTERVAL_NS (100 * NS_PER_MS)
+#define ACCOUNTING_INTERVAL_NS (200 * NS_PER_MS)
 #define COUNT_INTERVAL_NS (5 * NS_PER_MS)
 #define LONGEST_WAIT_NS (250 * NS_PER_MS)
 
@@ -55,9 +55,8 @@ static void account(struct sampler *sampler)
     profile->duration_ns += now - sampler->accounted_ns;
     sampler->accounted_ns = now;
 
-    struct timespec used;
-    if (sampler->has_cpu_clock && clock_gettime(sampler->cpu_clock, &used) == 0) {
-        uint64_t cpu_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+    uint64_t cpu_ns;
+    if (sampler_process_cpu(sampler, &cpu_ns)) {
         if (sampler->accounted_cpu_ns && cpu_ns > sampler->accounted_cpu_ns)
             profile->target_cpu_ns += cpu_ns - sampler->accounted_cpu_ns;
         sampler->accounted_cpu_ns = cpu_ns;
@@ -116,7 +115,9 @@ void sampler_stop(struct sampler *sampler)
     VEC_EACH(&sampler->roster.threads, thread)
         live_unwatch(sampler_target(sampler), (*thread)->thread.tid);
     for (size_t i = 0; i < CAPTURES_AT_ONCE; i++)
-        snapshot_free(&sampler->queue.snapshots[i]);
+        snapshot_free(&sampler->snapshots[i]);
+    VEC_FREE(&sampler->cold);
+    VEC_FREE(&sampler->wanted);
     map_free(&sampler->resting_pcs);
     roster_free(&sampler->roster);
     recorder_free(&sampler->recorder);
@@ -178,8 +179,8 @@ static bool thread_count_changed(const struct sampler *sampler)
 
 static void tick(struct sampler *sampler, uint64_t now)
 {
-    uint64_t missed = (now - sampler->tick_ns) / sampler->period_ns;
-    sampler->slot_ns += (missed + 1) * sampler->period_ns;
+    sampler->missed_ticks = (now - sampler->tick_ns) / sampler->period_ns;
+    sampler->slot_ns += (sampler->missed_ticks + 1) * sampler->period_ns;
     schedule_tick(sampler);
     if (now >= sampler->next_count_ns) {
         sampler->roster.outdated |= thread_count_changed(sampler);
@@ -187,7 +188,7 @@ static void tick(struct sampler *sampler, uint64_t now)
     }
     sampler_follow_threads(sampler);
     if (sampler->options.wall)
-        wall_engine_tick(sampler, missed);
+        wall_engine_tick(sampler);
     else
         stop_engine_tick(sampler);
 }
@@ -234,49 +235,4 @@ void sampler_use_inspection(struct sampler *sampler, struct inspection *inspecti
 {
     recorder_use_inspection(&sampler->recorder, inspection);
     forbid_needless_stops(sampler);
-}
-
-bool sampler_poll(struct sampler *sampler, struct sampled_thread *thread,
-                  struct thread_activity *activity)
-{
-    if (live_poll_thread(sampler_target(sampler), thread->thread.tid, activity))
-        return true;
-    thread->exited = true;
-    sampler->roster.outdated = true;
-    return false;
-}
-
-void sampler_note_cpu(struct sampler *sampler, struct sampled_thread *thread, uint64_t cpu_ns)
-{
-    if (!thread->polled) {
-        /* A random start makes the count right on average, even for less than a sample's time. */
-        thread->fraction_ns = random_between(&sampler->random, 0, sampler->period_ns - 1);
-        thread->cpu_ns = thread->born_while_sampling ? 0 : cpu_ns;
-        thread->polled = true;
-    }
-    if (cpu_ns > thread->cpu_ns) {
-        thread->unspent_ns += cpu_ns - thread->cpu_ns;
-        thread->cpu_ns = cpu_ns;
-    }
-}
-
-uint64_t sampler_weigh(const struct sampler *sampler, struct sampled_thread *thread,
-                       uint64_t cpu_ns)
-{
-    uint64_t total = thread->fraction_ns + cpu_ns;
-    thread->fraction_ns = total % sampler->period_ns;
-    return total / sampler->period_ns;
-}
-
-void sampler_capture_queue(struct sampler *sampler)
-{
-    struct capture_queue *queue = &sampler->queue;
-    struct capture_request requests[CAPTURES_AT_ONCE];
-    for (size_t i = 0; i < queue->count; i++)
-        requests[i] =
-            thread_capture_request(sampler->recorder.inspection, &queue->threads[i]->thread);
-    struct target *target = sampler_target(sampler);
-    library_watch_catch_up(&sampler->recorder.libraries, sampler->recorder.inspection);
-    target->operations->capture(target, requests, queue->snapshots, queue->count);
-    recorder_advance(&sampler->recorder);
 }

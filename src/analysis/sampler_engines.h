@@ -10,13 +10,6 @@ enum {
     CAPTURES_AT_ONCE = 32
 };
 
-/* Threads to be captured together, and then their snapshots. */
-struct capture_queue {
-    size_t count;
-    struct sampled_thread *threads[CAPTURES_AT_ONCE];
-    struct snapshot snapshots[CAPTURES_AT_ONCE];
-};
-
 struct sampler {
     struct sampler_options options;
     uint64_t period_ns;
@@ -27,8 +20,13 @@ struct sampler {
 
     /* Polling: one tick falls at a random time in each period. */
     uint64_t slot_ns, tick_ns;
-    uint64_t next_count_ns;
-    struct capture_queue queue;
+    uint64_t missed_ticks; /* since the last one that was served */
+    uint64_t next_count_ns, next_sweep_ns;
+    uint64_t polled_cpu_ns;      /* the sum of all threads' last polls */
+    uint64_t unexplained_cpu_ns; /* what the process had used beyond that, after the last sweep */
+    VEC(struct sampled_thread *) cold,
+        wanted; /* in this tick: not yet polled, and to be captured */
+    struct snapshot snapshots[CAPTURES_AT_ONCE];
     struct map resting_pcs;
 
     /* perf events, or NULL */
@@ -39,6 +37,7 @@ struct sampler {
     bool arms_lazily; /* only the threads that use CPU */
     uint64_t covered_listing_ns;
     uint64_t newest_mapping_ns, refreshes_seen;
+    uint64_t drained_epoch;
 
     /* What the profile has been told so far. */
     uint64_t accounted_ns, accounted_cpu_ns;
@@ -54,9 +53,23 @@ static inline struct target *sampler_target(const struct sampler *sampler)
 /* Lists the threads again, if that is due. */
 void sampler_follow_threads(struct sampler *sampler);
 
+bool sampler_process_cpu(const struct sampler *sampler, uint64_t *cpu_ns);
+
 /* False if the thread has gone. */
 bool sampler_poll(struct sampler *sampler, struct sampled_thread *thread,
                   struct thread_activity *activity);
+
+typedef void poll_handler(struct sampler *sampler, struct sampled_thread *thread,
+                          const struct thread_activity *activity);
+
+/* Polls the threads that are new or have used CPU lately, and lists the others as `cold`. */
+void sampler_poll_hot(struct sampler *sampler, poll_handler *handle);
+
+/*
+ * Then polls the cold ones, unless the hot ones explain all the CPU time that the process has used.
+ * It then gives false: no cold thread has run, unless it woke since the scheduler's last tick.
+ */
+bool sampler_sweep(struct sampler *sampler, poll_handler *handle);
 
 /* Adds the CPU time used since the thread's last reading to its `unspent_ns`. */
 void sampler_note_cpu(struct sampler *sampler, struct sampled_thread *thread, uint64_t cpu_ns);
@@ -64,8 +77,11 @@ void sampler_note_cpu(struct sampler *sampler, struct sampled_thread *thread, ui
 uint64_t sampler_weigh(const struct sampler *sampler, struct sampled_thread *thread,
                        uint64_t cpu_ns);
 
-/* Fills the queue's snapshots, ready to be walked. */
-void sampler_capture_queue(struct sampler *sampler);
+typedef void capture_handler(struct sampler *sampler, struct sampled_thread *thread,
+                             const struct snapshot *snapshot);
+
+/* Captures the `wanted` threads and empties that list. Those that have exited are passed over. */
+void sampler_capture_wanted(struct sampler *sampler, capture_handler *handle);
 
 /* Running threads, through perf events. In wall mode, only for the samples that they are owed. */
 bool perf_engine_start(struct sampler *sampler, struct error *error);
@@ -76,6 +92,6 @@ void perf_engine_drain(struct sampler *sampler);
 void stop_engine_tick(struct sampler *sampler);
 void stop_engine_settle(struct sampler *sampler, struct sampled_thread *thread);
 
-/* Wall mode. `missed` ticks have passed unserved since the last one. */
-void wall_engine_tick(struct sampler *sampler, uint64_t missed);
+/* Wall mode. */
+void wall_engine_tick(struct sampler *sampler);
 void wall_engine_settle(struct sampler *sampler, struct sampled_thread *thread);

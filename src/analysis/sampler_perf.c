@@ -4,6 +4,7 @@
  */
 #include "analysis/sampler_engines.h"
 #include "base/clock.h"
+#include "hotspot/vm.h"
 
 /* In wall mode a thread that was seen running waits for its next sample, so they come this often.
  */
@@ -144,6 +145,13 @@ static bool library_came_later(struct sampler *sampler, const struct perf_sample
     return false;
 }
 
+/* Changes when the JVM may have unloaded classes. */
+static uint64_t metadata_epoch(const struct sampler *sampler)
+{
+    const struct vm *vm = sampler->recorder.inspection->vm;
+    return vm ? vm->metadata_epoch : 0;
+}
+
 static struct profile_stack *enter_sample(struct sampler *sampler, struct sampled_thread *thread,
                                           const struct perf_sample *sample)
 {
@@ -153,9 +161,19 @@ static struct profile_stack *enter_sample(struct sampler *sampler, struct sample
         !recorder_walk(&sampler->recorder, thread, &snapshot, sample->stack_cut) ||
         library_came_later(sampler, sample))
         return NULL;
+    if (metadata_epoch(sampler) != sampler->drained_epoch)
+        recorder_doubt_new_code(&sampler->recorder);
     const uint64_t *kernel_pcs =
         sample->kernel_count ? batch->kernel_pcs.items + sample->kernel_start : NULL;
     return recorder_enter(&sampler->recorder, thread, kernel_pcs, sample->kernel_count);
+}
+
+static void tell_stack_base(struct sampler *sampler, const struct sampled_thread *thread)
+{
+    struct capture_request own =
+        thread_capture_request(sampler->recorder.inspection, &thread->thread);
+    if (own.stack_high)
+        perf_set_stack_base(sampler->perf, own.tid, own.stack_high);
 }
 
 static void record_sample(struct sampler *sampler, const struct perf_sample *sample)
@@ -165,6 +183,8 @@ static void record_sample(struct sampler *sampler, const struct perf_sample *sam
     struct sampled_thread *thread = roster_find(&sampler->roster, sample->tid);
     if (!thread)
         profile->lost += !wall; /* the news of its start was lost, and it has gone */
+    else if (sample->stack_cut && !thread->exited)
+        tell_stack_base(sampler, thread);
     if (!thread || !thread->selected || sample->source != thread->source || (wall && !thread->owed))
         return;
     struct profile_stack *stack = enter_sample(sampler, thread, sample);
@@ -193,4 +213,5 @@ void perf_engine_drain(struct sampler *sampler)
     recorder_advance(&sampler->recorder);
     VEC_EACH(&batch->samples, sample)
         record_sample(sampler, sample);
+    sampler->drained_epoch = metadata_epoch(sampler);
 }

@@ -4,17 +4,15 @@
  */
 #include "analysis/sampler_engines.h"
 #include "base/clock.h"
-#include "base/random.h"
 
 enum {
     /* How far a thread's last stack may stand in for the time after it. */
     PERIODS_AFTER_LAST_STACK = 3
 };
 
-/* A thread that has used no CPU for this long is polled less often: in all, 10,000 a second. */
-#define HOT_FOR_NS (2 * NS_PER_SECOND)
-#define COLD_POLL_NS (20 * NS_PER_MS)
-#define COLD_POLL_PER_THREAD_NS (100 * NS_PER_US)
+/* The pauses between sweeps of the cold threads, and between checks for the need of one. */
+#define SWEEP_PAUSE_PER_THREAD_NS (150 * NS_PER_US)
+#define CHECK_PAUSE_PER_THREAD_NS (15 * NS_PER_US)
 #define REST_CHECK_NS NS_PER_SECOND
 
 /* The time between two stacks goes half to each. All to the later would favour a burst's end. */
@@ -39,68 +37,48 @@ static bool was_only_waking(const struct sampler *sampler, const struct sampled_
            map_get(&sampler->resting_pcs, snapshot->registers.pc);
 }
 
-static void record_queue(struct sampler *sampler)
+static void record_snapshot(struct sampler *sampler, struct sampled_thread *thread,
+                            const struct snapshot *snapshot)
 {
-    struct capture_queue *queue = &sampler->queue;
     struct recorder *recorder = &sampler->recorder;
-    sampler_capture_queue(sampler);
-    for (size_t i = 0; i < queue->count; i++) {
-        struct sampled_thread *thread = queue->threads[i];
-        const struct snapshot *snapshot = &queue->snapshots[i];
-        if (snapshot->cpu_known)
-            sampler_note_cpu(sampler, thread, snapshot->cpu_ns);
-        if (snapshot->method == CAPTURE_RESTING)
-            map_put(&sampler->resting_pcs, snapshot->registers.pc, sampler);
-        else if (!snapshot->exited && !was_only_waking(sampler, thread, snapshot) &&
-                 recorder_walk(recorder, thread, snapshot, false))
-            spend_cpu(sampler, thread, recorder_enter(recorder, thread, NULL, 0));
-        if (snapshot->run_count)
-            thread->run_count = snapshot->run_count;
-    }
-    queue->count = 0;
+    if (snapshot->cpu_known)
+        sampler_note_cpu(sampler, thread, snapshot->cpu_ns);
+    if (snapshot->method == CAPTURE_RESTING)
+        map_put(&sampler->resting_pcs, snapshot->registers.pc, sampler);
+    else if (!was_only_waking(sampler, thread, snapshot) &&
+             recorder_walk(recorder, thread, snapshot, false))
+        spend_cpu(sampler, thread, recorder_enter(recorder, thread, NULL, 0));
+    if (snapshot->cpu_known)
+        thread->run_count = snapshot->run_count;
 }
 
-static bool wants_capture(struct sampler *sampler, struct sampled_thread *thread, uint64_t now)
+static void consider_thread(struct sampler *sampler, struct sampled_thread *thread,
+                            const struct thread_activity *activity)
 {
-    struct thread_activity activity;
-    if (!sampler_poll(sampler, thread, &activity))
-        return false;
-    bool is_first_poll = !thread->polled && !thread->born_while_sampling;
-    bool had_a_cpu = activity.cpu_ns != thread->cpu_ns || activity.run_count != thread->run_count;
-    sampler_note_cpu(sampler, thread, activity.cpu_ns);
-    thread->run_count = activity.run_count;
-
-    if (activity.running || (had_a_cpu && !is_first_poll))
-        thread->hot_until_ns = now + HOT_FOR_NS;
-    if (now > thread->hot_until_ns) {
-        uint64_t pause = COLD_POLL_NS + COLD_POLL_PER_THREAD_NS * sampler->roster.threads.count;
-        thread->next_poll_ns = now + random_between(&sampler->random, pause / 2, pause * 3 / 2);
-    }
-    if (!had_a_cpu || is_first_poll)
-        return false;
-    if (activity.running)
-        return true;
-    /* Learns where the thread sleeps, which takes no stop. */
-    bool check_rest = now >= thread->next_rest_check_ns;
-    if (check_rest)
+    uint64_t now = monotonic_ns();
+    bool had_a_cpu =
+        (thread->polled || thread->born_while_sampling) &&
+        (activity->cpu_ns != thread->cpu_ns || activity->run_count != thread->run_count);
+    sampler_note_cpu(sampler, thread, activity->cpu_ns);
+    thread->run_count = activity->run_count;
+    if (!had_a_cpu || (!activity->running && now < thread->next_rest_check_ns))
+        return;
+    /* Now and then a thread is read where it sleeps, for was_only_waking. That takes no stop. */
+    if (!activity->running)
         thread->next_rest_check_ns = now + REST_CHECK_NS;
-    return check_rest;
+    VEC_PUSH(&sampler->wanted, thread);
 }
 
 void stop_engine_tick(struct sampler *sampler)
 {
     uint64_t now = monotonic_ns();
-    VEC_EACH(&sampler->roster.threads, entry) {
-        struct sampled_thread *thread = *entry;
-        if (now < thread->next_poll_ns || !thread->selected || thread->exited ||
-            !wants_capture(sampler, thread, now))
-            continue;
-        sampler->queue.threads[sampler->queue.count++] = thread;
-        if (sampler->queue.count == CAPTURES_AT_ONCE)
-            record_queue(sampler);
+    sampler_poll_hot(sampler, consider_thread);
+    if (now >= sampler->next_sweep_ns) {
+        bool swept = sampler_sweep(sampler, consider_thread);
+        uint64_t pause = swept ? SWEEP_PAUSE_PER_THREAD_NS : CHECK_PAUSE_PER_THREAD_NS;
+        sampler->next_sweep_ns = now + pause * sampler->cold.count;
     }
-    if (sampler->queue.count)
-        record_queue(sampler);
+    sampler_capture_wanted(sampler, record_snapshot);
 }
 
 void stop_engine_settle(struct sampler *sampler, struct sampled_thread *thread)

@@ -8,61 +8,52 @@ static void owe_running_sample(struct sampler *sampler, struct sampled_thread *t
         perf_engine_cover(sampler, thread);
 }
 
-static void record_queue(struct sampler *sampler)
+static void record_snapshot(struct sampler *sampler, struct sampled_thread *thread,
+                            const struct snapshot *snapshot)
 {
-    struct capture_queue *queue = &sampler->queue;
     struct recorder *recorder = &sampler->recorder;
-    sampler_capture_queue(sampler);
-    for (size_t i = 0; i < queue->count; i++) {
-        struct sampled_thread *thread = queue->threads[i];
-        const struct snapshot *snapshot = &queue->snapshots[i];
-        if (snapshot->exited)
-            continue;
-        if (snapshot->method == CAPTURE_FAILED && sampler->perf) {
-            owe_running_sample(sampler, thread);
-        } else if (recorder_walk(recorder, thread, snapshot, false)) {
-            struct profile_stack *stack = recorder_enter(recorder, thread, NULL, 0);
-            profile_count(recorder->profile, stack, 1);
-            if (snapshot->method != CAPTURE_FAILED)
-                thread->resting_stack = stack;
-        } else {
-            recorder->profile->lost++;
-        }
+    if (snapshot->method == CAPTURE_FAILED && sampler->perf) {
+        owe_running_sample(sampler, thread);
+    } else if (recorder_walk(recorder, thread, snapshot, false)) {
+        struct profile_stack *stack = recorder_enter(recorder, thread, NULL, 0);
+        profile_count(recorder->profile, stack, 1);
+        if (snapshot->method != CAPTURE_FAILED)
+            thread->resting_stack = stack;
+    } else {
+        recorder->profile->lost++;
     }
-    queue->count = 0;
 }
 
-static void sample_thread(struct sampler *sampler, struct sampled_thread *thread, uint64_t missed)
+static void repeat_resting_stack(struct sampler *sampler, const struct sampled_thread *thread)
 {
-    struct profile *profile = sampler->recorder.profile;
-    struct thread_activity activity;
-    if (!sampler_poll(sampler, thread, &activity))
-        return;
-    if (!activity.ran && thread->resting_stack) {
-        profile_count(profile, thread->resting_stack, missed + 1);
+    profile_count(sampler->recorder.profile, thread->resting_stack, sampler->missed_ticks + 1);
+}
+
+static void sample_thread(struct sampler *sampler, struct sampled_thread *thread,
+                          const struct thread_activity *activity)
+{
+    if (!activity->ran && thread->resting_stack) {
+        repeat_resting_stack(sampler, thread);
         return;
     }
 
     if (thread->polled)
-        profile->lost += missed;
+        sampler->recorder.profile->lost += sampler->missed_ticks;
     thread->polled = true;
     thread->resting_stack = NULL;
-    if (activity.running && sampler->perf) {
+    if (activity->running && sampler->perf)
         owe_running_sample(sampler, thread);
-        return;
-    }
-    sampler->queue.threads[sampler->queue.count++] = thread;
-    if (sampler->queue.count == CAPTURES_AT_ONCE)
-        record_queue(sampler);
+    else
+        VEC_PUSH(&sampler->wanted, thread);
 }
 
-void wall_engine_tick(struct sampler *sampler, uint64_t missed)
+void wall_engine_tick(struct sampler *sampler)
 {
-    VEC_EACH(&sampler->roster.threads, thread)
-        if ((*thread)->selected && !(*thread)->exited)
-            sample_thread(sampler, *thread, missed);
-    if (sampler->queue.count)
-        record_queue(sampler);
+    sampler_poll_hot(sampler, sample_thread);
+    if (!sampler_sweep(sampler, sample_thread))
+        VEC_EACH(&sampler->cold, thread)
+            repeat_resting_stack(sampler, *thread);
+    sampler_capture_wanted(sampler, record_snapshot);
 }
 
 void wall_engine_settle(struct sampler *sampler, struct sampled_thread *thread)

@@ -4,11 +4,12 @@
 
 const ROW_HEIGHT = 17;
 const NARROWEST_BOX = 0.25;
-const NARROWEST_LABEL = 24;
+const NARROWEST_LABEL = 32;
 const LABEL_PADDING = 3;
 const FONT = '12px system-ui, sans-serif';
 const LABEL_COLOR = '#14171c';
 const MATCH_COLOR = '#e879f9';
+const CROWD_COLOR = '#8884';
 
 const element = (id) => document.getElementById(id);
 const {rootShade, shades, strings, nodes: numbers} = JSON.parse(element('data').textContent);
@@ -106,6 +107,26 @@ function childrenOf(node) {
 
 const view = {reversed: false, zoomed: root, matches: null, rows: [], width: 0, height: 0};
 
+// Neighbours that are too narrow to draw become one grey "crowd": a blank would read as own time.
+function layOutChildren(box, scale, row) {
+  let x = box.x;
+  let crowd = null;
+  for (const node of childrenOf(box.node)) {
+    const width = node.total * scale;
+    if (width >= NARROWEST_BOX) {
+      row.push({node, x, width});
+      crowd = null;
+    } else {
+      crowd ??= {x, width: 0, frames: 0, total: 0};
+      if (crowd.width < 1 && crowd.width + width >= 1) row.push(crowd);
+      crowd.width += width;
+      crowd.frames++;
+      crowd.total += node.total;
+    }
+    x += width;
+  }
+}
+
 function layOut() {
   const rows = [];
   for (let node = view.zoomed; node; node = node.parent) {
@@ -114,14 +135,7 @@ function layOut() {
   const scale = view.width / view.zoomed.total;
   for (let row = rows[view.zoomed.depth]; ;) {
     const above = [];
-    for (const box of row) {
-      let x = box.x;
-      for (const node of childrenOf(box.node)) {
-        const width = node.total * scale;
-        if (width >= NARROWEST_BOX) above.push({node, x, width});
-        x += width;
-      }
-    }
+    for (const box of row) if (box.node) layOutChildren(box, scale, above);
     if (!above.length) break;
     rows.push(row = above);
   }
@@ -141,10 +155,13 @@ function depthAt(y) {
   return Math.floor((view.reversed ? offset : view.height - 1 - offset) / ROW_HEIGHT);
 }
 
-// Drops the package first, and then the end.
+// Drops the package first, then the class, and then the end.
 function fitLabel(context, label, room) {
-  if (context.measureText(label).width <= room) return label;
-  const short = label.replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, '');
+  let short = label;
+  for (const prefix of [/^(?:[a-z]\w*\.)+(?=[A-Z])/, /^[A-Z][\w$+]*(?:\.|::)(?=[a-z])/]) {
+    if (context.measureText(short).width <= room) return short;
+    short = short.replace(prefix, '');
+  }
   const width = context.measureText(short).width;
   if (width <= room) return short;
   let length = Math.floor(short.length * room / width);
@@ -153,9 +170,10 @@ function fitLabel(context, label, room) {
 }
 
 function drawBox(context, {node, x, width}, y) {
-  context.fillStyle = view.matches?.[node.name] ? MATCH_COLOR : shades[node.shade].color;
+  if (!node) context.fillStyle = CROWD_COLOR;
+  else context.fillStyle = view.matches?.[node.name] ? MATCH_COLOR : shades[node.shade].color;
   context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
-  if (width >= NARROWEST_LABEL) {
+  if (node && width >= NARROWEST_LABEL) {
     const label = fitLabel(context, strings[node.name], width - 2 * LABEL_PADDING);
     context.fillStyle = LABEL_COLOR;
     context.fillText(label, x + LABEL_PADDING, y + ROW_HEIGHT - 5);
@@ -248,15 +266,21 @@ function describeMix(node) {
   return parts.length > 1 ? parts.join(', ') : shades[node.shade].name;
 }
 
-function describe(node) {
-  let samples = `${count(node.total)} samples, ${percent(node.total, root.total)} of all`;
+const describeSamples = (total) =>
+  `${count(total)} sample${total === 1 ? '' : 's'}, ${percent(total, root.total)} of all`;
+
+function describe({node, frames, total}) {
+  if (!node) return [`${count(frames)} frames too narrow to draw`, describeSamples(total)];
+  let samples = describeSamples(node.total);
   if (view.zoomed.parent && node.depth > view.zoomed.depth) {
     samples += `, ${percent(node.total, view.zoomed.total)} of the zoomed frame`;
   }
   const lines = [strings[node.name], samples];
   if (node.self) lines.push(`${count(node.self)} in its own code`);
   if (node.mix && node.parent) lines.push(describeMix(node));
-  if (node.position) {
+  if (node.position && !node.mix) {
+    lines.push(strings[node.position].replace(/:\d+$/, '')); // it merges calls from many lines
+  } else if (node.position) {
     const share = node.atPosition < node.total ? percent(node.atPosition, node.total) : '';
     lines.push(strings[node.position] + (share && ` (${share} of its samples)`));
   }
@@ -277,10 +301,10 @@ function boxAt({offsetX, offsetY}) {
 
 function hover(event) {
   const box = boxAt(event);
-  canvas.style.cursor = box ? 'pointer' : '';
+  canvas.style.cursor = box?.node ? 'pointer' : '';
   tooltip.hidden = !box;
   if (!box) return;
-  tooltip.replaceChildren(...describe(box.node).map((line) => textElement('div', line)));
+  tooltip.replaceChildren(...describe(box).map((line) => textElement('div', line)));
   tooltip.style.left = '0';
   const {offsetWidth, offsetHeight} = tooltip;
   const fitsBelow = event.clientY + 18 + offsetHeight < innerHeight;
@@ -319,7 +343,7 @@ canvas.addEventListener('mousemove', hover);
 canvas.addEventListener('mouseleave', () => { tooltip.hidden = true; });
 canvas.addEventListener('click', (event) => {
   const box = boxAt(event);
-  if (box) zoom(box.node);
+  if (box?.node) zoom(box.node);
 });
 scroller.addEventListener('scroll', draw);
 element('search').addEventListener('input', search);

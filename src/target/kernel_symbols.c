@@ -7,11 +7,20 @@ enum {
     LARGEST_FUNCTION = 64 * 1024
 };
 
+/* Several times faster than strtoull, over 100,000 lines. */
+static const char *parse_address(const char *digits, uint64_t *address)
+{
+    for (*address = 0; (*digits >= '0' && *digits <= '9') || (*digits >= 'a' && *digits <= 'f');
+         digits++)
+        *address = *address << 4 | (uint64_t)(*digits <= '9' ? *digits - '0' : *digits - 'a' + 10);
+    return digits;
+}
+
 /* "ffffffff81000000 T name\t[module]" */
 static void add_line(struct kernel_symbols *symbols, const char *line)
 {
-    char *rest;
-    struct kernel_symbol symbol = {.address = strtoull(line, &rest, 16)};
+    struct kernel_symbol symbol = {0};
+    const char *rest = parse_address(line, &symbol.address);
     if (!symbol.address || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
         return;
     if (strchr("tTwW", rest[1])) {

@@ -203,6 +203,9 @@ void perf_close(struct perf *perf)
     VEC_FREE(&perf->rings);
     perf_batch_free(&perf->inbox.batch);
     VEC_FREE(&perf->inbox.mappings);
+    MAP_EACH(&perf->inbox.stack_bases, entry)
+        free(entry->value);
+    map_free(&perf->inbox.stack_bases);
     pthread_mutex_destroy(&perf->lock);
     free(perf);
 }
@@ -262,6 +265,18 @@ bool perf_arm(struct perf *perf, pid_t tid, struct error *error)
         close_events(perf, &opened);
     VEC_FREE(&opened);
     return armed;
+}
+
+void perf_set_stack_base(struct perf *perf, pid_t tid, uint64_t base)
+{
+    pthread_mutex_lock(&perf->lock);
+    uint64_t *known = map_get(&perf->inbox.stack_bases, (uint64_t)tid);
+    if (!known) {
+        known = NEW(uint64_t);
+        map_put(&perf->inbox.stack_bases, (uint64_t)tid, known);
+    }
+    *known = base;
+    pthread_mutex_unlock(&perf->lock);
 }
 
 void perf_reap(struct perf *perf)

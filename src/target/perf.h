@@ -65,6 +65,8 @@ bool perf_samples_kernel(const struct perf *perf);
 /* How many more threads can be armed: each takes one descriptor for every CPU. */
 size_t perf_room(const struct perf *perf);
 bool perf_arm(struct perf *perf, pid_t tid, struct error *error);
+/* The kernel copies on past a stack's base, into whatever is mapped there. That is then dropped. */
+void perf_set_stack_base(struct perf *perf, pid_t tid, uint64_t base);
 /* Frees the events of threads that have exited and left no heirs. */
 void perf_reap(struct perf *perf);
 

@@ -66,6 +66,10 @@ static bool take_user_state(struct reader *reader, struct perf_inbox *inbox,
         return false;
 
     inbox->cpu->decode_perf_registers(registers, &sample->registers);
+    uint64_t sp = sample->registers.value[inbox->cpu->sp];
+    const uint64_t *base = map_get(&inbox->stack_bases, (uint64_t)sample->tid);
+    if (base && *base > sp && *base - sp < copied)
+        copied = *base - sp;
     sample->stack_start = inbox->batch.stacks.length;
     sample->stack_size = copied;
     sample->stack_cut = copied == room;
@@ -119,6 +123,10 @@ static void read_news(struct reader *reader, struct perf_inbox *inbox, enum perf
     }
     if (!reader->overran && pid == inbox->pid && inbox->batch.news.count < NEWS_LIMIT)
         VEC_PUSH(&inbox->batch.news, news);
+    if (kind == PERF_THREAD_EXITED) {
+        free(map_get(&inbox->stack_bases, (uint64_t)news.tid));
+        map_remove(&inbox->stack_bases, (uint64_t)news.tid);
+    }
 }
 
 static void read_mapping(struct reader *reader, struct perf_inbox *inbox)

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "base/map.h"
 #include "target/perf.h"
 
 /* What perf_ring_drain expects of every event. */
@@ -35,6 +36,7 @@ struct perf_inbox {
     const struct cpu *cpu;
     struct perf_batch batch;
     VEC(struct perf_mapping) mappings;
+    struct map stack_bases; /* by tid */
     uint8_t unwrapped[PERF_RECORD_LIMIT];
 };
 

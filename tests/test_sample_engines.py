@@ -1,0 +1,235 @@
+"""What the samples say: on perf events and on ptrace, in CPU and in wall mode."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import testkit
+from testkit import jpns, profiles, scenarios, spawn, wait_until
+from testkit.profiles import WITHOUT_PRIVILEGE, count, gather, percent, percent_under, stacks
+from testkit.workloads import running
+
+QUICK = ("--debuginfo", "none")
+FLAGS = ("-Xss4m", "-XX:+UseSerialGC", "-XX:CompileCommand=quiet",
+         "-XX:CompileCommand=dontinline,Workloads::mix")
+
+
+@pytest.fixture(scope="module")
+def jvm(default_jdk):
+    with testkit.launch(default_jdk, "Workloads", prefix=WITHOUT_PRIVILEGE,
+                        flags=FLAGS) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def perf(jvm):
+    result = jpns.run("sample", "--engine", "perf", "-d", "1ms", "-o", "-", jvm, status=None,
+                      prefix=WITHOUT_PRIVILEGE)
+    if re.search("are forbidden|has no perf events", result.stderr):
+        pytest.skip(result.stderr)
+    return ("--engine", "perf", *QUICK)
+
+
+@pytest.fixture(params=["perf", "ptrace"])
+def engine(request):
+    if request.param == "perf":
+        return request.getfixturevalue("perf")
+    return ("--engine", "ptrace", *QUICK)
+
+
+def schedstat(jvm, name):
+    """CPU seconds, and how often the thread was given a CPU."""
+    tid = jpns.thread(jpns.dump(jvm, "--never-stop", *QUICK), name)["tid"]
+    path = Path(f"/proc/{jvm}/task/{tid}/schedstat")
+    return lambda: (int(path.read_text().split()[0]) / 1e9, int(path.read_text().split()[2]))
+
+
+def refusing_perf():
+    return (scenarios.program("refuse"), "perf_event_open")
+
+
+@pytest.mark.plain_only
+def test_split_has_its_known_shares_on_both_engines(jdk, launch):
+    split = launch(jdk, "Split")
+    for choice in ("auto", "ptrace"):
+        busy = gather(split, "busy", 1500, "-r", 2000, "--engine", choice, *QUICK)
+        shares = [percent_under(busy, f"Split.{name}") for name in ("sixty", "thirty", "ten")]
+        assert shares == pytest.approx([60, 30, 10], abs=8), choice
+        assert percent(busy, profiles.is_rooted) >= 99, choice
+
+
+def test_counts_follow_the_cpu_time_used(jvm, engine):
+    with running(jvm, "steady"):
+        profile = profiles.sample(jvm, "-d", "1s", "-r", 1000, *engine)
+    assert (profile["mode"], profile["engine"], profile["rate"]) == ("cpu", engine[1], 1000)
+    assert profile["target"]["pid"] == jvm.pid
+    assert profile["samples"] == count(stacks(profile))
+    assert profile["samples"] + profile["lost"] == pytest.approx(profile["jvm_cpu_ms"], rel=0.2)
+    assert percent_under(stacks(profile, "steady"), "Workloads.mix") > 95
+    assert not stacks(profile, "idle")
+    assert (profile["longest_pause_us"] > 0) == (engine[1] == "ptrace")
+
+
+def test_bursts_between_sleeps_weigh_their_cpu_time(jvm, engine):
+    with running(jvm, "bursts"):
+        bursts = gather(jvm, "bursts", 600, "-r", 1000, *engine)
+    assert percent_under(bursts, "Workloads.early") == pytest.approx(50, abs=15)
+    assert percent_under(bursts, "Workloads.late") == pytest.approx(50, abs=15)
+
+
+def test_an_ordinary_user_gets_perf_events_without_kernel_frames(jvm, perf):
+    with running(jvm, "steady"):
+        steady = gather(jvm, "steady", 50, "-r", 1000, *perf, prefix=WITHOUT_PRIVILEGE)
+    assert percent(steady, profiles.is_rooted) > 95
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 2:
+        assert not any(frame["kind"] == "kernel" for stack in steady for frame in stack.frames)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="kernel frames need root")
+def test_kernel_frames_stand_on_top_of_the_system_call(jvm, perf):
+    with running(jvm, "kernel"):
+        reading = gather(jvm, "kernel", 100, "-r", 1000, *perf)
+    assert percent_under(reading, "vfs_read") > 50
+    for stack in reading:
+        kinds = "".join("k" if frame["kind"] == "kernel" else "u" for frame in stack.frames)
+        assert re.fullmatch("k*u+", kinds)
+        if "vfs_read" in stack.names:
+            assert "java.io.FileInputStream.readBytes" in stack.names
+
+
+def test_falls_back_to_ptrace_and_says_so(jvm):
+    with running(jvm, "steady"):
+        result = jpns.run("sample", "-d", "300ms", "-f", "json", jvm, prefix=refusing_perf())
+    assert result.json()["engine"] == "ptrace"
+    assert re.search("perf events are forbidden.*Falling back to ptrace", result.stderr)
+
+
+@pytest.mark.parametrize("demand", [("--engine", "perf"), ("--never-stop",)])
+def test_does_not_fall_back_against_the_options(jvm, demand, tmp_path):
+    result = jpns.run("sample", *demand, jvm, prefix=refusing_perf(), status=1, cwd=tmp_path)
+    assert "CAP_PERFMON" in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_wall_mode_without_any_engine_marks_the_running_threads(jvm):
+    with running(jvm, "steady"):
+        profile = profiles.sample(jvm, "-m", "wall", "-d", "300ms", "--never-stop", *QUICK,
+                                  prefix=refusing_perf())
+    assert percent(stacks(profile, "steady"), lambda stack: stack.incomplete_reason) > 50
+    assert percent(stacks(profile, "idle"), profiles.is_rooted) == 100
+    assert profile["longest_pause_us"] == 0
+
+
+def test_wall_mode_counts_every_thread_and_wakes_none(jvm, engine):
+    idle_runs = schedstat(jvm, "idle")
+    before = idle_runs()
+    with running(jvm, "steady"):
+        profile = profiles.sample(jvm, "-m", "wall", "-d", "1s", "-r", 100, *engine)
+    assert idle_runs() == before
+    idle, steady = stacks(profile, "idle"), stacks(profile, "steady")
+    assert percent_under(idle, "Scenario.sleep") == 100
+    assert percent_under(steady, "Workloads.mix") > 90
+    assert count(steady) <= count(idle) <= count(steady) + profile["lost"]
+    assert count(idle) + profile["lost"] >= 0.8 * profile["duration_ms"] / 10
+    assert count(idle) <= profile["duration_ms"] / 10 + 1
+
+
+def test_threads_that_come_and_go_are_sampled_and_named(jvm, engine):
+    with running(jvm, "brief"):
+        tasks = gather(jvm, "brief-task", 200, "-r", 1000, *engine)
+    assert percent_under(tasks, "Workloads.briefTask") > 70
+    assert percent(tasks, lambda stack: not stack.incomplete_reason) > 95
+
+
+def test_a_deep_stack_is_completed(jvm, engine):
+    with running(jvm, "deep"):
+        deep = gather(jvm, "deep", 60, "-r", 200, *engine)
+    whole = [stack for stack in deep if not stack.incomplete_reason]
+    assert count(whole) > count(deep) / 2
+    for stack in whole:
+        assert profiles.is_rooted(stack)
+        if "Workloads.mix" in stack.names:
+            assert stack.names.count("Workloads.descend") == 6001
+            assert stack.frames[-1].get("approximate", False) == (engine[1] == "perf")
+
+
+def test_a_deep_stack_that_keeps_changing_is_marked_and_not_guessed(jvm, perf):
+    with running(jvm, "alternating"):
+        taken = gather(jvm, "alternating", 200, "-r", 400, *perf)
+
+    def crossed(stack):
+        return any({f"Workloads.{a}Leaf", f"Workloads.{b}Root"} <= set(stack.names)
+                   for a, b in (("left", "right"), ("right", "left")))
+
+    assert percent(taken, crossed) < 2
+    assert all(stack.incomplete_reason or profiles.is_rooted(stack) for stack in taken)
+    assert all(stack.frames[-1].get("approximate") for stack in taken if crossed(stack))
+
+
+def test_a_library_that_replaces_another_never_gets_its_names(jvm, engine):
+    builds = [scenarios.library("short_lived", f"-DSPIN=spin_{name}") for name in ("alpha", "omega")]
+    with running(jvm, f"libraries {builds[0]} {builds[1]}"):
+        taken = gather(jvm, "libraries", 500, "-r", 1000, *engine)
+    for caller, own, other in (("callAlpha", "spin_alpha", "spin_omega"),
+                               ("callOmega", "spin_omega", "spin_alpha")):
+        under = [stack for stack in taken if f"Workloads.{caller}" in stack.names]
+        assert percent_under(under, own) > 80
+        assert percent_under(under, other) == 0
+
+
+def test_unloaded_classes_and_reused_code_give_no_stale_names(jvm, engine):
+    with running(jvm, "classes"):
+        taken = gather(jvm, "classes", 600, "-r", 1000, *engine)
+    numbers = [{re.sub(r"\D", "", frame.get(key, "")) for key in ("class", "method", "file")
+                for frame in stack.frames if re.fullmatch(r"Class\d+", frame.get("class", ""))}
+               - {""} for stack in taken]
+    assert len(set().union(*numbers)) > 40
+    assert all(len(in_one_stack) <= 1 for in_one_stack in numbers)
+
+
+def test_samples_that_jpns_slept_through_are_counted_as_lost(jvm, perf):
+    with running(jvm, "steady"):
+        usage = schedstat(jvm, "steady")
+
+        def let_it_burn(seconds):
+            until = usage()[0] + seconds
+            wait_until(lambda: usage()[0] > until, "the thread to use CPU")
+
+        with spawn([jpns.PATH, "sample", "-r", 5000, "-f", "json", *perf, jvm],
+                   stdout=subprocess.PIPE) as process:
+            # The thread that empties the rings starts just before the JVM's threads are armed.
+            wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 1, "sampling")
+            let_it_burn(0.2)
+            process.send_signal(signal.SIGSTOP)
+            let_it_burn(0.5)
+            process.send_signal(signal.SIGCONT)
+            let_it_burn(0.1)
+            process.send_signal(signal.SIGINT)
+            profile = json.load(process.stdout)
+    assert profile["lost"] > 500
+    assert profile["samples"] + profile["lost"] <= 1.2 * 5 * profile["jvm_cpu_ms"]
+
+
+@pytest.fixture(scope="module")
+def crowd(default_jdk):
+    with testkit.launch(default_jdk, "Fleet", 2000, 3, "spin", prefix=WITHOUT_PRIVILEGE) as started:
+        yield started
+
+
+@pytest.mark.plain_only
+class TestThousandsOfThreads:
+    @pytest.mark.parametrize("limit", [(), ("prlimit", "--nofile=256")], ids=["all", "few_files"])
+    def test_perf_events_as_an_ordinary_user(self, crowd, perf, limit):
+        clock = gather(crowd, "clock", 100, "-r", 1000, *perf, prefix=(*WITHOUT_PRIVILEGE, *limit))
+        assert percent_under(clock, "Fleet.watchClock") > 95
+
+    def test_wall_mode(self, crowd):
+        taken = stacks(profiles.sample(crowd, "-m", "wall", "-r", 10, "-d", "700ms", *QUICK))
+        workers = [stack for stack in taken if stack.thread.startswith("worker-")]
+        assert len({stack.thread for stack in workers}) == 2000
+        assert percent(workers, profiles.is_rooted) == 100
