@@ -7,18 +7,32 @@ libjpns_a_SOURCES = \
 	src/analysis/crash_signal.c \
 	src/analysis/crash_signal.h \
 	src/analysis/crash_words.c \
+	src/analysis/deadlock.c \
+	src/analysis/deadlock.h \
+	src/analysis/deadlock_words.c \
+	src/analysis/deadlock_words.h \
 	src/analysis/dump.c \
 	src/analysis/dump.h \
 	src/analysis/library_watch.c \
 	src/analysis/library_watch.h \
 	src/analysis/locals.c \
 	src/analysis/locals.h \
+	src/analysis/lock_owners.c \
+	src/analysis/lock_owners.h \
+	src/analysis/lock_words.c \
+	src/analysis/lock_words.h \
+	src/analysis/locks.c \
+	src/analysis/locks.h \
 	src/analysis/profile.c \
 	src/analysis/profile.h \
 	src/analysis/recorder.c \
 	src/analysis/recorder.h \
 	src/analysis/roster.c \
 	src/analysis/roster.h \
+	src/analysis/safepoint.c \
+	src/analysis/safepoint.h \
+	src/analysis/safepoint_words.c \
+	src/analysis/safepoint_words.h \
 	src/analysis/sampler.c \
 	src/analysis/sampler.h \
 	src/analysis/sampler_engines.h \
@@ -28,6 +42,8 @@ libjpns_a_SOURCES = \
 	src/analysis/sampler_wall.c \
 	src/analysis/stack_tail.c \
 	src/analysis/stack_tail.h \
+	src/analysis/waits.c \
+	src/analysis/waits.h \
 	src/base/alloc.c \
 	src/base/alloc.h \
 	src/base/arena.c \
@@ -102,6 +118,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/blob.h \
 	src/hotspot/bytecode.c \
 	src/hotspot/bytecode.h \
+	src/hotspot/class_init.c \
+	src/hotspot/class_init.h \
 	src/hotspot/code_cache.c \
 	src/hotspot/code_cache.h \
 	src/hotspot/collections.c \
@@ -135,10 +153,14 @@ libjpns_a_SOURCES = \
 	src/hotspot/klass_fields.c \
 	src/hotspot/method.c \
 	src/hotspot/method.h \
+	src/hotspot/monitor.c \
+	src/hotspot/monitor.h \
 	src/hotspot/nmethod.c \
 	src/hotspot/nmethod.h \
 	src/hotspot/peek.c \
 	src/hotspot/peek.h \
+	src/hotspot/safepoint.c \
+	src/hotspot/safepoint.h \
 	src/hotspot/scope_cache.c \
 	src/hotspot/scope_cache.h \
 	src/hotspot/stack_oops.c \
@@ -220,6 +242,8 @@ libjpns_a_SOURCES = \
 	src/report/color.h \
 	src/report/dump_json.c \
 	src/report/dump_json.h \
+	src/report/dump_jstack.c \
+	src/report/dump_jstack.h \
 	src/report/dump_order.c \
 	src/report/dump_order.h \
 	src/report/dump_text.c \
@@ -230,8 +254,16 @@ libjpns_a_SOURCES = \
 	src/report/hotspots.h \
 	src/report/json_frame.c \
 	src/report/json_frame.h \
+	src/report/jstack_frames.c \
+	src/report/jstack_frames.h \
+	src/report/jstack_header.c \
+	src/report/jstack_header.h \
 	src/report/locals.c \
 	src/report/locals.h \
+	src/report/locks_json.c \
+	src/report/locks_json.h \
+	src/report/locks_text.c \
+	src/report/locks_text.h \
 	src/report/profile_caption.c \
 	src/report/profile_caption.h \
 	src/report/profile_collapsed.c \

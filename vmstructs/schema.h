@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "vmstructs/schema_locks.h"
+
 /* clang-format off */
 #define VM_KNOWN_CLASS(name) \
     "vmClasses::_klasses[static_cast<int>(vmClassID::" name "_klass_knum)]|" \
@@ -141,5 +143,5 @@
 
 #define VM_SCHEMA(X) \
     VM_SCHEMA_GENERAL(X) VM_SCHEMA_THREADS(X) VM_SCHEMA_CODE(X) VM_SCHEMA_METHODS(X) \
-    VM_SCHEMA_CLASSES(X) VM_SCHEMA_HEAP(X)
+    VM_SCHEMA_CLASSES(X) VM_SCHEMA_HEAP(X) VM_SCHEMA_LOCKS(X)
 /* clang-format on */

@@ -7,7 +7,10 @@ libvmstructs_a_SOURCES = \
 	vmstructs/line_table.h \
 	vmstructs/local_table.c \
 	vmstructs/local_table.h \
+	vmstructs/lock_facts.c \
+	vmstructs/lock_facts.h \
 	vmstructs/schema.h \
+	vmstructs/schema_locks.h \
 	vmstructs/scope.c \
 	vmstructs/scope.h \
 	vmstructs/scope_value.c \

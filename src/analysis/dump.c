@@ -1,7 +1,9 @@
 #include "analysis/dump.h"
 
 #include "analysis/crash.h"
+#include "analysis/deadlock.h"
 #include "analysis/locals.h"
+#include "analysis/safepoint.h"
 #include "base/cleanup.h"
 #include "hotspot/collections.h"
 #include "hotspot/java_threads.h"
@@ -58,6 +60,7 @@ void dump_set_stack(struct dump *dump, struct dump_thread *thread, const struct 
     thread->frame_count = count;
     thread->end = stack->end;
     thread->incomplete_reason = explain_end(dump, stack, snapshot);
+    read_locks(dump, thread, snapshot);
     if (dump->options.locals)
         locals_read(dump, thread, snapshot);
 }
@@ -170,6 +173,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     VEC_FREE(&threads);
     dump_capture(dump, wanted.items, wanted.count);
     VEC_FREE(&wanted);
+    link_locks(dump);
     if (dump->options.thaw)
         thaw_and_name_native_frames(dump);
     if (listed && inspection->thread_list_damaged)
@@ -177,6 +181,8 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
                "Java names and states");
     select_threads(dump);
     find_crash(dump);
+    find_safepoint(dump);
+    find_deadlocks(dump);
     return listed;
 }
 
@@ -186,6 +192,7 @@ void dump_free(struct dump *dump)
         drop_snapshot(thread);
     VEC_FREE(&dump->threads);
     VEC_FREE(&dump->findings);
+    VEC_FREE(&dump->cycles);
     map_free(&dump->variables);
     arena_free(&dump->arena);
 }

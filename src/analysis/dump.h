@@ -1,6 +1,7 @@
 /* Every thread's stack at about one time, and what follows from them. */
 #pragma once
 
+#include "analysis/locks.h"
 #include "stack/location.h"
 #include "stack/walker.h"
 
@@ -17,6 +18,7 @@ struct finding {
     const char *const *lines; /* a headline, then its explanation; raw, like all strings here */
     size_t line_count;
     const char *signal; /* a crash's, or NULL */
+    bool unconfirmed;   /* a safepoint of a JVM that could not move */
     bool has_address;
     uint64_t address;
 };
@@ -28,6 +30,8 @@ struct dump_thread {
     bool exited;
     bool cpu_known;
     uint64_t cpu_ns;
+    uint64_t run_count; /* as in a snapshot */
+    struct thread_locks locks;
     const struct frame *frames;
     const struct site **sites; /* one for each frame */
     size_t frame_count;
@@ -53,6 +57,7 @@ struct dump {
     struct dump_options options;
     VEC(struct dump_thread) threads;
     VEC(struct finding) findings;
+    VEC(struct cycle) cycles;
     struct map variables; /* by method */
     struct arena arena;
 };

@@ -3,6 +3,7 @@
 #include "cli/open.h"
 #include "cli/output.h"
 #include "report/dump_json.h"
+#include "report/dump_jstack.h"
 #include "report/dump_text.h"
 #include "target/live.h"
 
@@ -10,17 +11,17 @@ static bool take(struct inspection *inspection, const struct options *options, s
                  struct error *error)
 {
     struct target *target = inspection->target;
+    bool freezes = options->freeze && target->live;
     struct dump_options wanted = {.selectors = options->threads.items,
                                   .selector_count = options->threads.count,
                                   .locals = options->locals,
-                                  .unmounted_virtual = options->unmounted_virtual};
-    bool freezes = options->freeze && target->live;
+                                  .unmounted_virtual = options->unmounted_virtual,
+                                  .keep_snapshots = options->format == FORMAT_JSTACK,
+                                  .thaw = freezes ? live_thaw : NULL};
     if (freezes && !live_freeze(target, error))
         return false;
     size_t missed = freezes ? live_freeze_missed(target) : 0;
     bool taken = dump_take(inspection, &wanted, dump, error);
-    if (freezes)
-        live_thaw(target);
     if (missed)
         notice("%zu %s not stop, and may be from another instant", missed,
                missed == 1 ? "thread would" : "threads would");
@@ -51,6 +52,8 @@ static void write_report(struct output *output, const struct dump *dump,
     struct writer *writer = &output->writer;
     if (options->format == FORMAT_JSON)
         write_dump_json(writer, dump, options->group);
+    else if (options->format == FORMAT_JSTACK)
+        write_dump_jstack(writer, dump);
     else
         write_dump_text(writer, dump, options->group, use_color(options, writer->descriptor));
 }

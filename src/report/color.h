@@ -10,6 +10,7 @@
 #define COLOR_NATIVE "36"
 #define COLOR_VM "33"
 #define COLOR_STUB "35"
+#define COLOR_LOCK "34"
 #define COLOR_DETAIL "2"
 #define COLOR_ALERT "1;31"
 

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "report/dump_order.h"
 #include "report/json_frame.h"
+#include "report/locals.h"
+#include "report/locks_json.h"
 #include "report/site_cache.h"
 
 struct report {
@@ -28,6 +30,8 @@ static void add_finding(struct report *report, const struct finding *finding)
     for (size_t i = 0; i < finding->line_count; i++)
         text_printf(&lines, "%s%s", i ? "\n" : "", finding->lines[i]);
     json_add_string(text, "text", text_string(&lines));
+    if (finding->kind == FINDING_SAFEPOINT)
+        json_add_boolean(text, "confirmed", !finding->unconfirmed);
     json_add_string(text, "signal", finding->signal);
     if (finding->has_address)
         json_add_address(text, "address", finding->address);
@@ -54,6 +58,8 @@ static void add_own_site(struct report *report, const struct dump_thread *thread
         json_add_location(text, &site->locations[i]);
         if (i == 0 && thread->frames[frame].flags & FRAME_AFTER_GAP)
             json_add_boolean(text, "after_gap", true);
+        json_add_location_locks(text, thread, frame, i);
+        json_add_locals(text, thread, frame, i);
         text_add_char(text, '}');
     }
 }
@@ -61,12 +67,14 @@ static void add_own_site(struct report *report, const struct dump_thread *thread
 static void write_frames(struct report *report, const struct dump_thread *thread)
 {
     struct text *text = &report->writer->text;
+    size_t next_lock = 0;
     json_add_key(text, "frames");
     text_add_char(text, '[');
     for (size_t i = 0; i < thread->frame_count; i++) {
         if (i)
             text_add_char(text, ',');
-        if (thread->frames[i].flags & FRAME_AFTER_GAP)
+        if (thread->frames[i].flags & FRAME_AFTER_GAP || thread->locals ||
+            frame_has_locks(&thread->locks, i, &next_lock))
             add_own_site(report, thread, i);
         else
             text_add_cached_site(text, &report->cache, thread->sites[i]);
@@ -102,6 +110,8 @@ static void write_thread(struct report *report, size_t position)
     if (thread->cpu_known)
         text_printf(text, ",\"cpu_ms\":%lu.%03lu", thread->cpu_ns / NS_PER_MS,
                     thread->cpu_ns % NS_PER_MS / NS_PER_US);
+    json_add_wait(text, report->dump, &report->order, thread);
+    json_add_thread_locks(text, thread, shown->leader != position);
     json_add_boolean(text, "complete", !thread->incomplete_reason);
     json_add_string(text, "incomplete_reason", thread->incomplete_reason);
     text->data[start] = '{'; /* in place of the first key's comma */

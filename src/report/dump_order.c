@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "report/locals.h"
 
 static size_t crashed_thread(const struct dump *dump)
 {
@@ -18,6 +19,7 @@ static size_t stack_number(struct intern_pool *stacks, struct text *key,
     key->length = 0;
     text_add_bytes(key, thread->sites, thread->frame_count * sizeof(const struct site *));
     text_add(key, thread->incomplete_reason ? thread->incomplete_reason : "");
+    key_add_locals(key, thread);
     return intern_number(intern_bytes(stacks, key->data, key->length));
 }
 

@@ -4,6 +4,8 @@
 #include "base/escape.h"
 #include "report/color.h"
 #include "report/dump_order.h"
+#include "report/locals.h"
+#include "report/locks_text.h"
 #include "report/site_cache.h"
 #include "report/text_frame.h"
 
@@ -84,13 +86,32 @@ static void render_site(struct text *text, const struct site *site, const void *
     }
 }
 
-static void write_frames(struct report *report, const struct dump_thread *thread)
+/* Frames that carry something of this thread's own cannot come from the cache. */
+static void add_own_site(struct report *report, const struct dump_thread *thread, size_t frame,
+                         bool with_locks)
 {
     struct text *text = &report->writer->text;
+    const struct site *site = thread->sites[frame];
+    for (size_t depth = 0; depth < site->count; depth++) {
+        text_add_location(text, &site->locations[depth], report->color);
+        text_add_char(text, '\n');
+        if (with_locks)
+            text_add_location_locks(text, thread, frame, depth, report->color);
+        text_add_locals(text, thread, frame, depth, report->color);
+    }
+}
+
+static void write_frames(struct report *report, const struct dump_thread *thread, bool with_locks)
+{
+    struct text *text = &report->writer->text;
+    size_t next_lock = 0;
     for (size_t i = 0; i < thread->frame_count; i++) {
         if (thread->frames[i].flags & FRAME_AFTER_GAP)
             add_alert(text, "!  ", "frames are missing here", report->color);
-        text_add_cached_site(text, &report->cache, thread->sites[i]);
+        if (thread->locals || (with_locks && frame_has_locks(&thread->locks, i, &next_lock)))
+            add_own_site(report, thread, i, with_locks);
+        else
+            text_add_cached_site(text, &report->cache, thread->sites[i]);
         writer_drain(report->writer);
     }
     text_add_incomplete(text, thread, report->color);
@@ -108,20 +129,25 @@ void write_thread_text(struct writer *writer, const struct dump *dump,
     struct report report;
     report_init(&report, writer, dump, color);
     text_add_thread_header(&writer->text, thread, color);
-    write_frames(&report, thread);
+    text_add_thread_locks(&writer->text, thread, color);
+    write_frames(&report, thread, true);
     site_cache_free(&report.cache);
 }
 
 static void write_group(struct report *report, const struct shown_thread *leader)
 {
     struct text *text = &report->writer->text;
-    if (leader->group_size > 1)
+    bool is_shared = leader->group_size > 1;
+    if (is_shared)
         text_printf(text, "%zu threads with this stack:\n", leader->group_size);
     for (size_t i = 0; i < leader->group_size; i++) {
         text_add_thread_header(text, leader[i].thread, report->color);
+        text_add_thread_locks(text, leader[i].thread, report->color);
+        if (is_shared)
+            text_add_frame_locks(text, leader[i].thread, report->color);
         writer_drain(report->writer);
     }
-    write_frames(report, leader->thread);
+    write_frames(report, leader->thread, !is_shared);
 }
 
 void write_dump_text(struct writer *writer, const struct dump *dump, bool group, bool color)
