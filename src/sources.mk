@@ -187,6 +187,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/zgc.h \
 	src/native/cfi.c \
 	src/native/cfi.h \
+	src/native/cfi_check.c \
+	src/native/cfi_check.h \
 	src/native/code.c \
 	src/native/code.h \
 	src/native/debug_files.c \

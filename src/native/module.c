@@ -54,6 +54,23 @@ bool module_was_replaced(const struct module *module)
     return hash && hash != module->head_hash;
 }
 
+/* Old versions of patchelf move the program headers to the end of the file. */
+static bool read_by_file_offset(const struct module *module, uint64_t offset, void *buffer,
+                                size_t size)
+{
+    struct target *target = module->modules->target;
+    const struct mapping *end = target->mappings.items + target->mappings.count;
+    const struct mapping *mapping = target_mapping_at(target, module->mapping.start);
+    for (int i = 0; mapping && mapping < end && i < MAPPINGS_PER_MODULE; i++, mapping++) {
+        uint64_t length = mapping->end - mapping->start;
+        uint64_t into = offset - mapping->file_offset;
+        if (mappings_share_file(mapping, &module->mapping) && into < length &&
+            size <= length - into)
+            return target_read(target, mapping->start + into, buffer, size);
+    }
+    return false;
+}
+
 struct module *module_new(struct modules *modules, const struct mapping *mapping)
 {
     struct module *module = NEW(struct module);
@@ -68,8 +85,8 @@ struct module *module_new(struct modules *modules, const struct mapping *mapping
         module_free(module);
         return NULL;
     }
-    if (in_memory && target_read(modules->target, mapping->start + header.e_phoff, segments,
-                                 header.e_phnum * sizeof *segments)) {
+    if (in_memory &&
+        read_by_file_offset(module, header.e_phoff, segments, header.e_phnum * sizeof *segments)) {
         set_headers(module, &header, segments);
         module->head_hash = hash_head(module);
         return module;
@@ -100,6 +117,15 @@ static bool is_file_of(const struct module *module, const struct elf_file *file)
     return !module->segment_count || span_equal(file->segments, segment_bytes(module));
 }
 
+/* Takes the file over. */
+static struct elf_file *kept_if_same(const struct module *module, struct elf_file *file)
+{
+    if (is_file_of(module, file))
+        return file;
+    elf_file_close(file);
+    return NULL;
+}
+
 static struct elf_file *copy_vdso(struct module *module)
 {
     size_t size = module->mapping.end - module->mapping.start;
@@ -107,7 +133,7 @@ static struct elf_file *copy_vdso(struct module *module)
         return NULL;
     uint8_t *bytes = alloc_bytes(size);
     if (target_read(module->modules->target, module->mapping.start, bytes, size))
-        return elf_file_adopt(bytes, size);
+        return kept_if_same(module, elf_file_adopt(bytes, size));
     free(bytes);
     return NULL;
 }
@@ -119,12 +145,10 @@ static struct elf_file *open_mapped_file(struct module *module, struct error *er
         target->operations->open_mapped_file(target, &module->mapping, error);
     if (descriptor < 0)
         return NULL;
-    struct elf_file *file = elf_file_open(descriptor);
-    if (is_file_of(module, file))
-        return file;
-    elf_file_close(file);
-    fail(error, "%s is no longer the file that was loaded", module_path(module));
-    return NULL;
+    struct elf_file *file = kept_if_same(module, elf_file_open(descriptor));
+    if (!file)
+        fail(error, "%s is no longer the file that was loaded", module_path(module));
+    return file;
 }
 
 static struct span find_build_id(struct module *module)
@@ -144,12 +168,8 @@ static struct elf_file *fetch_file(struct module *module)
 {
     if (module->modules->target->live)
         return NULL;
-    struct elf_file *file =
-        debuginfod_fetch(module->modules, FETCH_EXECUTABLE, find_build_id(module));
-    if (is_file_of(module, file))
-        return file;
-    elf_file_close(file);
-    return NULL;
+    return kept_if_same(module,
+                        debuginfod_fetch(module->modules, FETCH_EXECUTABLE, find_build_id(module)));
 }
 
 struct elf_file *module_file(struct module *module)

@@ -7,6 +7,17 @@
 #include "native/elf_file.h"
 #include "native/modules.h"
 
+enum {
+    /* A library has about five mappings. mprotect and huge pages can split it further. */
+    MAPPINGS_PER_MODULE = 64
+};
+
+static inline bool mappings_share_file(const struct mapping *a, const struct mapping *b)
+{
+    return a->inode == b->inode && a->device == b->device &&
+           (a->path == b->path || strcmp(a->path, b->path) == 0);
+}
+
 typedef VEC(struct module *) module_list;
 
 struct modules {

@@ -8,17 +8,9 @@
 #include "native/trace.h"
 
 enum {
-    /* A library has about five mappings. mprotect and huge pages can split it further. */
-    MAPPINGS_PER_MODULE = 64,
     MODULE_LIMIT = 16384,
     GAP_LIMIT = 20,
 };
-
-static bool same_file(const struct mapping *a, const struct mapping *b)
-{
-    return a->inode == b->inode && a->device == b->device &&
-           (a->path == b->path || strcmp(a->path, b->path) == 0);
-}
 
 /* The mappings of one file from `first` on, which anonymous ones may interrupt. */
 struct run {
@@ -34,7 +26,7 @@ static struct run run_from(const struct target *target, const struct mapping *fi
     bool executable = false;
     for (size_t i = 0; i < left && i < MAPPINGS_PER_MODULE; i++) {
         executable |= first[i].executable;
-        if (same_file(&first[i], first))
+        if (mappings_share_file(&first[i], first))
             run = (struct run){run.count + 1, first[i].end, executable};
         else if (first[i].path[0])
             break;
@@ -56,7 +48,7 @@ static bool is_laid_out(const struct module *module)
         const struct mapping *mapping = target_mapping_at(target, address);
         if (!mapping || !mapping->path[0])
             continue; /* it may have been copied to huge pages */
-        if (!same_file(mapping, &module->mapping) ||
+        if (!mappings_share_file(mapping, &module->mapping) ||
             address - mapping->start + mapping->file_offset != segment->p_offset)
             return false;
         if (mapping->start == module->mapping.start && segment->p_flags != first->p_flags &&
@@ -108,8 +100,8 @@ static struct module *module_for(struct modules *modules, const struct mapping *
         (mapping->path[0] != '/' && strcmp(mapping->path, "[vdso]") != 0))
         return NULL;
     struct module *known = modules_at(modules, mapping->start);
-    if (known && known->mapping.start == mapping->start && same_file(&known->mapping, mapping) &&
-        !module_was_replaced(known))
+    if (known && known->mapping.start == mapping->start &&
+        mappings_share_file(&known->mapping, mapping) && !module_was_replaced(known))
         return known;
     return new_module_at(modules, mapping);
 }
@@ -129,7 +121,7 @@ bool modules_sync(struct modules *modules)
     struct module *previous = NULL;
     VEC_EACH(&modules->target->mappings, mapping) {
         bool inside_previous = previous && mapping->start < previous->end;
-        if (inside_previous && same_file(mapping, &previous->mapping))
+        if (inside_previous && mappings_share_file(mapping, &previous->mapping))
             continue;
         struct module *module = module_for(modules, mapping);
         if (!module)

@@ -114,6 +114,34 @@ static void data_files_that_a_core_lacks_are_not_missed(void **state)
     target_close(target);
 }
 
+static void a_vdso_with_wild_headers_is_no_module(void **state)
+{
+    (void)state;
+    struct target *target = target_with_library(IMAGE_AS_VDSO);
+    library.header.e_phoff = sizeof library;
+    struct modules *modules = modules_new(target, &(struct native_options){0});
+    assert_int_equal(modules_count(modules), 0);
+    modules_free(modules);
+    target_close(target);
+}
+
+static void program_headers_may_lie_in_a_later_segment(void **state)
+{
+    (void)state;
+    struct span image = make_library(&library, EM_X86_64, functions, COUNT_OF(functions));
+    library.segments[0].p_filesz = library.segments[0].p_memsz = MADE_CODE_ADDRESS;
+    library.segments[3] = (Elf64_Phdr){PT_LOAD, PF_R, MADE_CODE_ADDRESS, 0x5000, 0, 1024, 1024, 0};
+    memcpy(library.code[4], library.segments, sizeof library.segments);
+    library.header.e_phoff = offsetof(struct made_library, code[4]);
+    struct target *target = image_target_new(image, IMAGE_IN_MEMORY);
+    struct modules *modules = modules_new(target, &(struct native_options){0});
+    uint64_t address;
+    assert_true(module_find_export(modules_get(modules, 0), "second", &address));
+    assert_int_equal(module_end(modules_get(modules, 0)), IMAGE_BASE + 0x5000 + 1024);
+    modules_free(modules);
+    target_close(target);
+}
+
 static void a_file_truncated_while_mapped_gives_no_names(void **state)
 {
     (void)state;
@@ -305,6 +333,8 @@ static void xz_stops_at_its_limit(void **state)
 UNIT_GROUP(native_files, cmocka_unit_test(memory_alone_and_the_file_alone_give_the_same),
            cmocka_unit_test(only_loaded_code_becomes_a_module),
            cmocka_unit_test(data_files_that_a_core_lacks_are_not_missed),
+           cmocka_unit_test(a_vdso_with_wild_headers_is_no_module),
+           cmocka_unit_test(program_headers_may_lie_in_a_later_segment),
            cmocka_unit_test(a_file_truncated_while_mapped_gives_no_names),
            cmocka_unit_test(aliases_give_way_to_the_familiar_name),
            cmocka_unit_test(both_symbol_indexes_find_every_symbol),

@@ -212,6 +212,21 @@ static void code_without_tables_or_symbols_is_guessed_or_refused(void **state)
     assert_int_equal(step(), NATIVE_NO_UNWIND_DATA);
 }
 
+static void absurd_register_numbers_never_reach_libdw(void **state)
+{
+    (void)state;
+    static const struct made_function functions[] = {
+        {NULL, BYTES("\x90\xc3"), BYTES("\x05\xff\x03\x01")},         /* register 511 */
+        {NULL, BYTES("\x90\xc3"), BYTES("\x05\xff\xff\xff\x1f\x01")}, /* 67 million */
+    };
+    load(EM_X86_64, functions, COUNT_OF(functions));
+    scene.stack[0] = 0x100;
+    stand_at(in(0, 1), true);
+    assert_int_equal(step(), NATIVE_STEPPED);
+    stand_at(in(1, 1), true);
+    assert_int_equal(step(), NATIVE_NO_UNWIND_DATA);
+}
+
 static void clone_and_signal_frames_need_no_tables(void **state)
 {
     (void)state;
@@ -309,6 +324,7 @@ UNIT_GROUP(native_unwind, ON_X86_64(a_step_keeps_only_what_the_callee_preserves)
            ON_X86_64(a_scan_passes_stale_return_addresses),
            ON_X86_64(a_plt_entry_is_unwound_by_its_expression),
            ON_X86_64(code_without_tables_or_symbols_is_guessed_or_refused),
+           cmocka_unit_test_teardown(absurd_register_numbers_never_reach_libdw, clear_scene),
            ON_X86_64(clone_and_signal_frames_need_no_tables),
            ON_AARCH64(signed_return_addresses_are_stripped),
            ON_AARCH64(a_missing_link_follows_from_the_callers_caller),
