@@ -113,6 +113,12 @@ def test_no_permission(box, who, said):
 
 
 @needs_root
+def test_hidden_process(box):
+    hide = ["unshare", "--mount", "sh", "-c", 'mount -t proc -o hidepid=2 proc /proc && exec "$@"']
+    assert "hidepid" in complaint(1, **box.inside(*hide, "-", *STRANGER))
+
+
+@needs_root
 def test_proc_of_another_namespace_is_refused(box):
     prefix = ["nsenter", "--target", box.pid, "--pid"]
     assert "another PID namespace" in complaint(1, prefix=prefix, env=isolation.NO_LEAK_CHECK)

@@ -26,9 +26,18 @@ int procfs_open_process(pid_t pid)
 
 int procfs_open_entry(int directory, pid_t id, const char *name)
 {
+    /* A dump does this twice for every thread, where snprintf would show. */
     char path[64];
-    snprintf(path, sizeof path, "%d/%s", id, name);
-    return openat(directory, path, O_RDONLY | O_CLOEXEC);
+    char *slash = path + 16;
+    char *start = slash;
+    for (unsigned rest = (unsigned)id; rest || start == slash; rest /= 10)
+        *--start = (char)('0' + rest % 10);
+    *slash = '/';
+    if (!memccpy(slash + 1, name, '\0', sizeof path - 17)) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    return openat(directory, start, O_RDONLY | O_CLOEXEC);
 }
 
 bool procfs_reread(int descriptor, char *buffer, size_t size)

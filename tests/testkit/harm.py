@@ -28,8 +28,6 @@ MODES = {
     "sample --mode wall": (*SAMPLE, "--mode", "wall"),
     "sample": SAMPLE,
     "top": ("top", "-r", "1000", "--engine", "ptrace"),
-    "repl": ("repl", *BUSY_REPL),
-    "repl --freeze": ("repl", "--freeze", *BUSY_REPL),
 }
 ENDLESS_MODE_SECONDS = 0.04
 
@@ -130,7 +128,7 @@ def run_rounds(jvm: Jvm, modes: Sequence[str], rounds: int, seed: int) -> Counte
     figures: Counter[str] = Counter()
     before = report(jvm)
     with working(jvm):
-        durations = {mode: _duration(mode, jvm) for mode in modes}
+        durations = {mode: min(_duration(mode, jvm) for _ in range(3)) for mode in modes}
         for number in range(rounds):
             mode = modes[number // len(ENDINGS) % len(modes)]
             ending = ENDINGS[number % len(ENDINGS)]
