@@ -1,4 +1,6 @@
 libjpns_a_SOURCES = \
+	src/analysis/address.c \
+	src/analysis/address.h \
 	src/analysis/crash.c \
 	src/analysis/crash.h \
 	src/analysis/crash_facts.h \
@@ -96,12 +98,31 @@ libjpns_a_SOURCES = \
 	src/cli/output.h \
 	src/cli/output_path.c \
 	src/cli/output_path.h \
+	src/cli/repl.c \
+	src/cli/repl/address.c \
+	src/cli/repl/address.h \
+	src/cli/repl/class_names.c \
+	src/cli/repl/class_names.h \
+	src/cli/repl/commands.c \
+	src/cli/repl/commands.h \
+	src/cli/repl/dispatch.c \
+	src/cli/repl/frame_info.c \
+	src/cli/repl/frames.c \
+	src/cli/repl/listing.c \
+	src/cli/repl/memory.c \
 	src/cli/repl/script.c \
 	src/cli/repl/script.h \
+	src/cli/repl/session.c \
+	src/cli/repl/session.h \
 	src/cli/repl/syntax.c \
 	src/cli/repl/syntax.h \
 	src/cli/repl/terminal.c \
 	src/cli/repl/terminal.h \
+	src/cli/repl/threads.c \
+	src/cli/repl/value.c \
+	src/cli/repl/value.h \
+	src/cli/repl/variables.c \
+	src/cli/repl/vm_info.c \
 	src/cli/sample.c \
 	src/cli/sample_output.c \
 	src/cli/sample_output.h \
@@ -120,16 +141,22 @@ libjpns_a_SOURCES = \
 	src/hotspot/bytecode.h \
 	src/hotspot/class_init.c \
 	src/hotspot/class_init.h \
+	src/hotspot/class_path.c \
+	src/hotspot/class_path.h \
 	src/hotspot/code_cache.c \
 	src/hotspot/code_cache.h \
 	src/hotspot/collections.c \
 	src/hotspot/collections.h \
+	src/hotspot/constant_pool.c \
+	src/hotspot/constant_pool.h \
 	src/hotspot/continuation.c \
 	src/hotspot/continuation.h \
 	src/hotspot/decode_x86_64.c \
 	src/hotspot/decode_x86_64.h \
 	src/hotspot/emulator.c \
 	src/hotspot/emulator.h \
+	src/hotspot/flag_value.c \
+	src/hotspot/flag_value.h \
 	src/hotspot/flags.c \
 	src/hotspot/flags.h \
 	src/hotspot/frame.h \
@@ -137,6 +164,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/frame_values.h \
 	src/hotspot/heap.c \
 	src/hotspot/heap.h \
+	src/hotspot/heap_extent.c \
+	src/hotspot/heap_extent.h \
 	src/hotspot/instruction.h \
 	src/hotspot/interpreter.c \
 	src/hotspot/interpreter.h \
@@ -286,6 +315,8 @@ libjpns_a_SOURCES = \
 	src/stack/inspection.c \
 	src/stack/inspection.h \
 	src/stack/location.h \
+	src/stack/source.c \
+	src/stack/source.h \
 	src/stack/symboliser.c \
 	src/stack/symboliser.h \
 	src/stack/threads.c \

@@ -187,3 +187,11 @@ def test_completion_agrees_with_help(complete, options):
     expected["jpns sample -m w"] = expected["jpns top --mode=w"] = {"wall"}
     expected["jpns repl cor"] = expected["jpns -o cor"] = {"core.17"}
     assert dict(zip(expected, complete(*expected))) == expected
+
+
+def test_completion_offers_commands_and_running_jvms(complete, launch, default_jdk):
+    pid = str(launch(default_jdk, "Fleet", 1, 1).pid)
+    first, top, launched = complete("jpns ", "jpns top -r 9 ", "jpns sample -- unam")
+    assert {*COMMANDS, pid} <= first
+    assert pid in top and not top & {"core.17", "dump", str(os.getpid())}
+    assert "uname" in launched

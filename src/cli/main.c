@@ -59,10 +59,10 @@ static int run(const struct options *options)
         return command_sample(options);
     case COMMAND_TOP:
         return command_top(options);
-    default:
-        notice("%s is not built in", command_specs[options->command].name);
-        return EXIT_FAILED;
+    case COMMAND_REPL:
+        return command_repl(options);
     }
+    return EXIT_USAGE;
 }
 
 static int refuse(const struct options *options, const struct error *error)

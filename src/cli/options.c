@@ -276,6 +276,9 @@ static bool check_conflicts(const struct options *options, struct error *error)
         return fail(error, "--freeze stops threads, which --never-stop forbids");
     if (options->never_stop && options->engine == ENGINE_PTRACE)
         return fail(error, "--engine ptrace stops threads, which --never-stop forbids");
+    if (options->format == FORMAT_JSTACK && (options->group || options->locals))
+        return fail(error, "the jstack format has no place for --%s; text and json have",
+                    options->group ? "group" : "locals");
     if (same_file(options->output, options->core))
         return fail(error, "--output would overwrite the core file '%s'", options->core);
     return true;
@@ -289,8 +292,9 @@ static bool interpret(struct options *options, struct words *words, struct error
         return false;
     if (options->core && !words->given[OPTION_DEBUGINFO])
         options->debuginfo = DEBUGINFO_FULL;
-    return check_conflicts(options, error) &&
-           choose_format(options->command, words->format, options->output, &options->format, error);
+    return choose_format(options->command, words->format, options->output, &options->format,
+                         error) &&
+           check_conflicts(options, error);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)

@@ -115,31 +115,31 @@ static long big_s32(const uint8_t *bytes)
 }
 
 /* Rewritten indexes are in the machine's byte order; all else is big-endian. */
-static struct instruction with_constant(enum operands operands, const uint8_t *bytes)
+static struct bytecode with_constant(enum operands operands, const uint8_t *bytes)
 {
     size_t length = fixed_lengths[operands];
     switch (operands) {
     case CONSTANT_1:
-        return (struct instruction){length, POOL_ITSELF, bytes[0]};
+        return (struct bytecode){length, POOL_ITSELF, bytes[0]};
     case CONSTANT:
     case DIMENSIONS:
-        return (struct instruction){length, POOL_ITSELF, big_u16(bytes)};
+        return (struct bytecode){length, POOL_ITSELF, big_u16(bytes)};
     case OBJECT_1:
-        return (struct instruction){length, POOL_OBJECTS, bytes[0]};
+        return (struct bytecode){length, POOL_OBJECTS, bytes[0]};
     case OBJECT:
-        return (struct instruction){length, POOL_OBJECTS, load_u16(bytes)};
+        return (struct bytecode){length, POOL_OBJECTS, load_u16(bytes)};
     case FIELD:
-        return (struct instruction){length, POOL_FIELDS, load_u16(bytes)};
+        return (struct bytecode){length, POOL_FIELDS, load_u16(bytes)};
     case METHOD:
     case INTERFACE:
-        return (struct instruction){length, POOL_METHODS, load_u16(bytes)};
+        return (struct bytecode){length, POOL_METHODS, load_u16(bytes)};
     case CALL_SITE: {
         /* Older releases store the complement. */
         uint32_t index = load_u32(bytes);
-        return (struct instruction){length, POOL_CALL_SITES, index >> 31 ? ~index : index};
+        return (struct bytecode){length, POOL_CALL_SITES, index >> 31 ? ~index : index};
     }
     default:
-        return (struct instruction){length, POOL_NONE, 0};
+        return (struct bytecode){length, POOL_NONE, 0};
     }
 }
 
@@ -196,7 +196,7 @@ static size_t add_switch(struct text *text, const uint8_t *code, size_t size, si
     return (size_t)(entry - code) - bci;
 }
 
-bool bytecode_decode(const uint8_t *code, size_t size, size_t bci, struct instruction *instruction,
+bool bytecode_decode(const uint8_t *code, size_t size, size_t bci, struct bytecode *instruction,
                      struct text *text)
 {
     if (bci >= size)

@@ -15,7 +15,7 @@ enum pool_table {
     POOL_OBJECTS,
 };
 
-struct instruction {
+struct bytecode {
     size_t length;
     enum pool_table table;
     uint32_t index; /* into that table */
@@ -25,5 +25,5 @@ struct instruction {
  * Adds the instruction in javap's words, except for its constant. Fails, adding nothing, if it is
  * unknown or cut short, or if a debugger's breakpoint hides it.
  */
-bool bytecode_decode(const uint8_t *code, size_t size, size_t bci, struct instruction *instruction,
+bool bytecode_decode(const uint8_t *code, size_t size, size_t bci, struct bytecode *instruction,
                      struct text *text);

@@ -12,7 +12,7 @@ static void rewritten_bytecodes_get_their_java_names_back(void **state)
     static const uint8_t code[] = {221, 208, 2, 1, 186, 252, 255, 255, 255,
                                    196, 132, 1, 0, 255, 254, 167, 255, 241};
     AUTO_TEXT struct text text = {0};
-    struct instruction instruction;
+    struct bytecode instruction;
     for (size_t bci = 0; bytecode_decode(code, sizeof code, bci, &instruction, &text);) {
         text_printf(&text, instruction.table ? " #%u; " : "; ", instruction.index);
         bci += instruction.length;
@@ -32,7 +32,7 @@ static void random_bytecodes_stay_in_bounds(void **state)
         for (size_t i = 0; i < size; i++)
             code[i] = (uint8_t)(unit_random(&seed) % 3 ? 0 : unit_random(&seed));
         for (size_t bci = 0; bci < size; bci++) {
-            struct instruction instruction;
+            struct bytecode instruction;
             text.length = 0;
             if (bytecode_decode(code, size, bci, &instruction, &text))
                 assert_in_range(instruction.length, 1, size - bci);

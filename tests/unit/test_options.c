@@ -103,6 +103,7 @@ static void wrong_lines_name_their_cause(void **state)
         {"1 --group=yes", "takes no value"},
         {"1 -f svg", "text|json|jstack"},
         {"1 --color alway", "auto|always|never"},
+        {"1 -o a.jstack --group", "no place for --group"},
         {"1 --threads", "only of sample"},
         {"1 --freeze --never-stop", "forbids"},
         {"top 1 --engine ptrace --never-stop", "forbids"},

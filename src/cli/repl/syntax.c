@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -149,4 +150,9 @@ bool parse_path(const char *text, struct arena *arena, struct path *path, struct
         step->end = (size_t)(rest - text);
     } while (*rest);
     return true;
+}
+
+bool loosely_matches(const char *pattern, const char *name)
+{
+    return strcasestr(name, pattern) || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }

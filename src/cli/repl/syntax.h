@@ -47,3 +47,6 @@ struct path {
 };
 
 bool parse_path(const char *text, struct arena *arena, struct path *path, struct error *error);
+
+/* Ignores case. A pattern without wildcards matches anywhere in the name; "" matches any name. */
+bool loosely_matches(const char *pattern, const char *name);

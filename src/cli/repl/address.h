@@ -1,0 +1,26 @@
+/* Addresses as the user writes them, and as the REPL explains them. */
+#pragma once
+
+#include "analysis/address.h"
+#include "cli/repl/session.h"
+#include "cli/repl/terminal.h"
+
+bool evaluate_address(struct session *session, const char *word, uint64_t *address,
+                      struct error *error);
+/* $pc, $sp, $fp and the CPU's own names, without the dollar. */
+bool register_value(struct session *session, const char *name, uint64_t *value,
+                    struct error *error);
+void complete_address(struct session *session, struct completions *completions);
+
+/* The thread whose stack, as the snapshot copied it, has a word at this address; or NULL. */
+const struct dump_thread *thread_whose_copy_holds(const struct session *session, uint64_t address);
+/* The selected thread's registers and stack, or its carrier's. NULL if there are none. */
+const struct snapshot *selected_snapshot(const struct session *session);
+
+/* Once the JVM has ended, only what needs none of its memory is recognised. */
+struct address_meaning session_identify(struct session *session, uint64_t address);
+/* Like text_add_meaning, but with a stack's frame and an object's value. */
+void add_explanation(struct text *text, struct session *session,
+                     const struct address_meaning *meaning);
+/* Adds two spaces and what the word points to, if that is anything known. */
+void add_annotation(struct text *text, struct session *session, uint64_t word);
