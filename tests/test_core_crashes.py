@@ -37,9 +37,13 @@ def examine(core, name="victim"):
     return finding, thread
 
 
+def hs_err_beside(core):
+    return next(core.parent.glob("hs_err_pid*.log")).read_text(errors="replace")
+
+
 def assert_agrees_with_hs_err(core, finding, thread):
     """Gives the frames from the one that hs_err blames."""
-    log = next(core.parent.glob("hs_err_pid*.log")).read_text(errors="replace")
+    log = hs_err_beside(core)
     name, pc = re.search(r"^#  (SIG\w+) \(\w+\) at pc=(\w+)", log, re.MULTILINE).groups()
     assert finding["signal"] == name
     assert int(finding["address"], 16) == int(re.search(r"si_addr: (\w+)", log)[1], 16)
@@ -157,10 +161,24 @@ def test_signal_from_another_process_blames_no_code(default_jdk, stack, number):
     assert f"process {os.getpid()} sent the signal" in finding["text"]
 
 
-def test_gcore_of_a_vm_that_is_reporting_a_crash(default_jdk, launch):
-    flags = [*cores.SMALL, *cores.LEAVE_FILES_OUT, "-XX:OnError=touch reported; sleep 600"]
-    jvm = launch(default_jdk, "Crash", "libjvm", flags=flags, ready=False)
+def gcore_during_report(launch, jdk, *flags):
+    flags = [*cores.SMALL, *cores.LEAVE_FILES_OUT, "-XX:OnError=touch reported; sleep 600", *flags]
+    jvm = launch(jdk, "Crash", "libjvm", flags=flags, ready=False)
     wait_until((jvm.folder / "reported").exists, "the VM to run OnError")
-    finding, thread = crash_of(jpns.dump(cores.snapshot(jvm)))
+    return cores.snapshot(jvm)
+
+
+def test_gcore_of_a_vm_that_is_reporting_a_crash(default_jdk, launch):
+    finding, thread = crash_of(jpns.dump(gcore_during_report(launch, default_jdk)))
     assert (finding["signal"], thread["name"]) == ("SIGSEGV", "victim")
     assert "called from Java_Crash_inNative" in finding["text"]
+
+
+@pytest.mark.min_jdk(21)
+def test_gcore_of_a_vm_that_ran_out_of_native_memory(default_jdk, launch):
+    core = gcore_during_report(launch, default_jdk, "-XX:NativeMemoryTracking=summary",
+                               "-XX:MallocLimit=synchronization:1:oom")
+    finding, _ = crash_of(jpns.dump(core))
+    wanted = re.search(r"failed to allocate (\d+ bytes)", hs_err_beside(core))[1]
+    assert "ran out of native memory" in finding["text"] and "signal" not in finding
+    assert f"could not get {wanted}" in finding["text"]

@@ -90,9 +90,8 @@ struct span {
 static struct span held_span(const struct core_image *image, uint64_t low, uint64_t high)
 {
     struct span span = {low, low};
-    const struct core_segment *last = image->segments.items + image->segments.count;
     for (const struct core_segment *segment = core_segment_from(image, low);
-         segment && segment < last && segment->start < high; segment++) {
+         segment && segment->start < high; segment = core_segment_from(image, segment->end)) {
         uint64_t start = MAX(low, segment->start);
         uint64_t end = MIN(high, segment->start + segment->held);
         if (span.start < span.end && start != span.end)

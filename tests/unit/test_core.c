@@ -223,6 +223,20 @@ static void a_stack_is_found_above_an_absent_guard(void **state)
     target_close(target);
 }
 
+static void a_core_without_memory_still_has_registers(void **state)
+{
+    (void)state;
+    struct builder builder = {0};
+    add_thread(&builder.notes, TID, BASE);
+    struct target *target = open_built(&builder, 0);
+    struct snapshot snapshot = capture_thread(
+        target, (struct capture_request){.tid = TID, .stack_low = PAGE, .stack_high = BASE});
+    assert_int_equal(snapshot.method, CAPTURE_CORE);
+    assert_int_equal(snapshot.stack_size + snapshot.home_stack_size, 0);
+    snapshot_free(&snapshot);
+    target_close(target);
+}
+
 static void notes_give_threads_in_order_and_the_first_ones_signal(void **state)
 {
     (void)state;
@@ -307,5 +321,6 @@ UNIT_GROUP(core, cmocka_unit_test(registers_follow_the_cores_cpu),
            QUIET(absent_bytes_are_never_zeros),
            QUIET(only_the_right_file_fills_only_what_was_left_out),
            cmocka_unit_test(a_stack_is_found_above_an_absent_guard),
+           cmocka_unit_test(a_core_without_memory_still_has_registers),
            cmocka_unit_test(notes_give_threads_in_order_and_the_first_ones_signal),
            QUIET(mangled_cores_open_or_fail_with_words))
