@@ -15,6 +15,8 @@ libjpns_a_SOURCES = \
 	src/analysis/deadlock_words.h \
 	src/analysis/dump.c \
 	src/analysis/dump.h \
+	src/analysis/dump_virtual.c \
+	src/analysis/dump_virtual.h \
 	src/analysis/library_watch.c \
 	src/analysis/library_watch.h \
 	src/analysis/locals.c \
@@ -25,6 +27,8 @@ libjpns_a_SOURCES = \
 	src/analysis/lock_words.h \
 	src/analysis/locks.c \
 	src/analysis/locks.h \
+	src/analysis/pinning.c \
+	src/analysis/pinning.h \
 	src/analysis/profile.c \
 	src/analysis/profile.h \
 	src/analysis/recorder.c \
@@ -151,6 +155,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/constant_pool.h \
 	src/hotspot/continuation.c \
 	src/hotspot/continuation.h \
+	src/hotspot/continuation_layout.c \
+	src/hotspot/continuation_layout.h \
 	src/hotspot/decode_x86_64.c \
 	src/hotspot/decode_x86_64.h \
 	src/hotspot/emulator.c \
@@ -184,6 +190,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/method.h \
 	src/hotspot/monitor.c \
 	src/hotspot/monitor.h \
+	src/hotspot/mount_check.c \
+	src/hotspot/mount_check.h \
 	src/hotspot/nmethod.c \
 	src/hotspot/nmethod.h \
 	src/hotspot/peek.c \
@@ -192,6 +200,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/safepoint.h \
 	src/hotspot/scope_cache.c \
 	src/hotspot/scope_cache.h \
+	src/hotspot/stack_chunk.c \
+	src/hotspot/stack_chunk.h \
 	src/hotspot/stack_oops.c \
 	src/hotspot/stack_oops.h \
 	src/hotspot/step_compiled.c \
@@ -201,10 +211,14 @@ libjpns_a_SOURCES = \
 	src/hotspot/steps.h \
 	src/hotspot/stub_names.c \
 	src/hotspot/stub_names.h \
+	src/hotspot/thread_containers.c \
+	src/hotspot/thread_containers.h \
 	src/hotspot/value_text.c \
 	src/hotspot/value_text.h \
 	src/hotspot/variables.c \
 	src/hotspot/variables.h \
+	src/hotspot/virtual_thread.c \
+	src/hotspot/virtual_thread.h \
 	src/hotspot/vm.c \
 	src/hotspot/vm.h \
 	src/hotspot/vm_cpu.c \
@@ -312,6 +326,8 @@ libjpns_a_SOURCES = \
 	src/report/text_frame.h \
 	src/report/top_screen.c \
 	src/report/top_screen.h \
+	src/report/virtual.c \
+	src/report/virtual.h \
 	src/stack/inspection.c \
 	src/stack/inspection.h \
 	src/stack/location.h \
@@ -321,6 +337,8 @@ libjpns_a_SOURCES = \
 	src/stack/symboliser.h \
 	src/stack/threads.c \
 	src/stack/threads.h \
+	src/stack/virtual.c \
+	src/stack/virtual.h \
 	src/stack/walker.c \
 	src/stack/walker.h \
 	src/target/core.c \

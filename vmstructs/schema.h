@@ -39,6 +39,7 @@
     X(thread_stack_base, FIELD, REQUIRED, "JavaThread::_stack_base|Thread::_stack_base") \
     X(thread_stack_size, FIELD, REQUIRED, "JavaThread::_stack_size|Thread::_stack_size") \
     X(thread_object, FIELD, REQUIRED, "JavaThread::_threadObj") \
+    X(thread_virtual_thread, FIELD, OPTIONAL, "JavaThread::_vthread") \
     X(thread_state, FIELD, REQUIRED, "JavaThread::_thread_state") \
     X(thread_anchor, FIELD, REQUIRED, "JavaThread::_anchor") \
     X(thread_saved_exception_pc, FIELD, OPTIONAL, "JavaThread::_saved_exception_pc") \

@@ -2,17 +2,20 @@
 
 #include "analysis/crash.h"
 #include "analysis/deadlock.h"
+#include "analysis/dump_virtual.h"
 #include "analysis/locals.h"
 #include "analysis/safepoint.h"
 #include "base/cleanup.h"
 #include "hotspot/collections.h"
 #include "hotspot/java_threads.h"
 #include "stack/symboliser.h"
+#include "stack/virtual.h"
 
 /* Threads are walked soon after their capture, and their stack copies then reused. */
 enum {
     BATCH_SIZE = 128,
     ATTEMPTS_AMID_COLLECTIONS = 3,
+    ATTEMPTS_AMID_MOUNTS = 6,
 };
 
 static const char *explain_end(struct dump *dump, const struct stack *stack,
@@ -61,13 +64,14 @@ void dump_set_stack(struct dump *dump, struct dump_thread *thread, const struct 
     thread->end = stack->end;
     thread->incomplete_reason = explain_end(dump, stack, snapshot);
     read_locks(dump, thread, snapshot);
-    if (dump->options.locals)
+    if (dump->options.locals && (snapshot || thread->selected))
         locals_read(dump, thread, snapshot);
 }
 
+/* A virtual thread only borrows its carrier's. */
 static void drop_snapshot(struct dump_thread *thread)
 {
-    if (thread->snapshot)
+    if (thread->snapshot && !thread->thread.is_virtual)
         snapshot_free(thread->snapshot);
     thread->snapshot = NULL;
 }
@@ -81,10 +85,12 @@ static void examine(struct dump *dump, size_t index, struct snapshot *snapshot, 
     thread->cpu_ns = snapshot->cpu_ns;
     thread_describe(dump->inspection, &thread->thread, snapshot, &dump->arena);
     walk_stack(dump->inspection, &thread->thread, snapshot, stack);
-    dump_set_stack(dump, thread, stack, snapshot);
+    dump_set_stacks(dump, index, stack, snapshot);
     if (dump->options.keep_snapshots) {
+        thread = &dump->threads.items[index];
         drop_snapshot(thread);
         thread->snapshot = arena_copy(&dump->arena, snapshot, sizeof *snapshot);
+        dump->threads.items[dump_topmost(dump, index)].snapshot = thread->snapshot;
         *snapshot = (struct snapshot){0};
     }
 }
@@ -107,29 +113,74 @@ static bool capture_batch(struct dump *dump, const size_t *indexes, size_t count
     return vm && collected_since(vm, before);
 }
 
-static void note_collection(struct dump *dump, struct dump_thread *thread, bool collected)
+void dump_note_collection(struct dump *dump, struct dump_thread *thread, bool collected)
 {
     thread->heap_moved = collected;
     if (collected)
         locals_withdraw_references(dump, thread);
 }
 
-void dump_capture(struct dump *dump, const size_t *indexes, size_t count)
+static void capture_between_collections(struct dump *dump, const size_t *indexes, size_t count,
+                                        struct snapshot *snapshots, struct stack *stack)
+{
+    bool tries_again = dump->options.locals && dump->inspection->target->live;
+    bool collected = true;
+    for (int left = tries_again ? ATTEMPTS_AMID_COLLECTIONS : 1; collected && left > 0; left--)
+        collected = capture_batch(dump, indexes, count, snapshots, stack);
+    for (size_t i = 0; i < count; i++) {
+        struct dump_thread *thread = &dump->threads.items[indexes[i]];
+        dump_note_collection(dump, thread, collected);
+        if (thread->partner)
+            dump_note_collection(dump, dump_partner(dump, thread), collected);
+    }
+}
+
+static bool virtual_thread_slipped(const struct dump *dump, size_t index)
+{
+    const struct dump_thread *top = &dump->threads.items[dump_topmost(dump, index)];
+    return dump->inspection->target->live &&
+           (top->end == WALK_CONTINUATION_CHANGED || top->end == WALK_THAWING ||
+            (top->thread.is_virtual && !top->thread.object));
+}
+
+static void capture_kernel_threads(struct dump *dump, const size_t *indexes, size_t count)
 {
     AUTO_FREE struct snapshot *snapshots = alloc_zeroed(BATCH_SIZE, sizeof *snapshots);
     struct stack stack = {0};
-    bool tries_again = dump->options.locals && dump->inspection->target->live;
-    for (size_t done = 0; done < count; done += BATCH_SIZE) {
-        size_t size = count - done < BATCH_SIZE ? count - done : BATCH_SIZE;
-        bool collected = true;
-        for (int left = tries_again ? ATTEMPTS_AMID_COLLECTIONS : 1; collected && left > 0; left--)
-            collected = capture_batch(dump, indexes + done, size, snapshots, &stack);
-        for (size_t i = 0; i < size; i++)
-            note_collection(dump, &dump->threads.items[indexes[done + i]], collected);
-    }
+    for (size_t done = 0; done < count; done += BATCH_SIZE)
+        capture_between_collections(dump, indexes + done,
+                                    count - done < BATCH_SIZE ? count - done : BATCH_SIZE,
+                                    snapshots, &stack);
+    /* On its own, a thread is walked within microseconds of its capture. */
+    for (size_t i = 0; i < count; i++)
+        for (int left = ATTEMPTS_AMID_MOUNTS; left > 0 && virtual_thread_slipped(dump, indexes[i]);
+             left--)
+            capture_between_collections(dump, &indexes[i], 1, snapshots, &stack);
     for (size_t i = 0; i < BATCH_SIZE; i++)
         snapshot_free(&snapshots[i]);
     stack_free(&stack);
+}
+
+void dump_capture(struct dump *dump, const size_t *indexes, size_t count)
+{
+    VEC(size_t) kernel_threads = {0};
+    struct map wanted = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct dump_thread *thread = &dump->threads.items[indexes[i]];
+        size_t index = thread->thread.is_virtual ? thread->partner - 1 : indexes[i];
+        if ((thread->thread.is_virtual && !thread->partner) || map_get(&wanted, index))
+            continue;
+        map_put(&wanted, index, dump);
+        VEC_PUSH(&kernel_threads, index);
+    }
+    capture_kernel_threads(dump, kernel_threads.items, kernel_threads.count);
+    VEC_FREE(&kernel_threads);
+    map_free(&wanted);
+    for (size_t i = 0; i < count; i++) {
+        const struct dump_thread *thread = &dump->threads.items[indexes[i]];
+        if (thread->thread.is_virtual && !thread->partner)
+            dump_reread_unmounted(dump, indexes[i]);
+    }
 }
 
 /* Findings need the waiting threads, selected or not, and those can be read without a stop. */
@@ -140,7 +191,24 @@ static bool is_worth_capturing(struct dump *dump, struct dump_thread *thread)
         return true;
     thread_describe(dump->inspection, &thread->thread, NULL, &dump->arena);
     thread->selected = thread_matches(&thread->thread, options->selectors, options->selector_count);
-    return thread->selected || thread->thread.vm_state == thread_state_name(THREAD_BLOCKED);
+    return thread->selected || thread->thread.vm_state == thread_state_name(THREAD_BLOCKED) ||
+           thread_carries_match(dump->inspection, &thread->thread, options->selectors,
+                                options->selector_count);
+}
+
+/* A name that matches no other thread may be that of an unmounted one. */
+static bool wants_unmounted(const struct dump *dump)
+{
+    const struct dump_options *options = &dump->options;
+    for (size_t i = 0; i < options->selector_count && !options->unmounted_virtual; i++) {
+        bool matched = false;
+        VEC_EACH(&dump->threads, thread)
+            matched |=
+                thread->captured && thread_matches(&thread->thread, &options->selectors[i], 1);
+        if (!matched)
+            return true;
+    }
+    return options->unmounted_virtual;
 }
 
 static void select_threads(struct dump *dump)
@@ -173,12 +241,16 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     VEC_FREE(&threads);
     dump_capture(dump, wanted.items, wanted.count);
     VEC_FREE(&wanted);
+    if (wants_unmounted(dump))
+        dump_add_unmounted(dump);
     link_locks(dump);
     if (dump->options.thaw)
         thaw_and_name_native_frames(dump);
     if (listed && inspection->thread_list_damaged)
         notice("the JVM's list of threads is damaged or kept changing: some threads lack their "
                "Java names and states");
+    if (dump->virtual_gap)
+        notice("%s", dump->virtual_gap);
     select_threads(dump);
     find_crash(dump);
     find_safepoint(dump);
@@ -194,5 +266,6 @@ void dump_free(struct dump *dump)
     VEC_FREE(&dump->findings);
     VEC_FREE(&dump->cycles);
     map_free(&dump->variables);
+    map_free(&dump->virtual_threads);
     arena_free(&dump->arena);
 }

@@ -39,7 +39,9 @@ struct dump_thread {
     const char *incomplete_reason; /* NULL if the stack is complete */
     struct snapshot *snapshot;     /* only with keep_snapshots, and for cores */
     struct local_list **locals;    /* see thread_locals */
-    bool heap_moved; /* a collection ran while it was read: its references may be stale */
+    bool heap_moved;    /* a collection ran while it was read: its references may be stale */
+    size_t partner;     /* see dump_partner */
+    const char *pinned; /* why a mounted virtual thread cannot unmount; NULL if it can */
 };
 
 struct dump_options {
@@ -58,7 +60,9 @@ struct dump {
     VEC(struct dump_thread) threads;
     VEC(struct finding) findings;
     VEC(struct cycle) cycles;
-    struct map variables; /* by method */
+    struct map variables;       /* by method */
+    struct map virtual_threads; /* from ids to indexes */
+    const char *virtual_gap;    /* why some virtual threads are missing, or NULL */
     struct arena arena;
 };
 
@@ -67,9 +71,15 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
                struct error *error);
 void dump_free(struct dump *dump);
 
-/* Captures and walks these threads, afresh if they were captured before. */
+/*
+ * Captures and walks these threads, afresh if they were captured before. It may add virtual
+ * threads, so keep indexes across it and not pointers.
+ */
 void dump_capture(struct dump *dump, const size_t *indexes, size_t count);
 
 /* Gives the thread a copy of the stack's frames, with their sites. `snapshot` may be NULL. */
 void dump_set_stack(struct dump *dump, struct dump_thread *thread, const struct stack *stack,
                     const struct snapshot *snapshot);
+
+/* Records whether a collection ran while the thread was being read. */
+void dump_note_collection(struct dump *dump, struct dump_thread *thread, bool collected);

@@ -81,9 +81,9 @@ enum walk_end java_step(struct java_walk *walk)
         reach_anchor(walk);
     if (point->codelet)
         return step_interpreted(walk, point);
+    if (is_continuation_code(point))
+        return step_continuation(walk, point);
     if (point->blob->method)
         return step_compiled(walk, point);
-    if (!walk->cursor.interrupted && is_return_barrier(walk->vm, point, pc))
-        return step_return_barrier(walk);
     return step_stub(walk, point);
 }

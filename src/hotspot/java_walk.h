@@ -18,7 +18,6 @@ struct java_walk {
     frame_list *frames;
     struct anchor anchor; /* the nearest Java frames above the cursor, if they are anchored */
     uint8_t next_flags;   /* for the next frame that is added */
-    uint64_t continuation_entry; /* of the continuation last left; 0 before the first */
 };
 
 void java_walk_begin(struct java_walk *walk);

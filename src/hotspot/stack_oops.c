@@ -29,8 +29,7 @@ struct java_value narrow_reference(struct vm *vm, uint32_t reference)
     return reference_to(found, object);
 }
 
-/* Generational ZGC keeps no colour in these, and brings them up to date only when it must. */
-static bool roots_lack_colour(struct vm *vm)
+bool roots_lack_colour(struct vm *vm)
 {
     const struct heap *heap = vm_heap(vm);
     return heap->zgc && zgc_is_generational(heap->zgc);

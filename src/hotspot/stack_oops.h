@@ -9,6 +9,9 @@ enum {
     CHUNK_OOPS_COMPRESSED, /* a collector has narrowed each of them where it lay */
 };
 
+/* Generational ZGC keeps no colour in these, and brings them up to date only when it must. */
+bool roots_lack_colour(struct vm *vm);
+
 /* From a full-width slot or register of the frame. */
 struct java_value stack_reference(const struct frame_view *view, uint64_t word);
 struct java_value narrow_reference(struct vm *vm, uint32_t reference);

@@ -41,6 +41,7 @@ struct vm {
     struct interpreter *interpreter;
     struct stub_names *stub_names;
     struct scope_cache *scopes;
+    struct continuations *continuations;
 };
 
 /* NULL unless the status is VM_TABLES_READ. Missing entries are in layout.missing. */

@@ -6,6 +6,7 @@
 #include "report/locals.h"
 #include "report/locks_json.h"
 #include "report/site_cache.h"
+#include "report/virtual.h"
 
 struct report {
     struct writer *writer;
@@ -110,6 +111,7 @@ static void write_thread(struct report *report, size_t position)
     if (thread->cpu_known)
         text_printf(text, ",\"cpu_ms\":%lu.%03lu", thread->cpu_ns / NS_PER_MS,
                     thread->cpu_ns % NS_PER_MS / NS_PER_US);
+    json_add_mount(text, report->dump, thread);
     json_add_wait(text, report->dump, &report->order, thread);
     json_add_thread_locks(text, thread, shown->leader != position);
     json_add_boolean(text, "complete", !thread->incomplete_reason);

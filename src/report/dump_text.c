@@ -8,6 +8,7 @@
 #include "report/locks_text.h"
 #include "report/site_cache.h"
 #include "report/text_frame.h"
+#include "report/virtual.h"
 
 struct report {
     struct writer *writer;
@@ -129,6 +130,7 @@ void write_thread_text(struct writer *writer, const struct dump *dump,
     struct report report;
     report_init(&report, writer, dump, color);
     text_add_thread_header(&writer->text, thread, color);
+    text_add_mount(&writer->text, dump, thread, color);
     text_add_thread_locks(&writer->text, thread, color);
     write_frames(&report, thread, true);
     site_cache_free(&report.cache);
@@ -142,6 +144,7 @@ static void write_group(struct report *report, const struct shown_thread *leader
         text_printf(text, "%zu threads with this stack:\n", leader->group_size);
     for (size_t i = 0; i < leader->group_size; i++) {
         text_add_thread_header(text, leader[i].thread, report->color);
+        text_add_mount(text, report->dump, leader[i].thread, report->color);
         text_add_thread_locks(text, leader[i].thread, report->color);
         if (is_shared)
             text_add_frame_locks(text, leader[i].thread, report->color);

@@ -13,7 +13,7 @@ struct thread {
     const char *name;
     uint64_t object; /* the java.lang.Thread, or 0 if the rest is unknown */
     int64_t java_id;
-    int64_t carried_id; /* the java_id of the virtual thread that is mounted on it, or 0 */
+    int64_t carried_id; /* the java_id of the virtual thread mounted on it: 0 none, -1 unknown */
     bool daemon;
     bool is_virtual;
     uint32_t status;      /* threadStatus */

@@ -74,6 +74,8 @@ static enum walk_end step_native(struct inspection *inspection, struct java_walk
 
 static void note_end(struct stack *stack, enum walk_end end, uint64_t address)
 {
+    stack->last_end = end;
+    stack->frames_at_last_end = stack->frames.count;
     if (stack->end == WALK_COMPLETE) {
         stack->end = end;
         stack->end_address = address;
@@ -142,6 +144,8 @@ const char *walk_end_reason(enum walk_end end)
         [WALK_BAD_STUB_FRAME] = "unreadable stub frame",
         [WALK_DEOPTIMISING] = "frames being deoptimised",
         [WALK_CONTINUATION] = "unreadable virtual thread frames",
+        [WALK_CONTINUATION_CHANGED] = "virtual thread ran on before its frozen frames were read",
+        [WALK_THAWING] = "virtual thread frames being frozen or thawed",
         [WALK_NO_PROGRESS] = "frames form a loop",
         [WALK_TOO_DEEP] = "too many frames",
     };

@@ -10,9 +10,11 @@ enum {
 
 /* Reuse one between walks. A zeroed one is empty. */
 struct stack {
-    frame_list frames;    /* innermost first */
-    enum walk_end end;    /* the first thing that went wrong, if anything did */
-    uint64_t end_address; /* the pc or stack address concerned, or 0 */
+    frame_list frames;      /* innermost first */
+    enum walk_end end;      /* the first thing that went wrong, if anything did */
+    uint64_t end_address;   /* the pc or stack address concerned, or 0 */
+    enum walk_end last_end; /* these two count only if `end` does */
+    size_t frames_at_last_end;
 };
 
 /* A partial stack is a result. Where frames are lost midway, the next one has FRAME_AFTER_GAP. */

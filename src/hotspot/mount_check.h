@@ -1,0 +1,16 @@
+/*
+ * A stack is copied at one instant, and the heap is read later. In between, a continuation may have
+ * thawed more frames, or yielded and been mounted again. Its frozen frames then belong to no stack
+ * that the copy shows.
+ */
+#pragma once
+
+#include "hotspot/continuation_layout.h"
+#include "hotspot/java_walk.h"
+
+/*
+ * The walk's frames from index `thawed` on were just read from the heap, for the entry at this
+ * address. WALK_COMPLETE means that they were there when the stack was copied.
+ */
+enum walk_end mount_check(const struct java_walk *walk, const struct continuation_layout *layout,
+                          uint64_t entry, size_t thawed);
