@@ -1,6 +1,7 @@
-"""`jpns sample`: how complete and how right its stacks are, and what it costs the JVM and itself."""
+"""`jpns sample`: how complete and how right it is, and what it costs the JVM and itself."""
 
 import contextlib
+import functools
 import json
 import resource
 import signal
@@ -12,7 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from testkit import Jdk, Jvm, jdks, jpns, launch, measure, profiles, spawn
+from testkit import Jdk, Jvm, jdks, jpns, launch, measure, profiles, spawn, workloads
 from testkit.measure import Row
 from testkit.processes import output_of
 from testkit.programs import PROGRAMS, Program
@@ -84,9 +85,10 @@ def split(setup: Setup, engine: str, *flags: str) -> list[Row]:
     busy = profiles.stacks(profile, "busy")
     shares = {name: profiles.percent_under(busy, f"Split.{name}") for name in SPLIT}
     what = " ".join([f"`Split` with {engine}", *flags])
+    furthest = max(abs(shares[name] - SPLIT[name]) for name in SPLIT)
     return [
-        Row(f"{what}: furthest from 60/30/10", max(abs(shares[name] - SPLIT[name]) for name in SPLIT),
-            " points", at_most=2.5, detail="/".join(f"{share:.1f}" for share in shares.values())),
+        Row(f"{what}: furthest from 60/30/10", furthest, " points", at_most=2.5,
+            detail="/".join(f"{share:.1f}" for share in shares.values())),
         precise(f"{what}: rooted", profiles.percent(busy, profiles.is_rooted), 99.9,
                 f"{profiles.count(busy):,} samples"),
     ]
@@ -94,8 +96,8 @@ def split(setup: Setup, engine: str, *flags: str) -> list[Row]:
 
 def slowdown(setup: Setup) -> Row:
     profilers: dict[str, Profiler] = {"none": contextlib.nullcontext, "jpns": perf_sampler}
-    if asprof := setup.asprof:
-        profilers["async-profiler"] = lambda jvm: async_profiler(asprof, jvm)
+    if setup.asprof:
+        profilers["async-profiler"] = functools.partial(async_profiler, setup.asprof)
 
     with launch(setup.jdk, "Split", small=False) as jvm:
         def speed_under(profiler: Profiler) -> Callable[[], float]:
@@ -130,7 +132,8 @@ def own_cpu(what: str, jvm: Jvm, seconds: float, at_most: float | None, *argumen
     jpns.run("sample", "-d", seconds, "-o", jvm.folder / "profile.json", *arguments, jvm)
     used = children_cpu() - before
     profile = json.loads((jvm.folder / "profile.json").read_text())
-    detail = f"{used:.2f} s in {seconds:g} s; {profile['samples']:,} samples, {profile['lost']:,} lost"
+    detail = (f"{used:.2f} s in {seconds:g} s; "
+              f"{profile['samples']:,} samples, {profile['lost']:,} lost")
     return Row(f"Own CPU, {what}", 100 * used / seconds, "% of a core", at_most, detail=detail)
 
 
@@ -146,6 +149,21 @@ def costs(setup: Setup) -> list[Row]:
     return rows
 
 
+def loop_growth(setup: Setup) -> Row:
+    """Classes and threads keep coming and going, so anything that jpns holds on to adds up."""
+    def peak_after(pid: int, seconds: float) -> float:
+        time.sleep(seconds)
+        return float(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+    with launch(setup.jdk, "Workloads") as jvm, workloads.running(jvm, "classes", "brief"):
+        command = [jpns.PATH, "sample", "-r", RATE, "--loop", "500ms", "-o", "/dev/null", jvm]
+        with spawn(command, stderr=subprocess.DEVNULL) as process:
+            early = peak_after(process.pid, setup.seconds)
+            late = peak_after(process.pid, 3 * setup.seconds)
+    return Row("`--loop`: peak memory after four times as long", late / early, at_most=1.1,
+               detail=f"{late:.1f} MB against {early:.1f} MB")
+
+
 def main() -> int:
     parser = measure.options(__doc__, rounds=15)
     parser.add_argument("--async-profiler", type=Path, metavar="ASPROF",
@@ -154,13 +172,10 @@ def main() -> int:
     options = parser.parse_args()
     seconds, rounds, threads = (1, 1, 100) if options.quick else (8, options.rounds, 2000)
     setup = Setup(jdks.of_release(options.jdk), seconds, rounds, threads, options.async_profiler)
-    rows = [
-        *(rooted(setup, name, program) for name, program in PROGRAMS.items()),
-        *(row for flags in ([], ["-Xint"]) for engine in ("perf", "ptrace")
-          for row in split(setup, engine, *flags)),
-        slowdown(setup),
-        *costs(setup),
-    ]
+    rows = [rooted(setup, name, program) for name, program in PROGRAMS.items()]
+    for engine in ("perf", "ptrace"):
+        rows += split(setup, engine) + split(setup, engine, "-Xint")
+    rows += [slowdown(setup), *costs(setup), loop_growth(setup)]
     return measure.report(f"Sampling on JDK {setup.jdk.version}", rows)
 
 

@@ -52,10 +52,11 @@ def test_writes_html_by_default_and_sums_up(jvm, tmp_path):
     assert "\r" not in result.stderr
 
 
-@pytest.mark.parametrize("flags", [[], ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]])
+@pytest.mark.parametrize("flags", [
+    [], ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]])
 def test_names_the_flags_for_exact_inlining_once_unless_they_are_on(default_jdk, flags):
-    result = jpns.run("sample", "-r", 1000, "-f", "json", "--loop", "200ms", "-o", "-", *QUICK, "--",
-                      *command(default_jdk, "Workloads", 500, 0, flags=flags))
+    result = jpns.run("sample", "-r", 1000, "-f", "json", "--loop", "200ms", "-o", "-", *QUICK,
+                      "--", *command(default_jdk, "Workloads", 500, 0, flags=flags))
     assert result.stderr.count("-XX:+DebugNonSafepoints") == (0 if flags else 1)
 
 
@@ -133,6 +134,25 @@ def test_loop_writes_one_profile_for_each_period(jvm, tmp_path):
         assert re.fullmatch(rf"{jvm}-\d{{8}}T\d{{6}}\.\d{{3}}Z-%\.json", path.name)
         profile = json.loads(path.read_text())
         assert profiles.count(stacks(profile, "idle")) <= profile["duration_ms"] / 20 + 3
+
+
+def test_loop_drops_what_it_knew_of_unloaded_code_and_goes_on(jvm, tmp_path):
+    def handle_on_memory():
+        with contextlib.suppress(FileNotFoundError):
+            return {link for link in Path(f"/proc/{process.pid}/fd").iterdir()
+                    if os.readlink(link).endswith("/mem")}
+
+    with running(jvm, "classes"), sampling("--loop", "30ms", "-r", 1000, "-o", "%t.json", jvm,
+                                           cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
+        first = wait_until(handle_on_memory)
+        wait_until(lambda: (handle_on_memory() or first) != first, "the JVM to be opened afresh")
+        earlier = set(tmp_path.glob("*.json"))
+        wait_until(lambda: len(set(tmp_path.glob("*.json")) - earlier) > 5, "more profiles")
+        process.terminate()
+        assert process.wait(60) == 0
+    later = [json.loads(path.read_text()) for path in set(tmp_path.iterdir()) - earlier]
+    idle = [stack for profile in later for stack in stacks(profile, "idle")]
+    assert percent_under(idle, "Scenario.sleep") == 100
 
 
 def test_loop_keeps_a_profile_that_it_could_not_write(jvm, tmp_path):

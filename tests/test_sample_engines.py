@@ -49,6 +49,16 @@ def schedstat(jvm, name):
     return lambda: (int(path.read_text().split()[0]) / 1e9, int(path.read_text().split()[2]))
 
 
+def assert_shares(expected, tolerance, jvm, thread, samples, *arguments):
+    def shares(taken):
+        return {name: percent_under(taken, name) for name in expected}
+
+    wanted = pytest.approx(expected, abs=tolerance)
+    taken = gather(jvm, thread, samples, *arguments, settled=lambda taken: shares(taken) == wanted)
+    assert shares(taken) == wanted, arguments
+    return taken
+
+
 def refusing_perf():
     return (scenarios.program("refuse"), "perf_event_open")
 
@@ -57,9 +67,8 @@ def refusing_perf():
 def test_split_has_its_known_shares_on_both_engines(jdk, launch):
     split = launch(jdk, "Split")
     for choice in ("auto", "ptrace"):
-        busy = gather(split, "busy", 1500, "-r", 2000, "--engine", choice, *QUICK)
-        shares = [percent_under(busy, f"Split.{name}") for name in ("sixty", "thirty", "ten")]
-        assert shares == pytest.approx([60, 30, 10], abs=8), choice
+        busy = assert_shares({"Split.sixty": 60, "Split.thirty": 30, "Split.ten": 10}, 5,
+                             split, "busy", 1000, "-r", 2000, "--engine", choice, *QUICK)
         assert percent(busy, profiles.is_rooted) >= 99, choice
 
 
@@ -77,9 +86,8 @@ def test_counts_follow_the_cpu_time_used(jvm, engine):
 
 def test_bursts_between_sleeps_weigh_their_cpu_time(jvm, engine):
     with running(jvm, "bursts"):
-        bursts = gather(jvm, "bursts", 600, "-r", 1000, *engine)
-    assert percent_under(bursts, "Workloads.early") == pytest.approx(50, abs=15)
-    assert percent_under(bursts, "Workloads.late") == pytest.approx(50, abs=15)
+        assert_shares({"Workloads.early": 50, "Workloads.late": 50}, 8,
+                      jvm, "bursts", 500, "-r", 1000, *engine)
 
 
 def test_an_ordinary_user_gets_perf_events_without_kernel_frames(jvm, perf):
@@ -158,6 +166,14 @@ def test_a_deep_stack_is_completed(jvm, engine):
             assert stack.frames[-1].get("approximate", False) == (engine[1] == "perf")
 
 
+def test_untouched_pages_in_a_frame_do_not_cut_stacks_short(default_jdk, launch, perf):
+    fresh = launch(default_jdk, "Workloads")  # a new thread could reuse a stack that is all touched
+    with running(fresh, "sparse"):
+        taken = gather(fresh, "sparse-native", 200, "-r", 1000, *perf)
+    assert percent_under(taken, "spin_in_sparse_frame") > 90
+    assert percent(taken, lambda stack: not stack.incomplete_reason) > 50
+
+
 def test_a_deep_stack_that_keeps_changing_is_marked_and_not_guessed(jvm, perf):
     with running(jvm, "alternating"):
         taken = gather(jvm, "alternating", 200, "-r", 400, *perf)
@@ -172,7 +188,8 @@ def test_a_deep_stack_that_keeps_changing_is_marked_and_not_guessed(jvm, perf):
 
 
 def test_a_library_that_replaces_another_never_gets_its_names(jvm, engine):
-    builds = [scenarios.library("short_lived", f"-DSPIN=spin_{name}") for name in ("alpha", "omega")]
+    builds = [scenarios.library("short_lived", f"-DSPIN=spin_{name}")
+              for name in ("alpha", "omega")]
     with running(jvm, f"libraries {builds[0]} {builds[1]}"):
         taken = gather(jvm, "libraries", 500, "-r", 1000, *engine)
     for caller, own, other in (("callAlpha", "spin_alpha", "spin_omega"),

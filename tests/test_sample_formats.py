@@ -29,7 +29,7 @@ def needed(path, what):
 
 @pytest.fixture(scope="module")
 def hostile(default_jdk, tmp_path_factory):
-    """The file of each format, chosen by its suffix, of a thread and a method with hostile names."""
+    """A file in each format, chosen by its suffix, of a thread and method with hostile names."""
     folder = tmp_path_factory.mktemp("formats")
     files = {name: folder / f"profile.{suffix}" for name, suffix in SUFFIXES.items()}
     with testkit.launch(default_jdk, "Workloads", flags=["-Xint"]) as jvm, running(jvm, "hostile"):
@@ -64,7 +64,8 @@ def test_json_keeps_names_as_they_are(hostile):
 def test_json_has_the_frames_of_a_dump(sandwich):
     [stack] = profiles.stacks(resting(sandwich, "-f", "json").json())
     dumped = jpns.thread(jpns.dump(sandwich), "sandwich")["frames"]
-    keys = ("kind", "inlined", "class", "method", "bci", "tier", "symbol", "library", "offset", "line")
+    keys = ("kind", "inlined", "class", "method", "bci", "tier", "symbol", "library", "offset",
+            "line")
     assert ([[frame.get(key) for key in keys] for frame in stack.frames]
             == [[frame.get(key) for key in keys] for frame in dumped])
 
@@ -99,8 +100,8 @@ def test_lines_and_offsets_split_frames(sandwich):
 def test_an_incomplete_stack_stands_under_its_reason(default_jdk, launch):
     jvm = launch(default_jdk, "Workloads")
     with running(jvm, "steady"):
-        result = jpns.run("sample", "-m", "wall", "-d", "200ms", "-t", "steady", "--never-stop", "-f",
-                          "collapsed", jvm,
+        result = jpns.run("sample", "-m", "wall", "-d", "200ms", "-t", "steady", "--never-stop",
+                          "-f", "collapsed", jvm,
                           prefix=(testkit.scenarios.program("refuse"), "perf_event_open"))
     count = re.search(r"^\[incomplete: thread not captured] (\d+)$", result.stdout, re.MULTILINE)[1]
     assert f" {count} incomplete: thread not captured" in result.stderr
@@ -124,15 +125,16 @@ def test_svg_is_well_formed_and_its_boxes_nest(hostile):
 
 @pytest.mark.parametrize("by_thread", [True, False])
 def test_speedscope_meets_its_schema(hostile, sandwich, by_thread):
-    schema = next(CACHE.glob("tools/node_modules/speedscope/dist/release/file-format-schema.json"), None)
-    schema = json.loads(needed(schema, "npm's speedscope").read_text())
+    found = CACHE.glob("tools/node_modules/speedscope/dist/release/file-format-schema.json")
+    schema = json.loads(needed(next(found, None), "npm's speedscope").read_text())
     document = (json.loads(hostile["speedscope"].read_text()) if by_thread
                 else resting(sandwich, "-f", "speedscope").json())
     pytest.importorskip("jsonschema").validate(document, schema)
     [profile] = document["profiles"]
     assert sum(profile["weights"]) == profile["endValue"] > 0
     assert len(profile["weights"]) == len(profile["samples"])
-    names = [[document["shared"]["frames"][i]["name"] for i in stack] for stack in profile["samples"]]
+    names = [[document["shared"]["frames"][i]["name"] for i in stack]
+             for stack in profile["samples"]]
     if by_thread:
         assert THREAD in profile["name"]
         assert any(stack[-1] == METHOD for stack in names)
@@ -176,7 +178,8 @@ def text_of(page, name):
 def middle_of(page, label):
     """Where on the screen the widest box of that label is."""
     return page.evaluate(f"""(() => {{
-        const [box] = view.rows.flat().filter(box => strings[box.node?.name] === {json.dumps(label)})
+        const [box] = view.rows.flat()
+            .filter(box => strings[box.node?.name] === {json.dumps(label)})
             .sort((a, b) => b.width - a.width);
         const {{left, top}} = canvas.getBoundingClientRect();
         return [left + box.x + box.width / 2, top + rowTop(box.node.depth) + 8];
@@ -186,7 +189,8 @@ def middle_of(page, label):
 def colour_at(page, x, y):
     return page.evaluate(f"""(() => {{
         const {{left, top}} = canvas.getBoundingClientRect();
-        const [r, g, b] = canvas.getContext('2d').getImageData({x} - left, {y} - top - 7, 1, 1).data;
+        const context = canvas.getContext('2d');
+        const [r, g, b] = context.getImageData({x} - left, {y} - top - 7, 1, 1).data;
         return `rgb(${{r}}, ${{g}}, ${{b}})`;
     }})()""")
 
@@ -228,8 +232,9 @@ class TestHtml:
     def test_boxes_have_the_colours_of_the_legend(self, page, sandwich, tmp_path):
         resting(sandwich, "-o", tmp_path / "out.html")
         page.open(tmp_path / "out.html")
-        legend = dict(page.evaluate("[...document.querySelectorAll('#legend li')]"
-                                    ".map(item => [item.innerText, item.firstChild.style.background])"))
+        legend = dict(page.evaluate(
+            "[...document.querySelectorAll('#legend li')]"
+            ".map(item => [item.innerText, item.firstChild.style.background])"))
         assert len(set(legend.values())) == len(legend)
         assert {"C1", "kernel"} < set(legend)
         for label, kind in {"java.lang.Thread.run": "interpreted", "Sandwich.inner": "C2",
@@ -267,7 +272,8 @@ class TestHtml:
         tree = [(0, "all", 9, 20_000)]
         for i in range(100):
             tree.append((1, f"handler{i}", 2, 200))
-            tree += [(2 + depth, f"p.C{i}.m{j}_{depth}", 3, 1) for j in range(200) for depth in range(5)]
+            tree += [(2 + depth, f"p.C{i}.m{j}_{depth}", 3, 1)
+                     for j in range(200) for depth in range(5)]
         path = with_tree(hostile["html"], tmp_path / "large.html", tree)
         page.open(path)
         assert page.evaluate("view.rows.flat().length") < 1000

@@ -62,8 +62,8 @@ class Terminal:
 
     def is_restored(self):
         self.text()
-        return (termios.tcgetattr(self.master) == self.original_settings
-                and self.received.count(LEAVE_ALTERNATE_SCREEN) == self.received.count(b"\033[?1049h"))
+        entries, exits = map(self.received.count, (b"\033[?1049h", LEAVE_ALTERNATE_SCREEN))
+        return termios.tcgetattr(self.master) == self.original_settings and entries == exits
 
 
 @contextlib.contextmanager
@@ -86,8 +86,9 @@ def test_shows_the_hottest_and_opens_a_stack(jvm):
         terminal.expect(r"METHOD\n +(9\d|100)\.\d +(9\d|100)\.\d  Workloads\.mix$")
         terminal.expect(r"^ +0\.0 +(9\d|100)\.\d  Workloads\.repeat$")
         terminal.type("\r")
-        terminal.expect(r"thread \d+, steady\n.*interpreted +Workloads\.mix  \(Workloads\.java:\d+\)"
-                        r"(\n.*)+Workloads\.repeat(.*\n)+.*java\.lang\.Thread\.run ")
+        terminal.expect(r"thread \d+, steady\n.*interpreted +Workloads\.mix  "
+                        r"\(Workloads\.java:\d+\)(\n.*)+Workloads\.repeat"
+                        r"(.*\n)+.*java\.lang\.Thread\.run ")
         terminal.type("\033")
         terminal.expect("MOSTLY IN")
         terminal.type("q")

@@ -15,13 +15,15 @@ void recorder_advance(struct recorder *recorder)
 }
 
 static void walk_once(struct recorder *recorder, struct sampled_thread *thread,
-                      const struct snapshot *snapshot, bool cut)
+                      const struct snapshot *snapshot)
 {
     struct inspection *inspection = recorder->inspection;
     struct stack *stack = &recorder->stack;
     walk_stack(inspection, &thread->thread, snapshot, stack);
-    if (!cut || stack->end == WALK_COMPLETE || thread->exited)
+    if (snapshot->method != CAPTURE_SAMPLED || stack->end == WALK_COMPLETE || thread->exited)
         return;
+    if (stack->end == WALK_STACK_NOT_COPIED)
+        stack_tail_bridge_gap(inspection->target, snapshot);
     if (stack_tail_walk(&thread->tail, inspection, &thread->thread, snapshot, recorder->batch,
                         &recorder->completed)) {
         struct stack partial = *stack;
@@ -31,7 +33,7 @@ static void walk_once(struct recorder *recorder, struct sampled_thread *thread,
 }
 
 bool recorder_walk(struct recorder *recorder, struct sampled_thread *thread,
-                   const struct snapshot *snapshot, bool cut)
+                   const struct snapshot *snapshot)
 {
     if (snapshot->pause_ns > recorder->profile->longest_pause_ns)
         recorder->profile->longest_pause_ns = snapshot->pause_ns;
@@ -39,7 +41,7 @@ bool recorder_walk(struct recorder *recorder, struct sampled_thread *thread,
     /* Only perf events tell whether a library was replaced before the capture or after it. */
     int attempts = snapshot->method == CAPTURE_SAMPLED ? SAMPLE_WALK_ATTEMPTS : 1;
     while (attempts-- > 0) {
-        walk_once(recorder, thread, snapshot, cut);
+        walk_once(recorder, thread, snapshot);
         recorder->incomplete_reason = walk_end_reason(recorder->stack.end);
         if (library_watch_confirms(&recorder->libraries, inspection, &recorder->stack,
                                    recorder->batch))

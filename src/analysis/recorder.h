@@ -24,12 +24,9 @@ struct recorder {
 /* Call between capturing a batch and walking it. */
 void recorder_advance(struct recorder *recorder);
 
-/*
- * `cut` says that the stack may go on beyond the copy. False if the sample is lost, because the
- * JVM has ended or its libraries keep changing.
- */
+/* False if the sample is lost, because the JVM has ended or a library was replaced. */
 bool recorder_walk(struct recorder *recorder, struct sampled_thread *thread,
-                   const struct snapshot *snapshot, bool cut);
+                   const struct snapshot *snapshot);
 
 /*
  * For a stack that was walked after code may have been freed. If the walk broke, Java code that was

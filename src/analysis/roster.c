@@ -6,8 +6,8 @@ enum {
     /* Listing takes at most 1/30 of the time when threads come and go, and else 1/200. */
     URGENT_SHARE = 30,
     ROUTINE_SHARE = 200,
-    /* A thread's last samples can arrive after the listing that misses it. */
-    LISTINGS_TO_LINGER = 2,
+    /* A listing can skip a thread while another exits. And a thread's last samples come late. */
+    LISTINGS_TO_LINGER = 3,
 };
 
 #define ROUTINE_INTERVAL_NS (500 * NS_PER_MS)
@@ -93,7 +93,7 @@ static void drop_departed(struct roster *roster)
     size_t kept = 0;
     VEC_EACH(&roster->threads, entry) {
         struct sampled_thread *thread = *entry;
-        thread->exited |= thread->unseen > 0;
+        thread->exited |= thread->unseen >= LISTINGS_TO_LINGER;
         if (thread->unseen <= LISTINGS_TO_LINGER) {
             roster->threads.items[kept++] = thread;
             continue;

@@ -9,7 +9,7 @@
 #include "target/live.h"
 
 enum {
-    SITES_WORTH_FREEING = 5000,
+    SITES_WORTH_FREEING = 500,
     BLOAT_FACTOR = 3,
 };
 

@@ -90,7 +90,7 @@ bool perf_engine_start(struct sampler *sampler, struct error *error)
 static void note_start(struct sampler *sampler, const struct perf_news *news)
 {
     struct sampled_thread *thread = roster_find(&sampler->roster, news->tid);
-    if (!thread || (thread->exited && thread->unseen > 1))
+    if (!thread || thread->exited)
         thread = roster_add(&sampler->roster, news->tid);
     const struct sampled_thread *creator = roster_find(&sampler->roster, news->creator);
     if (!sampler->options.wall && !thread->source && creator && creator->covered_ns < news->time_ns)
@@ -158,7 +158,7 @@ static struct profile_stack *enter_sample(struct sampler *sampler, struct sample
     const struct perf_batch *batch = &sampler->batch;
     struct snapshot snapshot = perf_snapshot(batch, sample, sampler_target(sampler)->cpu);
     if (monotonic_ns() > sample->time_ns + OLDEST_SAMPLE_NS ||
-        !recorder_walk(&sampler->recorder, thread, &snapshot, sample->stack_cut) ||
+        !recorder_walk(&sampler->recorder, thread, &snapshot) ||
         library_came_later(sampler, sample))
         return NULL;
     if (metadata_epoch(sampler) != sampler->drained_epoch)

@@ -14,7 +14,7 @@ static void record_snapshot(struct sampler *sampler, struct sampled_thread *thre
     struct recorder *recorder = &sampler->recorder;
     if (snapshot->method == CAPTURE_FAILED && sampler->perf) {
         owe_running_sample(sampler, thread);
-    } else if (recorder_walk(recorder, thread, snapshot, false)) {
+    } else if (recorder_walk(recorder, thread, snapshot)) {
         struct profile_stack *stack = recorder_enter(recorder, thread, NULL, 0);
         profile_count(recorder->profile, stack, 1);
         if (snapshot->method != CAPTURE_FAILED)

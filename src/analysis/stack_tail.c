@@ -1,8 +1,10 @@
 #include "analysis/stack_tail.h"
 
+#include "base/cleanup.h"
 #include "base/hash.h"
 
 enum {
+    LARGEST_COPY = 64 * 1024,
     OVERLAP_BYTES = 1024,
     STACK_LIMIT = 32 << 20,
     READINGS_AT_FIRST = 4,
@@ -20,6 +22,15 @@ void stack_tail_free(struct stack_tail *tail)
     if (tail)
         VEC_FREE(&tail->outer_frames);
     free(tail);
+}
+
+void stack_tail_bridge_gap(struct target *target, const struct snapshot *sample)
+{
+    if (sample->stack_size >= LARGEST_COPY)
+        return;
+    size_t size = LARGEST_COPY - sample->stack_size;
+    AUTO_FREE void *ignored = alloc_bytes(size);
+    target->operations->read(target, sample->stack_address + sample->stack_size, ignored, size);
 }
 
 static bool join_with_live_stack(struct target *target, const struct snapshot *sample,

@@ -19,5 +19,11 @@ bool stack_tail_walk(struct stack_tail **tail, struct inspection *inspection,
                      const struct thread *thread, const struct snapshot *sample, uint64_t batch,
                      struct stack *stack);
 
+/*
+ * perf's copy also stops at a page that the thread has never touched, as in a large buffer. Reading
+ * that maps the kernel's shared page of zeros there, so that later copies get past it.
+ */
+void stack_tail_bridge_gap(struct target *target, const struct snapshot *sample);
+
 /* Accepts NULL. */
 void stack_tail_free(struct stack_tail *tail);

@@ -1,6 +1,7 @@
 /* jpns top: a live view on a terminal, and plain snapshots anywhere else. */
 #include <errno.h>
 #include <locale.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -33,6 +34,9 @@ struct top {
 
 static void print_snapshot(struct top *top, struct text *screen)
 {
+    /* Signals are queued, so a write must not block. A reader that lags misses snapshots. */
+    if (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) == 0)
+        return;
     text_add_char(screen, '\n');
     struct writer writer = {.descriptor = STDOUT_FILENO, .text = *screen};
     if (writer_flush(&writer))

@@ -17,6 +17,7 @@ void report_profile_collapsed(struct writer *writer, const struct profile_report
     struct flame_tree tree;
     flame_tree_build(&tree, report->profile, LABEL_COLLAPSED);
     AUTO_TEXT struct text line = {0};
+    text_reserve(&line, 0);
     VEC(size_t) length_at_depth = {0};
     VEC_PUSH(&length_at_depth, 0);
 

@@ -12,7 +12,7 @@ enum {
     HEADER_HEIGHT = 76,
     ROW_HEIGHT = 16,
     LABEL_PADDING = 3,
-    SHORTEST_LABEL = 3,
+    SHORTEST_LABEL = 4,
 };
 
 static const double narrowest_box = 0.1;
@@ -84,18 +84,25 @@ static void add_tooltip(const struct page *page, const struct flame_node *node)
     text_add(text, "</title>");
 }
 
-/* A name's end tells more than its package does, so a long label loses its start. */
-static void add_fitted_label(struct text *text, const char *label, size_t room)
+/* A long Java name loses its start, which is the package, and any other its end. */
+static void add_fitted_label(struct text *text, const struct flame_node *node, size_t room)
 {
     size_t length = 0;
-    for (const char *cursor = label; *cursor; length++)
+    for (const char *cursor = node->label; *cursor; length++)
         utf8_next(&cursor);
-    if (length > room) {
-        text_add(text, "…");
-        for (; length > room - 1; length--)
-            utf8_next(&label);
+    size_t kept = length > room ? room - 1 : length;
+    size_t first = flame_shade(node) <= SHADE_INLINED_JAVA ? length - kept : 0;
+
+    AUTO_TEXT struct text fitted = {0};
+    text_add(&fitted, first ? "…" : "");
+    const char *cursor = node->label;
+    for (size_t i = 0; i < first + kept; i++) {
+        uint32_t codepoint = utf8_next(&cursor);
+        if (i >= first)
+            text_add_codepoint(&fitted, codepoint);
     }
-    text_add_markup(text, label);
+    text_add(&fitted, *cursor ? "…" : "");
+    text_add_markup(text, text_string(&fitted));
 }
 
 static void add_box(const struct page *page, const struct flame_node *node, double x)
@@ -111,7 +118,7 @@ static void add_box(const struct page *page, const struct flame_node *node, doub
     double room = (width - 2 * LABEL_PADDING) / character_width;
     if (room >= SHORTEST_LABEL) {
         text_printf(text, "<text x=\"%.1f\" y=\"%u\">", x + LABEL_PADDING, y + ROW_HEIGHT - 5);
-        add_fitted_label(text, node->label, (size_t)room);
+        add_fitted_label(text, node, (size_t)room);
         text_add(text, "</text>");
     }
     text_add(text, "</g>\n");

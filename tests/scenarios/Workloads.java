@@ -29,6 +29,8 @@ public class Workloads {
 
     static native void callLibrary(String path);
 
+    static native void sparseFrame();
+
     static void mix() {
         long x = sink;
         for (int i = 0; i < 100_000; i++) {
@@ -194,8 +196,11 @@ public class Workloads {
                 return Workloads::classes;
             case "hostile":
                 return renamed(HOSTILE_CLASS, HOSTILE_METHOD, HOSTILE_FILE)::run;
+            case "sparse":
+                System.loadLibrary("workloads");
+                return Workloads::sparseFrame;
             case "libraries":
-                System.loadLibrary("library_caller");
+                System.loadLibrary("workloads");
                 return () -> {
                     callAlpha(words[2]);
                     callOmega(words[3]);

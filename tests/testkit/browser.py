@@ -74,8 +74,8 @@ class Page:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
         self.call("Page.navigate", url=path.as_uri())
-        loaded = f"location.href == {json.dumps(path.as_uri())} && document.readyState == 'complete'"
-        wait_until(lambda: self.evaluate(loaded), "the page to load")
+        loaded = f"location.href == '{path.as_uri()}' && document.readyState == 'complete'"
+        wait_until(lambda: bool(self.evaluate(loaded)), "the page to load")
         self.settle()
 
     def settle(self) -> None:

@@ -56,12 +56,15 @@ def sample(target: object, *arguments: object, **options: Any) -> Json:
 
 
 def gather(target: object, thread: str, samples: int, *arguments: object,
-           **options: Any) -> list[Stack]:
-    """Samples until the thread has had that many, which takes longer on a loaded machine."""
+           settled: Callable[[list[Stack]], bool] = bool, **options: Any) -> list[Stack]:
+    """Samples until the thread has had that many, which takes longer on a loaded machine.
+
+    A loaded machine also adds noise, so it takes up to five times as many if they have not settled.
+    """
     gathered: list[Stack] = []
     for _ in range(100):
         gathered += stacks(sample(target, "-d", "600ms", *arguments, **options), thread)
-        if count(gathered) >= samples:
+        if count(gathered) >= samples and (settled(gathered) or count(gathered) >= 5 * samples):
             return gathered
     raise TimeoutError(f"{thread!r} had only {count(gathered)} of {samples} samples")
 

@@ -39,7 +39,7 @@ def javac(jdk: Jdk) -> Iterator[Running]:
         folder = Path(name)
         with zipfile.ZipFile(archive) as sources:
             wanted = [each for each in sources.namelist()
-                      if Path(each).parent == Path("java.base/java/util") and each.endswith(".java")]
+                      if Path(each).match("java.base/java/util/*.java")]
             sources.extractall(folder, wanted)
         arguments = ["--patch-module", f"java.base={folder}/java.base", "-d", folder / "classes",
                      "-nowarn", *(folder / each for each in wanted)]
