@@ -54,9 +54,10 @@ static struct debuginfod *load_library(struct modules *modules)
     fetcher->find_debuginfo = dlsym(library, "debuginfod_find_debuginfo");
     fetcher->find_executable = dlsym(library, "debuginfod_find_executable");
     fetcher->end = dlsym(library, "debuginfod_end");
-    if (begin && set_progress && fetcher->find_debuginfo && fetcher->find_executable &&
-        fetcher->end)
-        fetcher->client = begin();
+    if (!begin || !set_progress || !fetcher->find_debuginfo || !fetcher->find_executable ||
+        !fetcher->end)
+        return fetcher;
+    fetcher->client = begin();
     if (fetcher->client)
         set_progress(fetcher->client, stop_if_too_large);
     return fetcher;

@@ -7,15 +7,31 @@
 #endif
 #include <lzma.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <zlib.h>
 #include <zstd.h>
 
 enum {
     XZ_DICTIONARY_LIMIT = 128 << 20,
+    HUGE_PAGE = 2 << 20,
     XZ_FIRST_SIZE = 64 << 10
 };
 
-/* These sizes come from files, so running out of memory is an outcome here, not the end. */
+/*
+ * The size comes from a file, so running out of memory is an outcome here, not the end. Without
+ * huge pages, the faults cost half as much again as the inflating.
+ */
+static uint8_t *output_buffer(size_t size)
+{
+    if (size < HUGE_PAGE / 2)
+        return malloc(size);
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    uint8_t *bytes = aligned_alloc(HUGE_PAGE, size);
+    if (bytes)
+        madvise(bytes, size, MADV_HUGEPAGE);
+    return bytes;
+}
+
 static uint8_t *kept_if(bool complete, uint8_t *bytes)
 {
     if (complete)
@@ -44,13 +60,13 @@ static bool run_zlib(struct span packed, uint8_t *bytes, size_t size)
 
 uint8_t *inflate_zlib(struct span packed, size_t size)
 {
-    uint8_t *bytes = malloc(size);
+    uint8_t *bytes = output_buffer(size);
     return kept_if(bytes && run_zlib(packed, bytes, size), bytes);
 }
 
 uint8_t *inflate_zstd(struct span packed, size_t size)
 {
-    uint8_t *bytes = malloc(size);
+    uint8_t *bytes = output_buffer(size);
     return kept_if(bytes && ZSTD_decompress(bytes, size, packed.bytes, packed.size) == size, bytes);
 }
 

@@ -77,6 +77,20 @@ static void note_add(uint32_t word, struct instruction *instruction)
     }
 }
 
+/* mov xN, SIZE; sub or add sp, sp, xN: a frame too large for one instruction, taken as one. */
+static bool note_large_frame(struct span code, struct instruction *instruction)
+{
+    uint32_t words[2];
+    if (!span_copy(code, 0, words, sizeof words) || (words[0] & 0xffe00000) != 0xd2800000 ||
+        (words[1] & 0xbfe0ffff) != 0x8b2063ff || field(words[0], 0, 5) != field(words[1], 16, 5))
+        return false;
+    int64_t size = field(words[0], 5, 16);
+    instruction->size = sizeof words;
+    instruction->effect = STACK_GROWS;
+    instruction->amount = field(words[1], 30, 1) ? size : -size;
+    return true;
+}
+
 enum indexing {
     POST_INDEXED = 1,
     PRE_INDEXED = 3
@@ -125,7 +139,7 @@ bool decode_aarch64(struct span code, uint64_t address, struct instruction *inst
     if (address % sizeof word || !span_copy(code, 0, &word, sizeof word))
         return false;
     *instruction = (struct instruction){.size = sizeof word};
-    if (!note_plt_entry(code, address, instruction)) {
+    if (!note_plt_entry(code, address, instruction) && !note_large_frame(code, instruction)) {
         note_flow(word, address, instruction);
         note_stack_effect(word, instruction);
     }

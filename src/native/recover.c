@@ -291,16 +291,68 @@ static bool step_by_record(const struct recovery *recovery, const struct cursor 
     return is_caller(recovery, frame, caller) != VERDICT_NO && stack_goes_on(recovery, *caller);
 }
 
+static bool step_with_link(const struct recovery *recovery, struct cursor frame, uint64_t link,
+                           struct cursor *caller)
+{
+    const struct trace *trace = NULL;
+    if (leads_to(recovery, link, &frame, &trace) != VERDICT_YES)
+        return false;
+    register_set(&frame.registers, cpu_of(recovery)->link, link);
+    *caller = frame;
+    enum native_step step =
+        recovery->step(recovery->modules, recovery->module, recovery->snapshot, caller);
+    bool stepped = step == NATIVE_NO_UNWIND_DATA ? step_by_trace(recovery, &frame, trace, caller)
+                                                 : step == NATIVE_STEPPED;
+    return stepped && caller->registers.pc == link;
+}
+
+/*
+ * The first return address on the stack is that of the caller's caller. The call before it names
+ * the caller, and one of the caller's calls leads to the frame.
+ */
+static enum verdict propose_link(const struct recovery *recovery, const struct cursor *frame,
+                                 uint64_t slot, struct cursor *caller)
+{
+    int link = cpu_of(recovery)->link;
+    uint64_t outer = 0;
+    struct instruction call;
+    if (!read_return_address(recovery, slot, &outer) ||
+        !code_call_before(recovery->modules, outer, &call) ||
+        !modules_at(recovery->modules, call.target))
+        return VERDICT_NO;
+    uint64_t calls[CALL_LIMIT];
+    size_t count = trace_calls(recovery->modules, call.target, calls, CALL_LIMIT);
+    for (size_t i = 0; i < count; i++) {
+        if (!step_with_link(recovery, *frame, calls[i], caller))
+            continue;
+        const struct trace *trace = trace_from(recovery, call.target, caller);
+        if (trace->reaches != VERDICT_YES || trace->shape.saved[link] == NOT_SET)
+            continue;
+        int64_t slot_offset = (int64_t)trace->shape.sp - trace->shape.saved[link];
+        if (trace->variable_size || slot == sp_of(recovery, caller) + (uint64_t)slot_offset)
+            return VERDICT_YES;
+    }
+    return VERDICT_NO;
+}
+
+static bool find_link(const struct recovery *recovery, const struct cursor *frame,
+                      struct cursor *caller)
+{
+    uint64_t end = sp_of(recovery, frame) + SCAN_BEYOND_POSSIBLE;
+    return scan(recovery, frame, end, propose_link, caller) != VERDICT_NO;
+}
+
 /* A function that has called nothing yet may still have its return address in the register. */
 static bool step_by_link(const struct recovery *recovery, const struct cursor *frame,
                          struct cursor *caller)
 {
     const struct cpu *cpu = cpu_of(recovery);
-    const struct trace *trace = NULL;
-    return register_known(&frame->registers, cpu->link) &&
-           leads_to(recovery, frame->registers.value[cpu->link] & cpu->address_mask, frame,
-                    &trace) == VERDICT_YES &&
-           step_by_trace(recovery, frame, trace, caller);
+    if (cpu->link == NO_REGISTER || !frame->interrupted)
+        return false;
+    if (!register_known(&frame->registers, cpu->link))
+        return find_link(recovery, frame, caller);
+    uint64_t link = frame->registers.value[cpu->link] & cpu->address_mask;
+    return step_with_link(recovery, *frame, link, caller);
 }
 
 static bool guess_caller(const struct recovery *recovery, const struct cursor *frame,
@@ -332,46 +384,11 @@ enum native_step recover_without_tables(const struct recovery *recovery, struct 
     return NATIVE_STEPPED_BY_GUESS;
 }
 
-/*
- * The first return address on the stack is that of the caller's caller. The call before it names
- * the caller, and one of the caller's calls leads to the frame.
- */
-static enum verdict propose_link(const struct recovery *recovery, const struct cursor *frame,
-                                 uint64_t slot, struct cursor *caller)
-{
-    int link = cpu_of(recovery)->link;
-    uint64_t outer = 0;
-    struct instruction call;
-    if (!read_return_address(recovery, slot, &outer) ||
-        !code_call_before(recovery->modules, outer, &call) ||
-        !modules_at(recovery->modules, call.target))
-        return VERDICT_NO;
-    uint64_t calls[CALL_LIMIT];
-    size_t count = trace_calls(recovery->modules, call.target, calls, CALL_LIMIT);
-    for (size_t i = 0; i < count; i++) {
-        const struct trace *trace = NULL;
-        *caller = *frame;
-        register_set(&caller->registers, link, calls[i]);
-        if (leads_to(recovery, calls[i], frame, &trace) != VERDICT_YES ||
-            recovery->step(recovery->modules, recovery->module, recovery->snapshot, caller) !=
-                NATIVE_STEPPED)
-            continue;
-        trace = trace_from(recovery, call.target, caller);
-        if (trace->reaches != VERDICT_YES || trace->shape.saved[link] == NOT_SET)
-            continue;
-        int64_t slot_offset = (int64_t)trace->shape.sp - trace->shape.saved[link];
-        if (trace->variable_size || slot == sp_of(recovery, caller) + (uint64_t)slot_offset)
-            return VERDICT_YES;
-    }
-    return VERDICT_NO;
-}
-
 enum native_step recover_link(const struct recovery *recovery, struct cursor *cursor)
 {
     traces_renew(recovery->modules);
     struct cursor caller;
-    uint64_t end = sp_of(recovery, cursor) + SCAN_BEYOND_POSSIBLE;
-    if (scan(recovery, cursor, end, propose_link, &caller) == VERDICT_NO)
+    if (!find_link(recovery, cursor, &caller))
         return NATIVE_UNKNOWN_REGISTER;
     *cursor = caller;
     return NATIVE_STEPPED_BY_GUESS;

@@ -88,7 +88,7 @@ FUZZ_TARGET(fields)
 FUZZ_TARGET(bytecode)
 {
     AUTO_TEXT struct text text = {0};
-    struct instruction instruction;
+    struct bytecode instruction;
     for (size_t bci = 0;
          bci < input.size && bytecode_decode(input.bytes, input.size, bci, &instruction, &text);
          bci += instruction.length)

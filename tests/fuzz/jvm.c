@@ -5,6 +5,7 @@
  */
 #include "fuzz.h"
 
+#include "base/cleanup.h"
 #include "base/map.h"
 #include "cli/commands.h"
 #include "native/modules.h"
@@ -191,11 +192,9 @@ static uint64_t damaged_value(const address_list *list, size_t index, uint64_t h
     }
 }
 
-/* A flag byte, then six bytes for each word: which, how, and with what. */
-FUZZ_TARGET(jvm)
+/* Six bytes for each word: which, how, and with what. */
+static void damage(struct span input)
 {
-    prepare();
-    uint64_t flags = fuzz_take_number(&input, 1);
     for (jvm.damage_count = 0; input.size && jvm.damage_count < DAMAGE_LIMIT; jvm.damage_count++) {
         uint64_t place = fuzz_take_number(&input, 3);
         uint64_t how = fuzz_take_number(&input, 1);
@@ -205,5 +204,24 @@ FUZZ_TARGET(jvm)
         jvm.damage[jvm.damage_count].address = list->items[index];
         jvm.damage[jvm.damage_count].value = value;
     }
+}
+
+/* A byte that picks the dump's options, then the damage. */
+FUZZ_TARGET(jvm)
+{
+    prepare();
+    uint64_t flags = fuzz_take_number(&input, 1);
+    damage(input);
     dump(flags);
+}
+
+/* Lines for the REPL, and after a NUL the damage. */
+FUZZ_TARGET(repl)
+{
+    prepare();
+    AUTO_FREE char *lines = fuzz_string(input);
+    AUTO_FREE char *script = alloc_printf("help quit\n%s", lines);
+    damage(span_from(input, strlen(lines) + 1));
+    run(command_repl,
+        (const char *[]){"jpns", "repl", "-c", script, getenv("JPNS_FUZZ_CORE"), NULL});
 }

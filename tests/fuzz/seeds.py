@@ -132,6 +132,17 @@ def repl_syntax():
     return [script.encode(), script.encode("utf-16")]
 
 
+def repl():
+    in_frame = ["info frame", "locals", "locks", "print this.name", "print args[0]", "registers",
+                "list", "bytecode", "disassemble", "x/4 sp+8", "find pc", "pns sp fp pc"]
+    scripts = [f"thread main\nframe {number}\n" + "\n".join(in_frame) for number in range(0, 18, 3)]
+    scripts += ["threads *a*\nbt full 3\nup 2\ndown\nps\nfindings\nrefresh", "pss", "help x",
+                "flags Use*\nvmstructs JavaThread\nlibraries *jvm*", "disassemble JVM_Sleep 4",
+                "print java.lang.System.out.lock\nfind 0x10\nx libjvm.so+0x40 2"]
+    return [script.encode() + b"\0" + damage
+            for script, damage in zip(scripts * 2, [b""] * len(scripts) + noise(len(scripts), 190))]
+
+
 def procfs():
     return [b"7 (a) b) S 1 7 7 0 -1 4194304 1 0 0 0 3 4 0 0 20 0 19 0 5 6 7 8",
             b"Tgid:\t7\nTracerPid:\t0\nUid:\t1\t2\t3\t4\nGid:\t1\t2\t3\t4\nNSpid:\t7\t1\n"
@@ -152,7 +163,7 @@ def all_seeds():
     return {
         "cfi": cfi(), "elf": elf(), "demangle": demangle(), "core_notes": core_notes(),
         "core": core(), "vmstructs": vmstructs(), "repl_syntax": repl_syntax(), "procfs": procfs(),
-        "zip": zip_archives(), "jvm": noise(16, 190),
+        "zip": zip_archives(), "jvm": noise(16, 190), "repl": repl(),
         **{name: noise(8, 64) for name in ("scopes", "line_table", "fields", "bytecode", "names")},
     }
 

@@ -84,6 +84,10 @@ static void aarch64_instructions_have_their_effects(void **state)
     assert_int_equal(aarch64(0xb4000040).target, 0x1000 + 8);       /* cbz x0, .+8 */
     assert_int_equal(aarch64(0xd63f0020).flow, FLOW_CALL);          /* blr x1 */
     assert_int_equal(aarch64(0xd65f0bff).flow, FLOW_END);           /* retaa */
+
+    const uint32_t large[] = {0xd282080c, 0xcb2c63ff}; /* mov x12, #4160; sub sp, sp, x12 */
+    assert_true(decode_aarch64((struct span){(const uint8_t *)large, sizeof large}, 0, &record));
+    assert_int_equal(record.amount, 4160);
 }
 
 struct agreement {

@@ -301,6 +301,17 @@ static void a_missing_link_follows_from_the_callers_caller(void **state)
     assert_at(in(MIDDLE, 20), 0);
 }
 
+static void a_leaf_without_tables_keeps_its_caller(void **state)
+{
+    (void)state;
+    scene.library.index.table[LEAF][0] += 8; /* its entry now covers none of its code */
+    scene.stack[1] = in(OUTER, 4);
+    stand_at(in(LEAF, 4), true);
+    assert_int_equal(step(), NATIVE_STEPPED_BY_GUESS);
+    assert_at(in(MIDDLE, 20), 0);
+    assert_int_equal(step(), NATIVE_STEPPED);
+}
+
 static void aarch64_clone_and_signal_frames_need_no_tables(void **state)
 {
     (void)state;
@@ -328,4 +339,5 @@ UNIT_GROUP(native_unwind, ON_X86_64(a_step_keeps_only_what_the_callee_preserves)
            ON_X86_64(clone_and_signal_frames_need_no_tables),
            ON_AARCH64(signed_return_addresses_are_stripped),
            ON_AARCH64(a_missing_link_follows_from_the_callers_caller),
+           ON_AARCH64(a_leaf_without_tables_keeps_its_caller),
            ON_AARCH64(aarch64_clone_and_signal_frames_need_no_tables))
