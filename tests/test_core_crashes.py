@@ -182,3 +182,12 @@ def test_gcore_of_a_vm_that_ran_out_of_native_memory(default_jdk, launch):
     wanted = re.search(r"failed to allocate (\d+ bytes)", hs_err_beside(core))[1]
     assert "ran out of native memory" in finding["text"] and "signal" not in finding
     assert f"could not get {wanted}" in finding["text"]
+
+
+@pytest.mark.min_jdk(21)
+def test_fault_on_a_virtual_thread(jdk, stack):
+    core = enter(stack, cores.crash(jdk, "VirtualCrash", flags=cores.LEAVE_FILES_OUT))
+    finding, thread = examine(core)
+    assert thread["virtual"] and 'virtual thread "victim"' in finding["text"]
+    below = assert_agrees_with_hs_err(core, finding, thread)
+    assert_in_order(below, ["Java_Crash_inNative", "Crash.inNative", "VirtualCrash.work"])

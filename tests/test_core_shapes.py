@@ -161,6 +161,7 @@ def test_cut_before_the_notes_end(core, tmp_path):
     assert "nothing survives" in refusal(copy(core, tmp_path, 1000))
     message = refusal(copy(core, tmp_path, segments(core)[0].offset + 100))
     assert "is cut short" in message and "no stack survives" in message
+    assert "lost the list of its libraries" in refusal(copy(core, tmp_path, file_note(core)[0]))
 
 
 @pytest.mark.min_jdk(11)

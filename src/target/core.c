@@ -263,6 +263,10 @@ static bool load(struct core *core, const char *path, const struct core_options 
                     path, image->notes.summary.missing_bytes ? " (gcore writes them last)" : "");
     if (!image->notes.files.count)
         core_recover_libraries(image);
+    if (!image->notes.files.count && !image->notes_intact)
+        return fail(error,
+                    "%s has lost the list of its libraries, so no stack survives: get a whole copy",
+                    path);
     core->files = core_files_new(image, options, error);
     if (!core->files)
         return false;
