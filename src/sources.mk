@@ -194,6 +194,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/mount_check.h \
 	src/hotspot/nmethod.c \
 	src/hotspot/nmethod.h \
+	src/hotspot/oop_maps.c \
+	src/hotspot/oop_maps.h \
 	src/hotspot/peek.c \
 	src/hotspot/peek.h \
 	src/hotspot/safepoint.c \
@@ -228,6 +230,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/vm_threads.h \
 	src/hotspot/zgc.c \
 	src/hotspot/zgc.h \
+	src/hotspot/zgc_watermark.c \
+	src/hotspot/zgc_watermark.h \
 	src/native/cfi.c \
 	src/native/cfi.h \
 	src/native/cfi_check.c \

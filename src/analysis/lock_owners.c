@@ -24,7 +24,7 @@ static size_t locked_objects(struct vm *vm, uint64_t java_thread, uint64_t *obje
 {
     size_t count = java_thread ? lock_stack_read(vm, java_thread, objects) : 0;
     for (size_t i = 0; i < count; i++)
-        objects[i] = code_reference(vm, objects[i]).object.address;
+        objects[i] = thread_reference(vm, java_thread, objects[i]).object.address;
     return count;
 }
 

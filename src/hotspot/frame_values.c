@@ -1,5 +1,6 @@
 #include "hotspot/frame_values.h"
 
+#include "hotspot/oop_maps.h"
 #include "hotspot/scope_cache.h"
 #include "hotspot/stack_oops.h"
 #include "hotspot/vm_cpu.h"
@@ -67,15 +68,22 @@ static struct java_value interpreted_local(const struct frame_view *view, uint32
                                   : (struct java_value){.type = type, .bits = word};
 }
 
-/* Every callee of Java code saves fp. The walker gives 0 for it where it could not follow it. */
+/* Every callee of Java code saves fp. The stubs of polls and slow paths save the others too. */
 static bool read_register(const struct frame_view *view, uint64_t number, uint64_t *bits)
 {
     const struct frame *frame = viewed_frame(view);
-    bool follows_java =
-        frame->flags & FRAME_IN_HEAP ||
-        (view->index > 0 && frame[-1].kind != FRAME_NATIVE && !(frame->flags & FRAME_AFTER_GAP));
-    *bits = frame->fp;
-    return number == view->vm->cpu->fp_vm_register && (frame->fp || follows_java);
+    const struct frame *callee =
+        view->index && !(frame->flags & FRAME_AFTER_GAP) ? frame - 1 : NULL;
+    uint64_t offset;
+    if (number == view->vm->cpu->fp_vm_register) {
+        /* The walker gives 0 where it could not follow fp through native code. */
+        *bits = frame->fp;
+        return frame->fp || frame->flags & FRAME_IN_HEAP ||
+               (callee && callee->kind != FRAME_NATIVE);
+    }
+    return callee && callee->kind == FRAME_STUB && !(callee->flags & FRAME_INTERRUPTED) &&
+           stub_saved_register(view->vm, callee->blob, number, &offset) &&
+           read_frame(view, frame->sp - callee->blob->frame_size + offset, 8, bits);
 }
 
 static enum value_state read_bits(const struct frame_view *view, const struct scope_value *source,
@@ -125,7 +133,7 @@ static struct java_value plain_value(const struct frame_view *view,
         (type_takes_two_slots(type) && source->content != CONTENT_64_BITS))
         return value_missing(type, VALUE_OPTIMISED_OUT);
     if (source->kind == SCOPE_CONSTANT_OOP)
-        return code_reference(view->vm, bits);
+        return code_reference(view->vm, viewed_frame(view)->blob, bits);
     if (source->content == CONTENT_NARROW_OOP)
         return narrow_reference(view->vm, (uint32_t)bits);
     return type == TYPE_REFERENCE ? stack_reference(view, bits)
@@ -209,12 +217,24 @@ static struct scope_point *point_of(const struct frame_view *view)
     return scope_point_at(view->vm, frame->blob, frame->pc);
 }
 
-static struct java_value mirror_of(struct vm *vm, const struct method *method)
+/* The receiver of a native method, or for a static one its class. */
+static struct java_value wrapper_subject(const struct frame_view *view)
 {
+    const struct frame *frame = viewed_frame(view);
+    const struct method *method = frame->blob->method;
     struct java_value value = {.type = TYPE_REFERENCE};
-    if (!(method->access & ACCESS_STATIC) || !klass_mirror(vm, method->holder, &value.object))
+    uint64_t offset;
+    uint64_t word;
+    if (method->access & ACCESS_STATIC)
+        return klass_mirror(view->vm, method->holder, &value.object)
+                   ? value
+                   : value_missing(TYPE_REFERENCE, VALUE_UNREADABLE);
+    if (frame->flags & FRAME_INTERRUPTED)
+        return value_missing(TYPE_REFERENCE, VALUE_BETWEEN_CALLS);
+    if (!wrapper_receiver(view->vm, frame->blob, &offset) ||
+        !read_frame(view, frame->sp + offset, 8, &word))
         return value_missing(TYPE_REFERENCE, VALUE_UNREADABLE);
-    return value;
+    return stack_reference(view, word);
 }
 
 static bool compiled_monitors(const struct frame_view *view, frame_monitor_list *monitors)
@@ -222,7 +242,7 @@ static bool compiled_monitors(const struct frame_view *view, frame_monitor_list 
     const struct frame *frame = viewed_frame(view);
     if (frame->blob->kind == BLOB_NATIVE_WRAPPER) {
         if (frame->blob->method->access & ACCESS_SYNCHRONIZED)
-            VEC_PUSH(monitors, {.owner = mirror_of(view->vm, frame->blob->method)});
+            VEC_PUSH(monitors, {.owner = wrapper_subject(view)});
         return true;
     }
     const struct scope_point *point = point_of(view);
@@ -256,8 +276,12 @@ struct java_value frame_local(const struct frame_view *view, uint32_t depth, uin
         return value_missing(type, VALUE_BETWEEN_CALLS);
     if (frame->kind == FRAME_INTERPRETED)
         return interpreted_local(view, slot, type);
-    if (frame->kind != FRAME_COMPILED || frame->blob->kind != BLOB_NMETHOD)
-        return value_missing(type, VALUE_OPTIMISED_OUT);
+    if (frame->kind != FRAME_COMPILED)
+        return value_missing(type, VALUE_UNREADABLE);
+    if (frame->blob->kind == BLOB_NATIVE_WRAPPER)
+        return slot == 0 && !(frame->blob->method->access & ACCESS_STATIC)
+                   ? wrapper_subject(view)
+                   : value_missing(type, VALUE_PASSED_TO_NATIVE);
     struct scope_point *point = point_of(view);
     if (!point)
         return value_missing(type, VALUE_BETWEEN_CALLS);

@@ -9,7 +9,8 @@ enum value_state {
     VALUE_SCALAR_REPLACED,
     VALUE_OPTIMISED_OUT,
     VALUE_IN_LOST_REGISTER,
-    VALUE_BETWEEN_CALLS, /* compiled code says where its values are only at calls and polls */
+    VALUE_BETWEEN_CALLS,    /* compiled code says where its values are only at calls and polls */
+    VALUE_PASSED_TO_NATIVE, /* by a compiled wrapper, which keeps no record of it */
     VALUE_MAY_HAVE_MOVED,
     VALUE_UNREADABLE,
 };

@@ -1,6 +1,7 @@
 #include "hotspot/mount_check.h"
 
 #include "base/cleanup.h"
+#include "hotspot/constant_pool.h"
 #include "hotspot/vm_cpu.h"
 
 enum {
@@ -96,8 +97,21 @@ static bool may_call(struct vm *vm, const struct frame *caller, const struct met
     const struct method *method = innermost_method(vm, caller, &bci);
     if (!method || is_continuation_method(method, "yield0") || bci < 0 || bci >= method->code_size)
         return false;
-    (void)callee;
-    return true;
+    uint8_t code[INVOKE_SIZE_LIMIT];
+    struct bytecode call;
+    AUTO_TEXT struct text text = {0};
+    if (!callee ||
+        !target_read_cached(vm->target, method->bytecodes + (uint64_t)bci, code, sizeof code) ||
+        !bytecode_decode(code, sizeof code, 0, &call, &text) || call.table == POOL_CALL_SITES)
+        return true;
+    text.length = 0;
+    if (call.table != POOL_METHODS)
+        return false;
+    if (!text_add_constant(&text, vm, method, &call))
+        return true;
+    AUTO_FREE char *wanted = alloc_printf(".%s%s", callee->name, callee->signature);
+    const char *called = text_string(&text);
+    return strstr(called, wanted) || strstr(called, "java.lang.invoke.") == called;
 }
 
 enum walk_end mount_check(const struct java_walk *walk, const struct continuation_layout *layout,

@@ -2,11 +2,14 @@
 
 #include "hotspot/vm_cpu.h"
 #include "hotspot/zgc.h"
+#include "hotspot/zgc_watermark.h"
 
 enum {
     REMAP_SHIFT = 12,
     REMAP_STATES = 4,
     COLOUR_BITS = 16,
+    ADDRESS_BITS = 48,
+    PROLOGUE_LIMIT = 256,
 };
 
 static struct java_value reference_to(bool found, struct object object)
@@ -58,14 +61,56 @@ static struct java_value in_any_colour(struct vm *vm, uint64_t address)
     return agreed;
 }
 
-struct java_value code_reference(struct vm *vm, uint64_t word)
+/* Where the colours disagree, the one that the holder records decides. */
+static struct java_value in_colour(struct vm *vm, uint64_t address, uint64_t colour)
+{
+    unsigned bits = (vm->cpu->zgc_inverts_remap_bits ? ~colour : colour) >> REMAP_SHIFT & 15;
+    if (__builtin_popcount(bits) != 1 || colour >> COLOUR_BITS)
+        return value_missing(TYPE_REFERENCE, VALUE_MAY_HAVE_MOVED);
+    return in_remap_state(vm, address, (unsigned)__builtin_ctz(bits));
+}
+
+static struct java_value plain_reference(struct vm *vm, uint64_t word)
 {
     return word && roots_lack_colour(vm) ? in_any_colour(vm, word) : wide_reference(vm, word);
 }
 
+struct java_value code_reference(struct vm *vm, const struct blob *nmethod, uint64_t word)
+{
+    struct java_value value = plain_reference(vm, word);
+    uint8_t code[PROLOGUE_LIMIT];
+    size_t size = nmethod->code_end - nmethod->code_begin;
+    size = size < sizeof code ? size : sizeof code;
+    if (value.state != VALUE_MAY_HAVE_MOVED || !vm->cpu->entry_barrier_guard || size < 8 ||
+        !target_read_cached(vm->target, nmethod->code_begin, code, size))
+        return value;
+    return in_colour(vm, word, vm->cpu->entry_barrier_guard(code, size));
+}
+
+struct java_value thread_reference(struct vm *vm, uint64_t java_thread, uint64_t word)
+{
+    struct java_value value = plain_reference(vm, word);
+    return value.state == VALUE_MAY_HAVE_MOVED
+               ? in_colour(vm, word, zgc_thread_colour(vm, java_thread))
+               : value;
+}
+
+static struct java_value chunk_reference(struct vm *vm, uint16_t oops, uint64_t word)
+{
+    if (oops == CHUNK_OOPS_COMPRESSED)
+        return narrow_reference(vm, (uint32_t)word);
+    /* ZGC colours a chunk's references when it first meets the chunk. */
+    bool is_coloured = word >> ADDRESS_BITS || !(word >> COLOUR_BITS);
+    return !roots_lack_colour(vm) || is_coloured ? wide_reference(vm, word)
+                                                 : in_colour(vm, word, oops);
+}
+
 struct java_value stack_reference(const struct frame_view *view, uint64_t word)
 {
-    if (viewed_frame(view)->chunk_oops == CHUNK_OOPS_COMPRESSED)
-        return narrow_reference(view->vm, (uint32_t)word);
-    return code_reference(view->vm, word);
+    const struct frame *frame = viewed_frame(view);
+    if (frame->flags & FRAME_IN_HEAP)
+        return chunk_reference(view->vm, frame->chunk_oops, word);
+    struct java_value value = plain_reference(view->vm, word);
+    return value.state == VALUE_MAY_HAVE_MOVED ? in_colour(view->vm, word, zgc_frame_colour(view))
+                                               : value;
 }

@@ -239,6 +239,7 @@ const char *value_state_name(enum value_state state)
         [VALUE_OPTIMISED_OUT] = "optimised out",
         [VALUE_IN_LOST_REGISTER] = "in a register that was not kept",
         [VALUE_BETWEEN_CALLS] = "unknown between calls",
+        [VALUE_PASSED_TO_NATIVE] = "passed on to native code",
         [VALUE_MAY_HAVE_MOVED] = "unsafe: the collector may have moved it",
         [VALUE_UNREADABLE] = "unreadable",
     };

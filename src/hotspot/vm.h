@@ -42,6 +42,7 @@ struct vm {
     struct stub_names *stub_names;
     struct scope_cache *scopes;
     struct continuations *continuations;
+    size_t watermark_offset; /* in a JavaThread; 0 until it is found */
 };
 
 /* NULL unless the status is VM_TABLES_READ. Missing entries are in layout.missing. */

@@ -29,6 +29,8 @@ struct vm_cpu {
     int (*sender_sp_register)(const struct vm *vm);
 
     bool zgc_inverts_remap_bits;
+    /* What a compiled method's entry barrier compares with, or 0. May be NULL. */
+    uint32_t (*entry_barrier_guard)(const uint8_t *code, size_t size);
 
     /* `code` has INSTRUCTION_SIZE_LIMIT bytes. */
     void (*decode)(const uint8_t *code, uint64_t pc, struct instruction *instruction);

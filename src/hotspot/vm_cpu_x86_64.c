@@ -8,6 +8,13 @@ static int sender_sp_register(const struct vm *vm)
     return X86_R13;
 }
 
+/* cmp dword [r15 + disp8], imm32 */
+static uint32_t entry_barrier_guard(const uint8_t *code, size_t size)
+{
+    const uint8_t *compare = memmem(code, size - 5, "\x41\x81\x7f", 3);
+    return compare ? load_u32(compare + 4) : 0;
+}
+
 const struct vm_cpu vm_cpu_x86_64 = {
     .locals_slot = {-6, -7},
     .call_wrapper_slot = -6,
@@ -17,6 +24,7 @@ const struct vm_cpu vm_cpu_x86_64 = {
     .bcp_register = X86_R13,
     .exception_pc_register = X86_RDX,
     .sender_sp_register = sender_sp_register,
+    .entry_barrier_guard = entry_barrier_guard,
     .decode = x86_decode_effects,
     .ends_with_call = x86_ends_with_call,
 };
