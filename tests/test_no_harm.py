@@ -53,7 +53,8 @@ def spinning_worker(jvm, *arguments):
 
 @pytest.mark.parametrize("mode", harm.MODES)
 def test_ended_at_random_moments(witness, mode):
-    figures = harm.run_rounds(witness, [mode], rounds=10 if jpns.sanitized() else 30, seed=1)
+    rounds = 10 if jpns.sanitized() or mode in harm.SLOW_MODES else 40
+    figures = harm.run_rounds(witness, [mode], rounds, seed=1)
     assert figures["rounds that caught jpns at work"] > 0
 
 
@@ -67,8 +68,10 @@ def test_resting_threads_are_not_disturbed(witness):
             if "--freeze" not in words and mode != "top":
                 jpns.run(*words, witness)
         jpns.run(*harm.SAMPLE, "--mode", "wall", "--engine", "ptrace", witness)
-        with harm.job(*harm.MODES["top"], witness, stdout=subprocess.PIPE) as top:
-            assert top.stdout.readline()
+        with harm.pipe() as (reader, writer), \
+                harm.Job(*harm.MODES["top"], witness, stdout=writer.fileno()):
+            writer.close()
+            assert reader.readline()
     assert harm.report(witness).interruptions == interruptions
     assert [proc.switches(witness.pid, tid) for tid in tids] == switches
 
@@ -117,6 +120,40 @@ def test_a_stopped_jvm_stays_stopped(witness, options):
             os.kill(witness.pid, signal.SIGCONT)
     assert "Witness.spin" in jpns.names(jpns.thread(document, "worker"))
     check_resting_threads(document)
+
+
+@contextlib.contextmanager
+def frozen_by_repl(jvm):
+    with harm.pipe() as (reader, keyboard), \
+            harm.Job("repl", "--freeze", *QUICK, jvm, stdin=reader.fileno()) as repl:
+        wait_until(lambda: states(jvm) == {"t"} or repl.has_ended(), "the freeze")
+        assert not repl.has_ended()
+        yield repl, keyboard
+
+
+def test_ctrl_z_ends_a_freeze(witness):
+    with frozen_by_repl(witness) as (repl, keyboard):
+        os.kill(repl.pid, signal.SIGTSTP)
+        assert repl.await_change() == -signal.SIGTSTP
+        assert proc.held_threads(witness.pid) == []
+        os.kill(repl.pid, signal.SIGCONT)
+        keyboard.write(b"threads\nquit\n")
+        assert repl.await_change() == 0
+
+
+def test_a_jvm_killed_during_a_freeze_is_seen_to_die(default_jdk, launch):
+    jvm = launch(default_jdk, "Witness")
+    with frozen_by_repl(jvm) as (repl, _):
+        jvm.process.kill()
+        assert jvm.process.wait(60) == -signal.SIGKILL
+        assert not repl.has_ended()
+
+
+def test_a_jvm_frozen_by_another_jpns_is_still_read(witness):
+    with frozen_by_repl(witness):
+        result = jpns.run("--freeze", "-f", "json", *QUICK, witness)
+    check_resting_threads(result.json())
+    assert "stop" in result.stderr
 
 
 def test_another_tracer_is_named(witness):

@@ -40,11 +40,13 @@ size_t live_read(struct target *target, uint64_t address, void *buffer, size_t s
     return length < 0 ? 0 : (size_t)length;
 }
 
-/* Settles at least one request, and gives how many. */
+/* Settles the requests up to the first that fails, and gives how many. */
 static size_t read_some(struct live_process *process, struct read_request *requests, size_t count)
 {
     struct iovec local[VECTOR_LIMIT];
     struct iovec remote[VECTOR_LIMIT];
+    if (!count)
+        return 0;
     for (size_t i = 0; i < count; i++) {
         local[i] = (struct iovec){requests[i].buffer, requests[i].size};
         remote[i] = remote_block(requests[i].address, requests[i].size);

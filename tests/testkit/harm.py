@@ -5,11 +5,11 @@ import contextlib
 import os
 import random
 import signal
-import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import BinaryIO
 
 from . import jdks, jpns, proc
 from .jvm import Jvm, launch
@@ -17,8 +17,8 @@ from .processes import TIMEOUT, wait_until
 
 OUTSIDE_SIGNAL = signal.SIGRTMIN + 5
 ENDINGS = ("SIGKILL", "SIGINT", "SIGTERM", "SIGTSTP", "closed pipe")
-BUSY_REPL = ("-c", "refresh", "-c", "bt") * 20
-SAMPLE = ("sample", "-r", "1000", "-d", "30ms", "-f", "collapsed", "-o", "-")
+BUSY_REPL = ("-c", "refresh", "-c", "bt") * 4
+SAMPLE = ("sample", "-r", "1000", "-d", "10ms", "-f", "collapsed", "-o", "-")
 MODES = {
     "dump": ("dump",),
     "dump --freeze": ("dump", "--freeze"),
@@ -28,8 +28,12 @@ MODES = {
     "sample --mode wall": (*SAMPLE, "--mode", "wall"),
     "sample": SAMPLE,
     "top": ("top", "-r", "1000", "--engine", "ptrace"),
+    "repl": ("repl", *BUSY_REPL),
+    "repl --freeze": ("repl", "--freeze", *BUSY_REPL),
 }
-ENDLESS_MODE_SECONDS = 0.04
+SLOW_MODES = ("sample", "sample --mode wall")
+"""These read the kernel's symbols, which takes ten times as long as the rest."""
+ENDLESS_MODE_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -52,38 +56,50 @@ def working(jvm: Jvm, how: str = "spin") -> Iterator[None]:
     jvm.ask("rest")
 
 
-def _as_a_job() -> None:
-    """As a shell would: Ctrl-Z is ignored in a session of one's own."""
-    os.setpgid(0, 0)
-    for number in (signal.SIGINT, signal.SIGTSTP):
-        signal.signal(number, signal.SIG_DFL)
+def _hang(*_: object) -> None:
+    raise TimeoutError("jpns hangs")
+
+
+class Job:
+    """A jpns as a shell would start it: in a session of its own, Ctrl-Z would be ignored."""
+
+    def __init__(self, *arguments: object, stdin: int | None = None, stdout: int | None = None):
+        given = {0: stdin, 1: stdout, 2: None}
+        self.pid = os.posix_spawn(
+            jpns.PATH, ["jpns", *map(str, arguments)], os.environ, setpgroup=0,
+            setsigdef=(signal.SIGINT, signal.SIGTSTP, signal.SIGPIPE),
+            file_actions=[(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) if file is None
+                          else (os.POSIX_SPAWN_DUP2, file, number)
+                          for number, file in given.items()])
+
+    def __enter__(self) -> "Job":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
+
+    def has_ended(self) -> bool:
+        return bool(os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+
+    def await_change(self) -> int:
+        """Gives the exit status, or minus the signal that killed or suspended it."""
+        earlier = signal.signal(signal.SIGALRM, _hang)
+        signal.alarm(int(TIMEOUT))
+        try:
+            event = os.waitid(os.P_PID, self.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+        finally:
+            signal.alarm(0)
+            signal.signal(signal.SIGALRM, earlier)
+        assert event
+        return event.si_status if event.si_code == os.CLD_EXITED else -event.si_status
 
 
 @contextlib.contextmanager
-def job(*arguments: object, **options: int) -> Iterator["subprocess.Popen[bytes]"]:
-    """A jpns that can be suspended."""
-    settings = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, **options}
-    with subprocess.Popen([jpns.PATH, *map(str, arguments)], preexec_fn=_as_a_job,
-                          stdin=settings["stdin"], stdout=settings["stdout"],
-                          stderr=subprocess.DEVNULL) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def await_change(process: "subprocess.Popen[bytes]") -> None:
-    """Until it is suspended or has ended, without collecting its status."""
-    def hang(*_: object) -> None:
-        raise TimeoutError(f"{process.args!r} hangs")
-
-    earlier = signal.signal(signal.SIGALRM, hang)
-    signal.alarm(int(TIMEOUT))
-    try:
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
-    finally:
-        signal.alarm(0)
-        signal.signal(signal.SIGALRM, earlier)
+def pipe() -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    reading, writing = os.pipe()
+    with open(reading, "rb", buffering=0) as reader, open(writing, "wb", buffering=0) as writer:
+        yield reader, writer
 
 
 def _words(mode: str, jvm: Jvm) -> list[object]:
@@ -94,31 +110,28 @@ def _duration(mode: str, jvm: Jvm) -> float:
     if mode == "top":
         return ENDLESS_MODE_SECONDS
     start = time.monotonic()
-    with job(*_words(mode, jvm)) as process:
-        await_change(process)
-        assert process.wait() == 0, f"jpns {mode} fails"
+    with Job(*_words(mode, jvm)) as job:
+        assert job.await_change() == 0, f"jpns {mode} fails"
     return time.monotonic() - start
 
 
 def _one_round(jvm: Jvm, mode: str, ending: str, delay: float) -> bool:
     """Gives whether jpns was still at work when the ending came."""
     closing = ending == "closed pipe"
-    with job(*_words(mode, jvm),
-             stdout=subprocess.PIPE if closing else subprocess.DEVNULL) as process:
+    with pipe() as (reader, writer), \
+            Job(*_words(mode, jvm), stdout=writer.fileno() if closing else None) as job:
         time.sleep(delay)
-        at_work = not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        at_work = not job.has_ended()
         os.kill(jvm.pid, OUTSIDE_SIGNAL)
-        if process.stdout:
-            process.stdout.close()
+        reader.close()
         if not closing:
-            os.kill(process.pid, signal.Signals[ending])
+            os.kill(job.pid, signal.Signals[ending])
         elif mode == "top":  # it would notice only when it next draws, a second later
-            os.kill(process.pid, signal.SIGTERM)
-        await_change(process)
+            os.kill(job.pid, signal.SIGTERM)
+        status = job.await_change()
         held = proc.held_threads(jvm.pid)
-        assert not held, f"{ending} after {delay * 1000:.2f} ms of {mode} left {held}"
-        status = process.poll() or 0
-        assert status >= 0 or signal.Signals(-status).name in ENDINGS, f"{mode} gave {status}"
+    assert not held, f"{ending} after {delay * 1000:.2f} ms of {mode} left {held}"
+    assert status in (0, 1) or signal.Signals(-status).name in ENDINGS, f"{mode} gave {status}"
     return at_work
 
 
@@ -128,7 +141,7 @@ def run_rounds(jvm: Jvm, modes: Sequence[str], rounds: int, seed: int) -> Counte
     figures: Counter[str] = Counter()
     before = report(jvm)
     with working(jvm):
-        durations = {mode: min(_duration(mode, jvm) for _ in range(3)) for mode in modes}
+        durations = {mode: min(_duration(mode, jvm) for _ in range(2)) for mode in set(modes)}
         for number in range(rounds):
             mode = modes[number // len(ENDINGS) % len(modes)]
             ending = ENDINGS[number % len(ENDINGS)]
@@ -153,7 +166,8 @@ def main() -> None:
     jdk = jdks.default()
     start = time.monotonic()
     with launch(jdk, "Witness") as jvm:
-        figures = run_rounds(jvm, list(MODES), options.rounds, options.seed)
+        modes = [*SLOW_MODES, *[mode for mode in MODES if mode not in SLOW_MODES] * 8]
+        figures = run_rounds(jvm, modes, options.rounds, options.seed)
     print(f"JDK {jdk.version}, {len(MODES)} modes, {time.monotonic() - start:.0f} s")
     for what, count in figures.items():
         print(f"{count:>12,}  {what}")

@@ -1,6 +1,7 @@
 """What /proc says about the processes of a test: a reference that shares nothing with jpns."""
 
 import contextlib
+import os
 from pathlib import Path
 
 
@@ -19,8 +20,14 @@ def threads(pid: int) -> dict[int, dict[str, str]]:
 
 def held_threads(pid: int) -> list[str]:
     """Those that are stopped, or have a tracer that could stop them."""
-    return [f"{tid} {thread['Name']}: {thread['State']}" for tid, thread in threads(pid).items()
-            if thread["State"][0] in "tT" or thread["TracerPid"] != "0"]
+    held = []
+    for tid in os.listdir(f"/proc/{pid}/task"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError), \
+                open(f"/proc/{pid}/task/{tid}/status", "rb", buffering=0) as file:
+            text = file.read(1024)
+            if b"\nstate:\tt" in text.lower() or b"\nTracerPid:\t0" not in text:
+                held.append(" ".join(text.decode(errors="replace").split()[:20]))
+    return held
 
 
 def switches(pid: int, tid: int) -> int:
