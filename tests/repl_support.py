@@ -68,7 +68,7 @@ class Terminal(Dialogue):
 
     def wait_until_it_reads(self):
         def sleeps():
-            with open(f"/proc/{self.process.pid}/stat") as stat:
+            with open(f"/proc/{os.tcgetpgrp(self.reader)}/stat") as stat:
                 return stat.read().rsplit(")", 1)[1].split()[0] == "S"
 
         wait_until(sleeps, "the REPL to wait for a key")
@@ -82,12 +82,12 @@ def through_pipes(target, *options):
 
 
 @contextlib.contextmanager
-def on_terminal(target, home, *options):
+def on_terminal(target, home, *options, prefix=()):
     """Starts the REPL on a terminal of its own, so that Ctrl-C is a real signal."""
     master, slave = os.openpty()
     environment = {**os.environ, "TERM": "dumb", "HOME": str(home), "INPUTRC": os.devnull,
                    "XDG_STATE_HOME": str(home / "state"), "LC_ALL": "C.UTF-8", "COLUMNS": "200"}
-    command = ["sh", "-c", 'exec "$@" <"$0" >"$0" 2>&1', os.ttyname(slave),
+    command = ["sh", "-c", 'exec "$@" <"$0" >"$0" 2>&1', os.ttyname(slave), *prefix,
                jpns.PATH, "repl", "--debuginfo=none", *options, target]
     try:
         with spawn(command, env=environment) as process:

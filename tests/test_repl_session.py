@@ -1,5 +1,6 @@
 """How the REPL behaves: scripts, mistakes, the passing of time, and the terminal."""
 
+import contextlib
 import re
 import shutil
 import signal
@@ -10,11 +11,13 @@ from pathlib import Path
 import pytest
 
 import testkit
+from core_support import enter
 from repl_support import CLERK, INLINING, answers, frame_number, on_terminal, through_pipes
-from testkit import ROOT, jpns, scenarios, wait_until
+from testkit import ROOT, cores, jpns, scenarios, wait_until
 from testkit.paths import SCENARIOS
 from testkit.processes import TIMEOUT
 
+SERVE = "Inspected.serve"
 FLAGS = [*INLINING, "-XX:+UseSerialGC"]
 
 
@@ -174,6 +177,43 @@ def test_a_deadlock_is_announced_and_selected(launch, default_jdk, tmp_path):
         assert re.search(f'"{first}" .*\n +- .* by "', terminal.ask("locks"))
 
 
+def test_a_crash_has_the_registers_of_the_fault(default_jdk):
+    with contextlib.ExitStack() as stack:
+        core = enter(stack, cores.crash(default_jdk, "Sandwich", "crash"))
+        log = next(core.parent.glob("hs_err*")).read_text().split("\nRegisters:")[1].lower()
+        fault = frame_number(answers(core, "bt")[0], "Java_Sandwich_inner")
+        findings, top, _, registers, _, from_caller = answers(
+            core, "findings", "registers", f"frame {fault}", "registers", "up", "registers")
+    shown = dict(re.findall(r"^(\w+) +(0x\w+)", registers, re.MULTILINE))
+    logged = dict(re.findall(r"\b(r\w+) ?=(0x\w+)", log.split("\n\n")[0]))
+    shared = shown.keys() & logged.keys()
+    assert findings.startswith("Crash: SIGSEGV") and top != registers
+    assert len(shared) >= 16 and all(shown[name] == logged[name] for name in shared)
+    assert from_caller.startswith(f"#{fault} ") and from_caller.endswith(registers)
+
+
+@pytest.mark.min_jdk(21)
+def test_virtual_threads_can_be_selected(launch, default_jdk):
+    jvm = launch(default_jdk, "Virtual", 2)
+    dump = jpns.dump_when(jvm, lambda dump: "Virtual.crunch" in jpns.names(
+        jpns.thread(dump, "mounted")))
+    tid = jpns.thread(dump, "mounted")["tid"]
+    _, depth, unmounted, _, mounted, _, carrier = answers(
+        jvm, "thread parked-1", "print depth", "registers", "thread mounted", "registers",
+        f"thread {tid}", "registers", options=["--virtual"], status=1)
+    assert depth.endswith("depth = 0\n") and "it is not mounted" in unmounted
+    assert mounted.startswith("pc ") and "the virtual thread it carries" in carrier
+
+
+def test_a_debuggers_breakpoint_does_not_hide_a_bytecode(jvm, launch, default_jdk):
+    agent = f"-agentpath:{scenarios.library('breakpoint_agent')}"
+    debugged = launch(default_jdk, "Inspected", flags=[*FLAGS, agent])
+    assert "breakpoint set" in debugged.stderr
+    listings = [answers(each, CLERK, f"frame {frame_number(answers(each, CLERK, 'bt')[1], SERVE)}",
+                        "bytecode")[2].split("\n", 1)[1] for each in (jvm, debugged)]
+    assert listings[0] == listings[1]
+
+
 def test_tab_completes(jvm, tmp_path):
     with on_terminal(jvm, tmp_path) as terminal:
         assert "the JVM runs on" in terminal.greeting
@@ -232,3 +272,19 @@ def test_freeze_lasts_until_the_user_leaves(jvm, tmp_path, leave):
             assert terminal.process.wait(TIMEOUT) == 0
     wait_until(lambda: stopped(jvm) == {False}, "the JVM to run again")
     assert jvm.ask() == "ok"
+
+
+def test_ctrl_z_ends_a_freeze_and_the_prompt_follows(jvm, tmp_path):
+    job_control = ["bash", "-m", "-c", '"$@"; echo suspended; read -r; fg', "bash"]
+    with on_terminal(jvm, tmp_path, "--freeze", prefix=job_control) as terminal:
+        terminal.wait_until_it_reads()
+        terminal.send("\x1a")
+        terminal.expect("suspended")
+        assert stopped(jvm) == {False}
+        terminal.send("\r")
+        assert "the JVM runs again" in terminal.expect(r"\(jpns\) ")
+        terminal.send("refresh\r")
+        terminal.expect(r"\(jpns, JVM frozen\) ")
+        assert stopped(jvm) == {True}
+        terminal.send("\x04")
+        assert terminal.process.wait(TIMEOUT) == 0

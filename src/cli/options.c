@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <sys/stat.h>
 
+#include "base/cleanup.h"
 #include "cli/option_values.h"
 #include "cli/suggest.h"
 
@@ -102,9 +103,7 @@ static enum option_id option_of_code(int code)
 
 static bool refuse_unknown(const char *word, struct error *error)
 {
-    char name[64] = "";
-    const char *start = word + strspn(word, "-");
-    strncat(name, start, sizeof name - 1);
+    AUTO_FREE char *name = alloc_string(word + strspn(word, "-"));
     name[strcspn(name, "=")] = '\0';
     struct suggestion suggestion = {.typed = name};
     for (int id = 0; id < OPTION_COUNT; id++)

@@ -30,7 +30,8 @@ static bool run_arguments(struct session *session, const word_list *commands)
 {
     bool succeeded = true;
     for (size_t i = 0; i < commands->count; i++) {
-        for (const char *rest = commands->items[i]; *rest && !session->leaving;) {
+        for (const char *rest = commands->items[i];
+             *rest && !session->leaving && !terminal_interrupted();) {
             size_t length = strcspn(rest, "\n");
             succeeded &= execute(session, arena_string(&session->scratch, rest, length), 0);
             rest += length + (rest[length] == '\n');
@@ -74,7 +75,7 @@ static void greet(struct session *session)
     writer_flush(session->out);
 }
 
-static void converse(struct session *session)
+static const char *prompt(void *context)
 {
     static const char *const prompts[] = {
         [JVM_IN_CORE] = "(jpns) ",
@@ -82,13 +83,20 @@ static void converse(struct session *session)
         [JVM_FROZEN] = "(jpns, JVM frozen) ",
         [JVM_ENDED] = "(jpns, JVM ended) ",
     };
+    struct session *session = context;
+    session_follow_jvm(session);
+    return prompts[session->jvm];
+}
+
+static void converse(struct session *session)
+{
     greet(session);
-    terminal_open(complete_command_line, session);
+    terminal_open(
+        &(struct terminal_client){session, prompt, complete_command_line, session->color});
     AUTO_TEXT struct text typed = {0};
-    while (!session->leaving && terminal_read_line(prompts[session->jvm], session->color, &typed)) {
+    while (!session->leaving && terminal_read_line(&typed)) {
         /* Pasted text comes as one piece, however many lines it has. */
         const char *lines = text_string(&typed);
-        session_follow_jvm(session);
         run_arguments(session, &(word_list){.items = &lines, .count = 1});
     }
     terminal_close();

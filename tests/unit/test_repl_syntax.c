@@ -88,7 +88,7 @@ static void scripts_come_in_any_encoding(void **state)
     (read_script(bytes, sizeof(bytes) - 1, &lines),                                                \
      assert_string_equal(text_string(&lines), expected))
     EXPECT("up\r\n\r\nps\rx\n\nq", "up||ps|x||q|");
-    EXPECT("\xef\xbb\xbfup\xc2\xa0!\n", "   up  !|");
+    EXPECT("\xef\xbb\xbfup\xc2\xa0!\n", " up !|");
     EXPECT("\xff\xfeu\0\xe9\0\r\0\n\0q\0", "ué|q|");
     EXPECT("\xfe\xff\0u\x01\x0a\0\n", "uĊ|");
     EXPECT("u\0p\nq\n", "?|q|");

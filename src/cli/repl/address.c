@@ -2,6 +2,7 @@
 
 #include "cli/repl/syntax.h"
 #include "cli/repl/value.h"
+#include "native/unwind.h"
 
 const struct dump_thread *thread_whose_copy_holds(const struct session *session, uint64_t address)
 {
@@ -11,12 +12,47 @@ const struct dump_thread *thread_whose_copy_holds(const struct session *session,
     return NULL;
 }
 
-const struct snapshot *selected_snapshot(const struct session *session)
+/* A mounted virtual thread has its carrier's. */
+static const struct snapshot *selected_snapshot(const struct session *session)
 {
     VEC_EACH(&session->dump.threads, thread)
         if (thread->snapshot && thread->thread.tid == session->thread->thread.tid)
             return thread->snapshot->method == CAPTURE_FAILED ? NULL : thread->snapshot;
     return NULL;
+}
+
+/* Unwinding a signal's trampoline restores every register that the kernel saved. */
+static bool registers_below_signal(struct session *session, const struct snapshot *snapshot,
+                                   const struct frame *trampoline, struct registers *registers)
+{
+    struct cursor cursor = {.registers.pc = trampoline->pc};
+    register_set(&cursor.registers, session->inspection->target->cpu->sp, trampoline->sp);
+    if (native_step(session->inspection->modules, trampoline->module, snapshot, &cursor) !=
+        NATIVE_STEPPED_SIGNAL)
+        return false;
+    *registers = cursor.registers;
+    return true;
+}
+
+bool nearest_registers(struct session *session, struct frame_registers *found, struct error *error)
+{
+    const struct snapshot *snapshot = selected_snapshot(session);
+    *found = (struct frame_registers){0};
+    if (!snapshot)
+        return fail(error, "this thread has no registers: %s",
+                    session->thread->thread.tid ? "it was not captured" : "it is not mounted");
+    if (session->frames.count && !session->thread->thread.is_virtual &&
+        session->thread->frames[0].flags & FRAME_CARRIER)
+        return fail(error, "this thread's registers are in use by the virtual thread it carries");
+    for (found->frame = session->selected; found->frame > 0; found->frame--) {
+        const struct frame *callee = session_frame(session, found->frame - 1);
+        if (callee->flags & FRAME_SIGNAL && session->frames.items[found->frame].depth == 0 &&
+            registers_below_signal(session, snapshot, callee, &found->registers))
+            return true;
+    }
+    found->registers = snapshot->registers;
+    found->at_rest = snapshot->method == CAPTURE_RESTING;
+    return true;
 }
 
 static int register_number(const struct cpu *cpu, const char *name)
@@ -45,13 +81,15 @@ bool register_value(struct session *session, const char *name, uint64_t *value, 
         *value = is_pc ? frame->pc : number == cpu->sp ? frame->sp : frame->fp;
         return true;
     }
-    if (frame != session->thread->frames)
-        return fail(error, "$%s is known only in the innermost frame", name);
-    const struct snapshot *snapshot = selected_snapshot(session);
-    if (!snapshot || !register_known(&snapshot->registers, number))
-        return fail(error, "$%s is unknown, as the thread was not stopped; --freeze stops it",
-                    name);
-    *value = snapshot->registers.value[number];
+    struct frame_registers nearest;
+    if (!nearest_registers(session, &nearest, error))
+        return false;
+    if (frame != session_frame(session, nearest.frame))
+        return fail(error, "$%s is not known in this frame, but in frame %zu", name, nearest.frame);
+    if (!register_known(&nearest.registers, number))
+        return fail(error, "$%s is unknown%s", name,
+                    nearest.at_rest ? ", as the thread was not stopped; --freeze stops it" : "");
+    *value = nearest.registers.value[number];
     return true;
 }
 

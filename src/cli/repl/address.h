@@ -14,8 +14,18 @@ void complete_address(struct session *session, struct completions *completions);
 
 /* The thread whose stack, as the snapshot copied it, has a word at this address; or NULL. */
 const struct dump_thread *thread_whose_copy_holds(const struct session *session, uint64_t address);
-/* The selected thread's registers and stack, or its carrier's. NULL if there are none. */
-const struct snapshot *selected_snapshot(const struct session *session);
+
+struct frame_registers {
+    struct registers registers;
+    size_t frame; /* the number of the innermost frame that they belong to */
+    bool at_rest; /* the thread was not stopped, so most are unknown */
+};
+
+/*
+ * Whole sets exist only for the innermost frame, and for one that a signal interrupted. This gives
+ * the selected frame's, or else its nearest callee's.
+ */
+bool nearest_registers(struct session *session, struct frame_registers *found, struct error *error);
 
 /* Once the JVM has ended, only what needs none of its memory is recognised. */
 struct address_meaning session_identify(struct session *session, uint64_t address);

@@ -48,7 +48,9 @@ const struct repl_command repl_commands[] = {
      "show words of memory, and what they point to",
      "WORDS is 8 unless given; x/WORDS works too.\n" ADDRESS_DETAILS},
     {"registers", {NULL}, "", 0, 0, run_registers, NULL,
-     "show the innermost frame's registers",
+     "show the CPU's registers",
+     "They are the innermost frame's; but in a frame that a signal interrupted, and\n"
+     "in its callers, they are those at the signal.\n"
      "A thread that rests in the kernel is not stopped, so only its pc and sp are\n"
      "known. With --freeze, and in a core, all registers are.\n"},
     {"list", {"l"}, "[LINE]", 0, 1, run_list, NULL,

@@ -31,7 +31,8 @@ extern const struct repl_command repl_commands[];
 /* By name, alias or unique prefix. The error has a hint. */
 const struct repl_command *find_command(const char *name, struct error *error);
 bool run_command_line(struct session *session, const char *text, struct error *error);
-void complete_command_line(void *session, struct completions *completions);
+/* `context` is the session. */
+void complete_command_line(void *context, struct completions *completions);
 
 /* threads.c */
 command_runner run_threads, run_thread, run_pss, run_findings, run_refresh;

@@ -154,15 +154,16 @@ bool run_registers(struct session *session, const struct command_line *line, str
 {
     (void)line;
     const struct cpu *cpu = session->inspection->target->cpu;
-    const struct snapshot *snapshot = selected_snapshot(session);
-    if (!snapshot)
-        return fail(error, "this thread has no registers: %s",
-                    session->thread->thread.tid ? "it was not captured" : "it is not mounted");
-    say_register(session, "pc", snapshot->registers.pc);
+    struct frame_registers nearest;
+    if (!nearest_registers(session, &nearest, error))
+        return false;
+    if (nearest.frame != session->selected)
+        say_frame(session, nearest.frame);
+    say_register(session, "pc", nearest.registers.pc);
     for (int number = 0; number < cpu->register_count; number++)
-        if (register_known(&snapshot->registers, number))
-            say_register(session, cpu->register_names[number], snapshot->registers.value[number]);
-    if (snapshot->method == CAPTURE_RESTING)
+        if (register_known(&nearest.registers, number))
+            say_register(session, cpu->register_names[number], nearest.registers.value[number]);
+    if (nearest.at_rest)
         say(session, "(the thread was read at rest, without a stop; --freeze gives all registers)");
     return true;
 }

@@ -84,7 +84,7 @@ void say_word(struct session *session, uint64_t address, uint64_t word, const ch
 
 bool run_x(struct session *session, const struct command_line *line, struct error *error)
 {
-    uint64_t address, word;
+    uint64_t address, word = 0;
     size_t count;
     if (!evaluate_address(session, line->words[0], &address, error) ||
         !count_words(session, line, &count, error))

@@ -35,9 +35,13 @@ static int read_unit(const struct script *script)
 /* Files that were joined have a mark on later lines too, and pasted text has no-break spaces. */
 static void blank_out(struct text *line, const char *invisible)
 {
-    text_string(line);
-    for (char *found = line->data; (found = strstr(found, invisible));)
-        memset(found, ' ', strlen(invisible));
+    size_t length = strlen(invisible);
+    const char *from = text_string(line);
+    for (line->length = 0; *from; line->length++) {
+        bool found = strncmp(from, invisible, length) == 0;
+        line->data[line->length] = (char)(found ? ' ' : *from);
+        from += found ? length : 1;
+    }
 }
 
 enum script_result script_read_line(struct script *script, struct text *line)

@@ -17,11 +17,10 @@ enum {
     HISTORY_LIMIT = 1000
 };
 
-static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t interrupted, resumed;
 
 static struct {
-    completer *complete;
-    void *context;
+    struct terminal_client client;
     struct completions completions;
     size_t word_start;
     char *history_path;
@@ -32,20 +31,34 @@ bool terminal_interrupted(void)
     return interrupted;
 }
 
-static void note_interrupt(int number)
+static void note_signal(int number)
 {
-    (void)number;
-    interrupted = 1;
+    if (number == SIGINT)
+        interrupted = 1;
+    else
+        resumed = 1;
 }
 
-static int abandon_line(void)
+static char *make_prompt(void)
+{
+    bool bold = terminal.client.bold_prompt;
+    return alloc_printf("%s%s%s", bold ? "\001\033[1m\002" : "",
+                        terminal.client.prompt(terminal.client.context),
+                        bold ? "\001\033[0m\002" : "");
+}
+
+static int redraw_after_signal(void)
 {
     if (interrupted) {
-        interrupted = 0;
         rl_replace_line("", 1);
         rl_crlf();
-        rl_on_new_line();
-        rl_redisplay();
+    }
+    if (interrupted || resumed) {
+        interrupted = resumed = 0;
+        fflush(rl_outstream);
+        AUTO_FREE char *prompt = make_prompt();
+        rl_set_prompt(prompt);
+        rl_forced_update_display();
     }
     return 0;
 }
@@ -79,7 +92,7 @@ static char **complete_word(const char *word, int start, int end)
     AUTO_FREE char *line = alloc_printf("%.*s", end, rl_line_buffer);
     terminal.completions = (struct completions){.line = line, .prefix = line};
     terminal.word_start = (size_t)start;
-    terminal.complete(terminal.context, &terminal.completions);
+    terminal.client.complete(terminal.client.context, &terminal.completions);
     rl_attempted_completion_over = 1;
     rl_completion_suppress_append = terminal.completions.open_ended;
     char **matches = rl_completion_matches(word, next_match);
@@ -112,19 +125,19 @@ static char *make_history_file(void)
     return NULL;
 }
 
-void terminal_open(completer *complete, void *context)
+void terminal_open(const struct terminal_client *client)
 {
-    terminal.complete = complete;
-    terminal.context = context;
+    terminal.client = *client;
     setlocale(LC_CTYPE, "");
     rl_readline_name = "jpns";
     /* With results redirected to a file, the prompt must still be seen. */
     rl_outstream = isatty(STDOUT_FILENO) ? stdout : stderr;
     rl_attempted_completion_function = complete_word;
     rl_completer_word_break_characters = (char *)" \t.";
-    rl_signal_event_hook = abandon_line;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt, .sa_flags = SA_RESTART},
-              NULL);
+    rl_signal_event_hook = redraw_after_signal;
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGCONT, &action, NULL);
     using_history();
     stifle_history(HISTORY_LIMIT);
     terminal.history_path = make_history_file();
@@ -152,12 +165,11 @@ static void remember(const char *line)
         append_history(1, terminal.history_path);
 }
 
-bool terminal_read_line(const char *prompt, bool bold, struct text *line)
+bool terminal_read_line(struct text *line)
 {
-    AUTO_FREE char *shown = alloc_printf("%s%s%s", bold ? "\001\033[1m\002" : "", prompt,
-                                         bold ? "\001\033[0m\002" : "");
-    interrupted = 0;
-    AUTO_FREE char *typed = readline(shown);
+    interrupted = resumed = 0;
+    AUTO_FREE char *prompt = make_prompt();
+    AUTO_FREE char *typed = readline(prompt);
     interrupted = 0;
     if (!typed) {
         fputs("quit\n", rl_outstream);

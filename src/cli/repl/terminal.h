@@ -17,11 +17,17 @@ struct completions {
 /* Keeps the candidate if it starts with `prefix`. */
 void completions_offer(struct completions *completions, const char *candidate);
 
-typedef void completer(void *context, struct completions *completions);
+struct terminal_client {
+    void *context;
+    /* Asked before each line, and again when jpns resumes after Ctrl-Z. */
+    const char *(*prompt)(void *context);
+    void (*complete)(void *context, struct completions *completions);
+    bool bold_prompt;
+};
 
-void terminal_open(completer *complete, void *context);
+void terminal_open(const struct terminal_client *client);
 void terminal_close(void);
 /* Replaces `line`. False at Ctrl-D. Ctrl-C starts the line afresh. */
-bool terminal_read_line(const char *prompt, bool bold, struct text *line);
+bool terminal_read_line(struct text *line);
 /* Whether Ctrl-C was pressed since the last line was read. */
 bool terminal_interrupted(void);

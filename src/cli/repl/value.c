@@ -37,6 +37,7 @@ static bool value_of_class(struct session *session, struct klass *klass, struct 
                            struct error *error)
 {
     struct object mirror;
+    *value = (struct shown_value){0};
     if (!klass_mirror(session->inspection->vm, klass, &mirror))
         return fail(error, "the static fields of %s are unreadable", klass->name);
     *value = value_of_object(session, mirror);
