@@ -157,6 +157,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/continuation.h \
 	src/hotspot/continuation_layout.c \
 	src/hotspot/continuation_layout.h \
+	src/hotspot/decode_aarch64.c \
+	src/hotspot/decode_aarch64.h \
 	src/hotspot/decode_x86_64.c \
 	src/hotspot/decode_x86_64.h \
 	src/hotspot/emulator.c \
@@ -225,6 +227,7 @@ libjpns_a_SOURCES = \
 	src/hotspot/vm.h \
 	src/hotspot/vm_cpu.c \
 	src/hotspot/vm_cpu.h \
+	src/hotspot/vm_cpu_aarch64.c \
 	src/hotspot/vm_cpu_x86_64.c \
 	src/hotspot/vm_threads.c \
 	src/hotspot/vm_threads.h \
@@ -375,6 +378,8 @@ libjpns_a_SOURCES = \
 	src/target/cpu_x86_64.h \
 	src/target/diagnosis.c \
 	src/target/diagnosis.h \
+	src/target/encoding_aarch64.c \
+	src/target/encoding_aarch64.h \
 	src/target/encoding_x86_64.c \
 	src/target/encoding_x86_64.h \
 	src/target/jvm_search.c \

@@ -1,8 +1,10 @@
 """Checks that several files of dump tests make."""
 
+import collections
 import re
 
 from testkit import jpns, jstack, wait_until
+from testkit.call_graph import fault_in
 
 QUICK = ("--debuginfo", "none")
 
@@ -65,3 +67,22 @@ def assert_in_order(thread, *patterns):
 def frame_named(thread, name):
     frame, = (frame for frame in thread["frames"] if jpns.frame_name(frame) == name)
     return frame
+
+
+def assert_stepped_right(profile, calls):
+    """Gives the frames of the scenario that were seen, as pairs of method and tier."""
+    faults, incomplete, seen = collections.Counter(), collections.Counter(), set()
+    for stack in profile["stacks"]:
+        frames = [profile["frames"][index] for index in stack["frames"]]
+        top = " < ".join(f"{jpns.frame_name(frame)} {frame.get('pc')}" for frame in frames[:3])
+        if fault := fault_in(frames, stack["complete"]):
+            faults[f"{fault} at {stack['pc']}: {top}"] += stack["count"]
+        if not stack["complete"]:
+            incomplete[f"{stack['incomplete_reason']} at {stack['pc']}: {top}"] += stack["count"]
+        seen |= {(jpns.frame_name(frame), frame.get("tier")) for frame in frames}
+    verdict = calls.judge(profile)
+    assert not faults
+    assert not verdict.examples
+    assert verdict.calls_checked > verdict.samples
+    assert verdict.incomplete <= verdict.samples / 10_000, incomplete
+    return seen

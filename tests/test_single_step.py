@@ -1,12 +1,11 @@
 """The stack is right at every instruction, or else marked incomplete."""
 
-import collections
-
 import pytest
 
+from dump_checks import assert_stepped_right
 from testkit import jpns, scenarios
 from testkit.call_check import call_check
-from testkit.call_graph import CALLERS, TIERS, compile_commands, fault_in
+from testkit.call_graph import CALLERS, TIERS, compile_commands
 
 STEPS = 20_000 if jpns.sanitized() else 100_000
 
@@ -22,30 +21,11 @@ def step_through(jvm, steps):
                     timeout=300).json()
 
 
-def check(profile, calls):
-    """Gives the frames of the scenario that were seen, as pairs of method and tier."""
-    faults, incomplete, seen = collections.Counter(), collections.Counter(), set()
-    for stack in profile["stacks"]:
-        frames = [profile["frames"][index] for index in stack["frames"]]
-        top = " < ".join(f"{jpns.frame_name(frame)} {frame.get('pc')}" for frame in frames[:3])
-        if fault := fault_in(frames, stack["complete"]):
-            faults[f"{fault} at {stack['pc']}: {top}"] += stack["count"]
-        if not stack["complete"]:
-            incomplete[f"{stack['incomplete_reason']} at {stack['pc']}: {top}"] += stack["count"]
-        seen |= {(jpns.frame_name(frame), frame.get("tier")) for frame in frames}
-    verdict = calls.judge(profile)
-    assert not faults
-    assert not verdict.examples
-    assert verdict.calls_checked > verdict.samples
-    assert verdict.incomplete <= verdict.samples / 10_000, incomplete
-    return seen
-
-
 @pytest.mark.parametrize("tier", TIERS)
 def test_every_instruction(jdk, launch, calls, tier):
     flags, rounds, level = TIERS[tier]
-    jvm = launch(jdk, "Steps", rounds, flags=[*flags, *compile_commands(jdk)])
-    seen = check(step_through(jvm, STEPS), calls)
+    jvm = launch(jdk, "Steps", rounds, flags=[*flags, *compile_commands(jdk.release)])
+    seen = assert_stepped_right(step_through(jvm, STEPS), calls)
     assert ("Steps.farRound", level) in seen
     if not jpns.sanitized():
         assert set(CALLERS) <= {name for name, _ in seen}
@@ -57,5 +37,6 @@ def test_every_instruction(jdk, launch, calls, tier):
 def test_every_instruction_with_a_concurrent_collector(jdk, launch, calls, collector):
     flags, rounds, level = TIERS["c2"]
     jvm = launch(jdk, "Steps", rounds,
-                 flags=[*flags, f"-XX:+Use{collector}GC", *compile_commands(jdk)])
-    assert ("Steps.farRound", level) in check(step_through(jvm, STEPS // 4), calls)
+                 flags=[*flags, f"-XX:+Use{collector}GC", *compile_commands(jdk.release)])
+    seen = assert_stepped_right(step_through(jvm, STEPS // 4), calls)
+    assert ("Steps.farRound", level) in seen

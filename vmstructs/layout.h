@@ -50,6 +50,7 @@ struct vm_layout {
     int release; /* 8, 11, 17...; 0 if unknown. For messages: probe for everything else. */
     uint8_t unsigned5_excluded;
     bool interpreter_has_mirror_slot;
+    int aarch64_sender_sp_register;
     uint32_t const_method_hidden_flag; /* 0 where the flag is in the Method */
     struct vm_field stub_desc_next, stub_desc_name, stub_desc_begin, stub_desc_end;
 

@@ -102,9 +102,11 @@ static bool capture_batch(struct dump *dump, const size_t *indexes, size_t count
     struct target *target = dump->inspection->target;
     struct vm *vm = dump->inspection->vm;
     struct capture_request requests[BATCH_SIZE];
-    for (size_t i = 0; i < count; i++)
-        requests[i] =
-            thread_capture_request(dump->inspection, &dump->threads.items[indexes[i]].thread);
+    for (size_t i = 0; i < count; i++) {
+        const struct thread *thread = &dump->threads.items[indexes[i]].thread;
+        requests[i] = thread_capture_request(dump->inspection, thread);
+        thread_watch_status(dump->inspection, thread, &requests[i]);
+    }
     struct collections before = vm ? collections_now(vm) : (struct collections){0};
     target->operations->capture(target, requests, snapshots, count);
     inspection_advance(dump->inspection);

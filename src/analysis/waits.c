@@ -107,8 +107,11 @@ static bool read_blocker(struct vm *vm, const struct dump_thread *thread, struct
     struct object self;
     struct object blocker;
     struct object lock;
-    if (!object_at(vm, thread->thread.object, &self) ||
-        !field_object(vm, self, thread_class_field(vm, "parkBlocker"), &blocker) || !blocker.klass)
+    bool found = thread->thread.blocker_known
+                     ? object_at(vm, thread->thread.blocker, &blocker)
+                     : object_at(vm, thread->thread.object, &self) &&
+                           field_object(vm, self, thread_class_field(vm, "parkBlocker"), &blocker);
+    if (!found || !blocker.klass)
         return false;
     wait->kind = WAIT_PARK;
     wait->object = lock_object_of(vm, blocker);

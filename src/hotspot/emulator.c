@@ -10,7 +10,7 @@ static void erase(struct registers *registers, int number)
 
 void emulator_start(struct emulator *emulator, const struct vm *vm, const struct snapshot *snapshot,
                     const struct registers *registers, uint64_t code_begin, uint64_t code_end,
-                    unsigned budget)
+                    unsigned patience)
 {
     emulator->registers = *registers;
     if (!register_known(registers, vm->cpu->exception_pc_register))
@@ -19,7 +19,10 @@ void emulator_start(struct emulator *emulator, const struct vm *vm, const struct
     emulator->snapshot = snapshot;
     emulator->code_begin = code_begin;
     emulator->code_end = code_end;
-    emulator->budget = budget;
+    emulator->budget = EMULATED_INSTRUCTION_LIMIT;
+    emulator->patience = patience;
+    emulator->calm = 0;
+    emulator->last_sp = 0;
     emulator->store_count = emulator->path_count = emulator->window_size = 0;
     emulator->window_address = 0;
     memset(emulator->branches_seen, 0, sizeof emulator->branches_seen);
@@ -65,8 +68,14 @@ static bool apply(struct emulator *emulator, const struct effect *effect)
             (struct emulated_store){value, known ? registers->value[effect->reg] : 0, known};
         return true;
     }
-    if (effect->reg == NO_REGISTER)
+    /* Aligning sp makes room. How much does not matter, as only fp or a saved sp can undo it. */
+    if (effect->reg == NO_REGISTER ||
+        (effect->kind == EFFECT_MASK && !known && effect->reg == emulator->vm->target->cpu->sp))
         return true;
+    if (effect->kind == EFFECT_ADD) {
+        value = registers->value[effect->reg] + base * (uint64_t)effect->offset;
+        known = known && register_known(registers, effect->reg);
+    }
     if (effect->kind == EFFECT_SET)
         known |= effect->base == NO_REGISTER;
     else if (effect->kind == EFFECT_LOAD)
@@ -143,7 +152,14 @@ static void remember_path(struct emulator *emulator, uint64_t pc)
 enum flow emulator_run(struct emulator *emulator)
 {
     const struct instruction *instruction = &emulator->instruction;
+    const uint64_t *sp = &emulator->registers.value[emulator->vm->target->cpu->sp];
     for (; emulator->budget > 0; emulator->budget--) {
+        emulator->calm = *sp == emulator->last_sp ? emulator->calm + 1 : 0;
+        emulator->last_sp = *sp;
+        if (emulator->calm > emulator->patience) {
+            emulator->path_count = 0;
+            return FLOW_LOOP;
+        }
         if (!fetch(emulator))
             return FLOW_TRAP;
         enum flow flow = instruction->flow;
@@ -161,11 +177,14 @@ enum flow emulator_run(struct emulator *emulator)
             remember_path(emulator, instruction->target);
     }
     emulator->path_count = 0;
-    return FLOW_LOOP;
+    return FLOW_TRAP;
 }
 
 bool emulator_resume(struct emulator *emulator, enum flow stop)
 {
+    if (!emulator->budget)
+        return false;
+    emulator->budget--;
     if ((stop == FLOW_CALL || stop == FLOW_LEAVE) && execute(emulator)) {
         /* Generated stubs keep more registers than C does, so the others stay as they are. */
         if (stop == FLOW_CALL) {

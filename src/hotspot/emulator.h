@@ -9,6 +9,7 @@
 #include "hotspot/vm_cpu.h"
 
 enum {
+    EMULATED_INSTRUCTION_LIMIT = 20000, /* some cryptographic stubs have thousands */
     EMULATED_STORE_LIMIT = 128,
     EMULATED_PATH_LIMIT = 24,
     EMULATED_BRANCH_BITS = 16384,
@@ -23,6 +24,8 @@ struct emulator {
     const struct snapshot *snapshot;
     uint64_t code_begin, code_end;
     unsigned budget;
+    unsigned patience, calm; /* instructions since sp last changed */
+    uint64_t last_sp;
     size_t store_count;
     struct emulated_store {
         uint64_t address;
@@ -40,10 +43,10 @@ struct emulator {
     uint8_t window[CODE_WINDOW_SIZE + INSTRUCTION_SIZE_LIMIT];
 };
 
-/* Jumps within the code are followed. It gives up, as at a loop, after `budget` instructions. */
+/* Jumps within the code are followed. `patience` instructions that leave sp be count as a loop. */
 void emulator_start(struct emulator *emulator, const struct vm *vm, const struct snapshot *snapshot,
                     const struct registers *registers, uint64_t code_begin, uint64_t code_end,
-                    unsigned budget);
+                    unsigned patience);
 
 /* Runs up to the next instruction that is neither plain nor a jump within the code. */
 enum flow emulator_run(struct emulator *emulator);

@@ -8,6 +8,7 @@ enum effect_kind {
     EFFECT_LOAD,   /* reg = the word at base + offset */
     EFFECT_STORE,  /* the word at base + offset = reg; some other value if reg is NO_REGISTER */
     EFFECT_MASK,   /* reg = base & offset */
+    EFFECT_ADD,    /* reg += base * offset */
     EFFECT_FORGET, /* reg = some value that is not followed */
 };
 

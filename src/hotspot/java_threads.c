@@ -2,8 +2,8 @@
 
 enum {
     LIST_ATTEMPTS = 4,
-    /* The three fields that locate a thread lie close together in every JDK. */
-    SPAN_LIMIT = 128,
+    /* The fields that locate a thread lie close together in every JDK. */
+    SPAN_LIMIT = 256,
     BATCH_SIZE = 256,
 };
 
@@ -77,7 +77,9 @@ static void locate_batch(struct vm *vm, const uint64_t *addresses, size_t count,
             !copied_field(spans[i], SPAN_LIMIT, rebased(layout->thread_stack_size, start), &size) ||
             size > base)
             base = size = 0;
-        found[kept] = (struct java_thread){addresses[i], 0, base - size, base};
+        found[kept] = (struct java_thread){addresses[i], 0, base - size, base, 0};
+        copied_field(spans[i], SPAN_LIMIT, rebased(layout->thread_object, start),
+                     &found[kept].object_field);
         requests[kept] = (struct read_request){os_thread + layout->os_thread_id.at,
                                                &found[kept].nid, sizeof(pid_t), false};
         kept++;
@@ -154,21 +156,42 @@ const char *thread_object_name(struct vm *vm, struct object thread, struct arena
     return arena_string(arena, text.data, text.length);
 }
 
-bool thread_object_status(struct vm *vm, struct object thread, uint32_t *status, bool *daemon)
+/* Later JDKs keep what only platform threads have in an object of its own. */
+static const struct field *platform_field(struct vm *vm, struct object thread, const char *name,
+                                          struct object *holder)
 {
     const struct field *holder_field = thread_class_field(vm, "holder");
-    struct object holder = thread;
-    if (holder_field && !field_object(vm, thread, holder_field, &holder))
-        return false;
-    struct klass *declarer = holder_field ? holder.klass : vm->thread_class;
+    *holder = thread;
+    if (!holder_field)
+        return thread_class_field(vm, name);
+    return field_object(vm, thread, holder_field, holder)
+               ? klass_find_field(vm, holder->klass, name)
+               : NULL;
+}
+
+bool thread_object_status(struct vm *vm, struct object thread, uint32_t *status, bool *daemon)
+{
+    struct object holder;
     int64_t status_value;
     int64_t daemon_value;
-    if (!field_integer(vm, holder, klass_find_field(vm, declarer, "threadStatus"), &status_value) ||
-        !field_integer(vm, holder, klass_find_field(vm, declarer, "daemon"), &daemon_value))
+    const struct field *field = platform_field(vm, thread, "threadStatus", &holder);
+    if (!field_integer(vm, holder, field, &status_value))
+        return false;
+    field = platform_field(vm, thread, "daemon", &holder);
+    if (!field_integer(vm, holder, field, &daemon_value))
         return false;
     *status = (uint32_t)status_value;
     *daemon = daemon_value;
     return true;
+}
+
+struct thread_slots thread_object_slots(struct vm *vm, struct object thread)
+{
+    struct object holder;
+    const struct field *status = platform_field(vm, thread, "threadStatus", &holder);
+    const struct field *blocker = thread_class_field(vm, "parkBlocker");
+    return (struct thread_slots){status ? holder.address + status->offset : 0,
+                                 blocker ? thread.address + blocker->offset : 0};
 }
 
 const char *thread_state_name(uint64_t state)

@@ -4,6 +4,7 @@
 #include "hotspot/heap.h"
 
 enum {
+    RUNNABLE_THREAD_STATUS = 0x5,
     THREAD_LIMIT = 1000 * 1000,
     THREAD_NAME_LIMIT = 4096, /* characters; a longer name ends in an ellipsis */
 };
@@ -19,6 +20,7 @@ struct java_thread {
     uint64_t address;
     pid_t nid;
     uint64_t stack_low, stack_high;
+    uint64_t object_field; /* the value of layout.thread_object, or 0 */
 };
 
 typedef VEC(struct java_thread) java_thread_list;
@@ -41,6 +43,13 @@ const struct field *thread_class_field(struct vm *vm, const char *name);
 const char *thread_object_name(struct vm *vm, struct object thread, struct arena *arena);
 /* Of a platform thread. */
 bool thread_object_status(struct vm *vm, struct object thread, uint32_t *status, bool *daemon);
+
+/* Where a platform thread's object keeps what changes each time that it waits; 0 if unknown. */
+struct thread_slots {
+    uint64_t status, blocker;
+};
+
+struct thread_slots thread_object_slots(struct vm *vm, struct object thread);
 
 /* "_thread_in_native" and so on; NULL for a value that is no state. */
 const char *thread_state_name(uint64_t state);

@@ -59,10 +59,12 @@ bool is_return_address(struct vm *vm, uint64_t address)
            is_return_barrier(vm, point, address);
 }
 
-static void reach_anchor(struct java_walk *walk)
+static void reach_anchor(struct java_walk *walk, const struct code_point *point)
 {
     struct registers *registers = &walk->cursor.registers;
-    if (walk_sp(walk) + ANCHOR_SLACK < walk->anchor.sp)
+    /* Such an interpreter anchors its expression stack's top, which may be far above sp. */
+    bool is_apart = point->codelet && walk->vm->cpu->interpreter_frames_overlap;
+    if (walk_sp(walk) + ANCHOR_SLACK < walk->anchor.sp && !is_apart)
         return;
     /* A resting thread's fp is unknown unless some native frame happened to save it. */
     if (!register_known(registers, walk->cpu->fp) && walk->anchor.fp &&
@@ -78,7 +80,7 @@ enum walk_end java_step(struct java_walk *walk)
     if (!point)
         return WALK_UNKNOWN_PC;
     if (walk->anchor.sp)
-        reach_anchor(walk);
+        reach_anchor(walk, point);
     if (point->codelet)
         return step_interpreted(walk, point);
     if (is_continuation_code(point))

@@ -2,7 +2,7 @@
 
 enum {
     /* Longer than any prologue, epilogue or spilling of registers around a barrier's call. */
-    INSTRUCTION_BUDGET = 400,
+    PATIENCE = 400,
     /* Arguments that a native wrapper may push below its frame on a slow path. */
     WRAPPER_SPILL_LIMIT = 512,
 };
@@ -46,7 +46,7 @@ static enum walk_end leave_at_any_instruction(struct java_walk *walk, const stru
     struct registers caller;
     enum flow stop;
     emulator_start(&emulator, walk->vm, walk->snapshot, &walk->cursor.registers, blob->code_begin,
-                   blob->code_end, INSTRUCTION_BUDGET);
+                   blob->code_end, PATIENCE);
     do {
         stop = emulator_run(&emulator);
         if (frame_is_whole_at(walk, &emulator, stop)
@@ -80,7 +80,7 @@ static enum walk_end leave_handler(struct java_walk *walk, const struct blob *bl
     /* This handler makes up a return address, and then jumps. */
     struct emulator emulator;
     emulator_start(&emulator, walk->vm, walk->snapshot, &walk->cursor.registers, blob->code_begin,
-                   blob->code_end, INSTRUCTION_BUDGET);
+                   blob->code_end, PATIENCE);
     enum flow stop = emulator_run(&emulator);
     bool pushed = stop != FLOW_CALL && walk->cpu->link == NO_REGISTER;
     return leave_deoptimised(walk, blob,

@@ -1,9 +1,5 @@
 #include "hotspot/steps.h"
 
-enum {
-    INSTRUCTION_BUDGET = 1500
-};
-
 /* The words of an interpreter frame that the walk needs. */
 struct slots {
     uint64_t fp;
@@ -50,7 +46,8 @@ static enum walk_end leave_slots(struct java_walk *walk, const struct codelet *c
                                  const struct slots *slots)
 {
     const struct method *method = method_at(walk->vm, slots->method);
-    if (!method || slots->fp % 8 || (slots->sender_sp <= slots->fp && !slots->unfinished))
+    bool overlaps = slots->sender_sp <= slots->fp && !slots->unfinished;
+    if (!method || slots->fp % 8 || (overlaps && !walk->vm->cpu->interpreter_frames_overlap))
         return WALK_BAD_INTERPRETER_FRAME;
     struct frame *frame = walk_add_frame(walk, FRAME_INTERPRETED);
     frame->method = method;
@@ -62,7 +59,8 @@ static enum walk_end leave_slots(struct java_walk *walk, const struct codelet *c
         return WALK_BAD_INTERPRETER_FRAME;
     }
     /* A compiled caller counts its frame from the sp that it had, not from this frame's end. */
-    walk_return_to(walk, slots->return_address, slots->sender_sp, slots->link);
+    walk_return_to(walk, slots->return_address, overlaps ? slots->fp + 16 : slots->sender_sp,
+                   slots->link);
     return WALK_COMPLETE;
 }
 
@@ -112,13 +110,24 @@ static bool has_frame_at(enum flow stop, const struct codelet *codelet)
            (stop == FLOW_CALL && !is_entry(codelet) && codelet->kind != CODELET_EXCEPTION);
 }
 
+/* The last instruction of a dispatch, on a CPU that loads the target first. */
+static bool jumps_to_bytecode(struct java_walk *walk, const struct emulator *emulator)
+{
+    int reg = emulator->instruction.reg;
+    const struct code_point *target = register_known(&emulator->registers, reg)
+                                          ? code_point_at(walk->vm, emulator->registers.value[reg])
+                                          : NULL;
+    return target && target->codelet && !is_entry(target->codelet) &&
+           target->codelet->kind != CODELET_RETURN && target->codelet->kind != CODELET_EXCEPTION;
+}
+
 static enum walk_end leave_frame_ahead(struct java_walk *walk, const struct codelet *codelet,
                                        const struct emulator *emulator)
 {
-    uint64_t last_slot = slot_address(emulator->registers.value[walk->cpu->fp],
-                                      interpreter_monitor_top_slot(walk->vm));
-    if (is_entry(codelet) && emulator_stored(emulator, last_slot))
-        return leave_unfinished_frame(walk, codelet, emulator);
+    uint64_t fp = emulator->registers.value[walk->cpu->fp];
+    for (int slot = interpreter_monitor_top_slot(walk->vm); slot <= SLOT_LINK; slot++)
+        if (is_entry(codelet) && emulator_stored(emulator, slot_address(fp, slot)))
+            return leave_unfinished_frame(walk, codelet, emulator);
     return leave_whole_frame(walk, codelet, &emulator->registers);
 }
 
@@ -132,9 +141,11 @@ static enum walk_end leave_at_any_instruction(struct java_walk *walk,
     bool has_frame = false;
     enum flow stop;
     emulator_start(&emulator, walk->vm, walk->snapshot, &walk->cursor.registers,
-                   point->blob->code_begin, point->blob->code_end, INSTRUCTION_BUDGET);
+                   point->blob->code_begin, point->blob->code_end, EMULATED_INSTRUCTION_LIMIT);
     do {
         stop = emulator_run(&emulator);
+        if (stop == FLOW_JUMP_REGISTER && jumps_to_bytecode(walk, &emulator))
+            stop = FLOW_DISPATCH;
         bool throws = codelet->kind == CODELET_EXCEPTION && stop == FLOW_JUMP_REGISTER;
         if (!has_frame && (throws ? caller_at_handler_jump(walk, &emulator, &caller)
                                   : caller_at_exit(walk, &emulator, stop, &caller))) {

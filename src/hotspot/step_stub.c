@@ -2,11 +2,6 @@
 #include "hotspot/steps.h"
 #include "hotspot/stub_names.h"
 
-/* Some cryptographic stubs are thousands of instructions long. */
-enum {
-    INSTRUCTION_BUDGET = 20000
-};
-
 static void read_anchor(struct java_walk *walk, uint64_t address)
 {
     const struct vm_layout *layout = &walk->vm->layout;
@@ -100,7 +95,7 @@ static enum walk_end leave_at_any_instruction(struct java_walk *walk, const stru
     struct registers caller;
     enum flow stop;
     emulator_start(&emulator, walk->vm, walk->snapshot, &walk->cursor.registers, blob->code_begin,
-                   blob->code_end, INSTRUCTION_BUDGET);
+                   blob->code_end, EMULATED_INSTRUCTION_LIMIT);
     do {
         stop = emulator_run(&emulator);
         if (find_caller(walk, &emulator, stop, blob, &caller)) {
@@ -117,7 +112,7 @@ static enum walk_end leave_deoptimisation(struct java_walk *walk, const struct b
     struct emulator emulator;
     struct registers caller;
     emulator_start(&emulator, walk->vm, walk->snapshot, &walk->cursor.registers, blob->code_begin,
-                   blob->code_end, INSTRUCTION_BUDGET);
+                   blob->code_end, EMULATED_INSTRUCTION_LIMIT);
     if ((walk->cursor.interrupted && emulator_run(&emulator) != FLOW_CALL) ||
         !caller_of_whole_frame(walk, &emulator, blob, &caller))
         return WALK_DEOPTIMISING;
@@ -149,5 +144,7 @@ enum walk_end step_stub(struct java_walk *walk, const struct code_point *point)
         return leave_deoptimisation(walk, blob);
     if (blob->kind == BLOB_UPCALL && !walk->cursor.interrupted)
         read_upcall_anchor(walk, blob);
-    return leave_fixed_frame(walk, blob) ? WALK_COMPLETE : leave_at_any_instruction(walk, blob);
+    if (!walk->vm->cpu->stubs_push_around_calls && leave_fixed_frame(walk, blob))
+        return WALK_COMPLETE;
+    return leave_at_any_instruction(walk, blob);
 }

@@ -28,6 +28,10 @@ struct vm_cpu {
     /* Holds the caller's sp on entry to the interpreter. */
     int (*sender_sp_register)(const struct vm *vm);
 
+    /* The interpreter keeps sp below all of its expression stack, and callees build over that. */
+    bool interpreter_frames_overlap;
+    /* At a call into the VM, a stub's sp may be below its frame. */
+    bool stubs_push_around_calls;
     bool zgc_inverts_remap_bits;
     /* What a compiled method's entry barrier compares with, or 0. May be NULL. */
     uint32_t (*entry_barrier_guard)(const uint8_t *code, size_t size);
@@ -39,8 +43,8 @@ struct vm_cpu {
 };
 
 extern const struct vm_cpu vm_cpu_x86_64;
+extern const struct vm_cpu vm_cpu_aarch64;
 
-/* NULL if Java frames cannot be walked on this CPU. */
 const struct vm_cpu *vm_cpu_for(const struct cpu *cpu);
 
 static inline int interpreter_locals_slot(const struct vm *vm)

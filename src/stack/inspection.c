@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "hotspot/vm_cpu.h"
+#include "hotspot/vm.h"
 #include "stack/symboliser.h"
 #include "target/core.h"
 #include "target/diagnosis.h"
@@ -56,10 +56,6 @@ static bool open_vm(struct inspection *inspection)
     struct vm_symbols symbols = {inspection->libjvm, find_export, find_symbol};
     enum vm_tables_status status;
     const char *culprit;
-    if (!vm_cpu_for(target->cpu)) {
-        notice("Java frames cannot be read on %s; showing native frames only", target->cpu->name);
-        return true;
-    }
     inspection->vm = vm_open(target, &symbols, &status, &culprit);
     if (!inspection->vm) {
         if (target->live && status == VM_TABLES_NOT_FILLED)
@@ -81,11 +77,11 @@ static bool identify(struct inspection *inspection, enum inspection_failure *fai
 {
     struct target *target = inspection->target;
     inspection->libjvm = find_libjvm(inspection->modules, true, true);
-    if (!inspection->libjvm)
-        inspection->libjvm = find_libjvm(inspection->modules, false, true);
     /* A cut or moved core may have lost libjvm's symbols, and still hold native stacks. */
     if (!inspection->libjvm && !target->live)
         inspection->libjvm = find_libjvm(inspection->modules, true, false);
+    if (!inspection->libjvm)
+        inspection->libjvm = find_libjvm(inspection->modules, false, true);
     if (!inspection->libjvm) {
         *failure = INSPECTION_NOT_HOTSPOT;
         if (!target->live)

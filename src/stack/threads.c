@@ -13,6 +13,7 @@ static void adopt(struct thread *thread, const struct java_thread *java)
 {
     thread->nid = java->nid;
     thread->java_thread = java->address;
+    thread->object_field = java->object_field;
     thread->stack_low = java->stack_low;
     thread->stack_high = java->stack_high;
 }
@@ -87,10 +88,40 @@ struct capture_request thread_capture_request(const struct inspection *inspectio
     return request;
 }
 
+void thread_watch_status(const struct inspection *inspection, const struct thread *thread,
+                         struct capture_request *request)
+{
+    struct vm *vm = inspection->vm;
+    struct object object;
+    if (!thread->object_field || !inspection->target->live ||
+        !object_from_vm_field(vm, vm->layout.thread_object, thread->object_field, &object) ||
+        !object.klass)
+        return;
+    struct thread_slots slots = thread_object_slots(vm, object);
+    request->watched[0] = slots.status & ~UINT64_C(7);
+    request->watched[1] = slots.blocker & ~UINT64_C(7);
+}
+
+/* The watched words count only if no collection has moved the object since they were chosen. */
+static void take_watched(struct vm *vm, struct thread *thread, struct object object,
+                         const struct snapshot *snapshot)
+{
+    const struct heap *heap = vm_heap(vm);
+    struct thread_slots slots = thread_object_slots(vm, object);
+    struct object blocker = {0};
+    uint64_t reference = 0;
+    snapshot_watched(snapshot, slots.status, &thread->status, sizeof thread->status);
+    thread->blocker_known =
+        snapshot_watched(snapshot, slots.blocker, &reference, heap->reference_size) &&
+        (heap->narrow_oops ? object_from_narrow(vm, (uint32_t)reference, &blocker)
+                           : object_from_wide(vm, reference, &blocker));
+    thread->blocker = blocker.address;
+}
+
 static void describe_java_thread(struct vm *vm, struct thread *thread,
                                  const struct snapshot *snapshot, struct arena *arena)
 {
-    uint64_t state;
+    uint64_t state = 0;
     struct object object;
     if (java_thread_field(vm, thread->java_thread, snapshot, vm->layout.thread_state, &state))
         thread->vm_state = thread_state_name(state);
@@ -99,6 +130,10 @@ static void describe_java_thread(struct vm *vm, struct thread *thread,
     thread->name = thread_object_name(vm, object, arena);
     if (field_integer(vm, object, thread_class_field(vm, "tid"), &thread->java_id) &&
         thread_object_status(vm, object, &thread->status, &thread->daemon)) {
+        if (snapshot)
+            take_watched(vm, thread, object, snapshot);
+        if (state == THREAD_IN_JAVA || state == THREAD_IN_NATIVE)
+            thread->status = RUNNABLE_THREAD_STATUS;
         thread->object = object.address;
         thread->state = thread_status_name(thread->status);
     }
@@ -135,6 +170,7 @@ void thread_describe(struct inspection *inspection, struct thread *thread,
 {
     thread->name = thread->state = thread->vm_state = NULL;
     thread->object = 0;
+    thread->blocker_known = false;
     if (thread->java_thread)
         describe_java_thread(inspection->vm, thread, snapshot, arena);
     if (!thread->name)

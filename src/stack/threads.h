@@ -8,6 +8,7 @@ struct thread {
     pid_t nid;            /* as the JVM sees it */
     uint64_t java_thread; /* the address of its JavaThread, or 0 */
     uint64_t stack_low, stack_high;
+    uint64_t object_field; /* as struct java_thread has it */
 
     /* From thread_describe. Strings are NULL when unknown. */
     const char *name;
@@ -19,6 +20,8 @@ struct thread {
     uint32_t status;      /* threadStatus */
     const char *state;    /* Thread.State */
     const char *vm_state; /* _thread_in_native and so on */
+    bool blocker_known;
+    uint64_t blocker; /* parkBlocker at the instant of the snapshot, or 0 for null */
 };
 
 typedef VEC(struct thread) thread_list;
@@ -28,6 +31,10 @@ bool threads_list(struct inspection *inspection, thread_list *threads, struct er
 
 struct capture_request thread_capture_request(const struct inspection *inspection,
                                               const struct thread *thread);
+
+/* Adds the thread's status and blocker, which could be another wait's if they were read later. */
+void thread_watch_status(const struct inspection *inspection, const struct thread *thread,
+                         struct capture_request *request);
 
 /* Reads names and states. `snapshot` may be NULL. The name is stored in `arena`. */
 void thread_describe(struct inspection *inspection, struct thread *thread,

@@ -124,11 +124,17 @@ void live_copy_thread(struct live_process *process, const struct capture_request
     uint64_t sp = snapshot->registers.value[target->cpu->sp];
     size_t size = live_stack_size(process, request, &snapshot->registers);
     snapshot->stack_address = sp - target->cpu->red_zone;
-    struct read_request reads[] = {
+    struct read_request reads[2 + WATCHED_WORDS] = {
         {snapshot->stack_address, snapshot_resize_stack(snapshot, size), size, false},
         record_read(request, snapshot),
     };
-    live_read_many(target, reads, COUNT_OF(reads));
+    size_t watched = 0;
+    for (; watched < WATCHED_WORDS && request->watched[watched]; watched++)
+        reads[2 + watched] = (struct read_request){
+            request->watched[watched], &snapshot->watched[watched].value, sizeof(uint64_t), false};
+    live_read_many(target, reads, 2 + watched);
+    for (size_t i = 0; i < WATCHED_WORDS; i++)
+        snapshot->watched[i].address = reads[2 + i].done ? request->watched[i] : 0;
     if (!reads[0].done)
         copy_readable_part(target, snapshot);
     if (!reads[1].done)
@@ -142,6 +148,7 @@ void live_copy_record(struct live_process *process, const struct capture_request
                       struct snapshot *snapshot)
 {
     struct read_request read = record_read(request, snapshot);
+    memset(snapshot->watched, 0, sizeof snapshot->watched);
     if (read.size && !target_read(&process->target, read.address, read.buffer, read.size))
         snapshot->record_size = 0;
 }

@@ -47,6 +47,7 @@ static void prepare_scratch(struct snapshot *scratch, size_t stack_size, size_t 
 
 static void keep_scratch(struct snapshot *scratch, struct snapshot *snapshot)
 {
+    memcpy(snapshot->watched, scratch->watched, sizeof snapshot->watched);
     snapshot->method = CAPTURE_STOPPED;
     snapshot->registers = scratch->registers;
     snapshot->stack_address = scratch->stack_address;

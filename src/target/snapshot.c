@@ -23,3 +23,15 @@ void snapshot_free(struct snapshot *snapshot)
     free(snapshot->record);
     *snapshot = (struct snapshot){0};
 }
+
+bool snapshot_watched(const struct snapshot *snapshot, uint64_t address, void *value, size_t size)
+{
+    for (size_t i = 0; i < WATCHED_WORDS; i++) {
+        uint64_t offset = address - snapshot->watched[i].address;
+        if (snapshot->watched[i].address && offset <= sizeof(uint64_t) - size) {
+            memcpy(value, (const uint8_t *)&snapshot->watched[i].value + offset, size);
+            return true;
+        }
+    }
+    return false;
+}

@@ -14,6 +14,10 @@ enum capture_method {
     CAPTURE_CORE,
 };
 
+enum {
+    WATCHED_WORDS = 2
+};
+
 /* Buffers are kept between captures into the same snapshot. A zeroed snapshot is empty. */
 struct snapshot {
     pid_t tid;
@@ -38,6 +42,11 @@ struct snapshot {
     uint8_t *record;
     size_t record_size;
     size_t record_capacity;
+
+    /* The request's watched words, copied at the same instant. An address of 0 marks none. */
+    struct {
+        uint64_t address, value;
+    } watched[WATCHED_WORDS];
 
     bool cpu_known;
     uint64_t cpu_ns;
@@ -70,6 +79,9 @@ static inline bool snapshot_word(const struct snapshot *snapshot, uint64_t addre
         *word = load_u64(bytes);
     return bytes != NULL;
 }
+
+/* A part of a watched word. False if the word was not watched. */
+bool snapshot_watched(const struct snapshot *snapshot, uint64_t address, void *value, size_t size);
 
 /* Where an unwinder stands. Each step moves it from a frame to that frame's caller. */
 struct cursor {

@@ -29,6 +29,8 @@ struct capture_request {
     /* One more block to copy at the same instant: the VM's record of the thread. May be empty. */
     uint64_t record_address;
     size_t record_size;
+    /* And words elsewhere that change as the thread runs, by address; 0 for none. */
+    uint64_t watched[WATCHED_WORDS];
 };
 
 struct read_request {

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from .jdks import Jdk
 from .jpns import Json, frame_name
 
 CALLEES = {
@@ -32,9 +31,9 @@ TIERS: dict[str, tuple[list[str], int, int | None]] = {
 }
 
 
-def compile_commands(jdk: Jdk) -> list[str]:
+def compile_commands(release: int) -> list[str]:
     commands = ["quiet", "dontinline,Steps::far*", "exclude,Steps::slow*"]
-    collector = ["-XX:+UseG1GC"] if jdk.release == 8 else []
+    collector = ["-XX:+UseG1GC"] if release == 8 else []
     return [*collector, *(f"-XX:CompileCommand={command}" for command in commands)]
 
 
