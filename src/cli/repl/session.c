@@ -96,7 +96,6 @@ void session_follow_jvm(struct session *session)
     if (session->jvm == JVM_IN_CORE || session->jvm == JVM_ENDED)
         return;
     if (!live_is_alive(target)) {
-        live_thaw(target);
         session->jvm = JVM_ENDED;
         notice("the JVM has ended; the snapshot's stacks, locals and locks stay usable");
         return;

@@ -272,10 +272,11 @@ static void offer_members(struct session *session, const struct shown_value *val
                           struct completions *completions)
 {
     struct error ignored;
+    struct array array;
     member_list members = {0};
     if (!can_look_into(session, value, "", &ignored))
         return;
-    if (value->java.object.klass->layout_helper < 0)
+    if (object_array(session->inspection->vm, value->java.object, &array))
         completions_offer(completions, "length");
     list_members(session->inspection->vm, value, &members);
     VEC_EACH(&members, member)
