@@ -1,6 +1,8 @@
 libjpns_a_SOURCES = \
 	src/analysis/address.c \
 	src/analysis/address.h \
+	src/analysis/code_watch.c \
+	src/analysis/code_watch.h \
 	src/analysis/crash.c \
 	src/analysis/crash.h \
 	src/analysis/crash_facts.h \
@@ -149,6 +151,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/class_path.h \
 	src/hotspot/code_cache.c \
 	src/hotspot/code_cache.h \
+	src/hotspot/code_freeing.c \
+	src/hotspot/code_freeing.h \
 	src/hotspot/collections.c \
 	src/hotspot/collections.h \
 	src/hotspot/constant_pool.c \

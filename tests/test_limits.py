@@ -188,7 +188,7 @@ def check_churn_stack(frames, complete):
     return numbers
 
 
-ENGINES = ["ptrace"]
+ENGINES = ["auto", "ptrace"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -219,8 +219,8 @@ def test_samples_that_jpns_slept_through_are_counted_as_lost(jvm, perf):
 
         with spawn([jpns.PATH, "sample", "-r", 5000, "-f", "json", *perf, jvm],
                    stdout=subprocess.PIPE) as process:
-            # The thread that empties the rings starts just before the JVM's threads are armed.
-            wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 1, "sampling")
+            events = len(os.listdir(f"/proc/{jvm}/task")) * len(os.sched_getaffinity(0))
+            wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/fd")) > events, "the events")
             let_it_burn(0.2)
             process.send_signal(signal.SIGSTOP)
             let_it_burn(0.5)
@@ -230,6 +230,18 @@ def test_samples_that_jpns_slept_through_are_counted_as_lost(jvm, perf):
             profile = json.load(process.stdout)
     assert profile["lost"] > 500
     assert profile["samples"] + profile["lost"] <= 1.2 * 5 * profile["jvm_cpu_ms"]
+
+
+@pytest.mark.min_jdk(21)
+def test_a_virtual_thread_is_sampled_under_its_own_name(newest_jdk, launch, engine):
+    virtual = launch(newest_jdk, "Virtual", 1)
+    for mode in ("cpu", "wall"):
+        gather(virtual, "mounted", 1, "-m", mode, *engine)
+        taken = stacks(profiles.sample(virtual, "-d", "300ms", "-m", mode, "-t", "mount*", *engine))
+        assert {stack.thread for stack in taken} == {"mounted"}
+        assert percent(taken, lambda stack: stack.names.count("Virtual.descend") == 201) > 90
+        assert not any("ForkJoinPool" in name for stack in taken for name in stack.names)
+    jpns.run("sample", "-d", "100ms", "-t", "parked-*", "-f", "json", *engine, virtual, status=1)
 
 
 @pytest.fixture(scope="module")

@@ -46,6 +46,7 @@ struct profile {
 
     VEC(const struct location *) frames;
     VEC(struct profile_stack *) stacks;
+    struct profile_stack unwanted; /* what is counted here is no part of the profile */
 
     struct intern_pool strings, locations, stack_keys;
     struct map calls;
@@ -69,7 +70,8 @@ static inline void profile_count(struct profile *profile, struct profile_stack *
                                  uint64_t samples)
 {
     stack->count += samples;
-    profile->samples += samples;
+    if (stack != &profile->unwanted)
+        profile->samples += samples;
 }
 
 /* Call before sites come from another inspection, which numbers its own from 0. */

@@ -1,6 +1,7 @@
 #include "analysis/recorder.h"
 
 #include "stack/symboliser.h"
+#include "stack/virtual.h"
 #include "target/live.h"
 
 enum {
@@ -11,7 +12,6 @@ void recorder_advance(struct recorder *recorder)
 {
     inspection_advance(recorder->inspection);
     recorder->batch++;
-    recorder->sites_before_batch = recorder->sites_made;
 }
 
 static void walk_once(struct recorder *recorder, struct sampled_thread *thread,
@@ -20,7 +20,8 @@ static void walk_once(struct recorder *recorder, struct sampled_thread *thread,
     struct inspection *inspection = recorder->inspection;
     struct stack *stack = &recorder->stack;
     walk_stack(inspection, &thread->thread, snapshot, stack);
-    if (snapshot->method != CAPTURE_SAMPLED || stack->end == WALK_COMPLETE || thread->exited)
+    if (snapshot->method != CAPTURE_SAMPLED || stack->end == WALK_COMPLETE ||
+        stack->end == WALK_CONTINUATION_CHANGED || thread->exited)
         return;
     if (stack->end == WALK_STACK_NOT_COPIED)
         stack_tail_bridge_gap(inspection->target, snapshot);
@@ -42,7 +43,6 @@ bool recorder_walk(struct recorder *recorder, struct sampled_thread *thread,
     int attempts = snapshot->method == CAPTURE_SAMPLED ? SAMPLE_WALK_ATTEMPTS : 1;
     while (attempts-- > 0) {
         walk_once(recorder, thread, snapshot);
-        recorder->incomplete_reason = walk_end_reason(recorder->stack.end);
         if (library_watch_confirms(&recorder->libraries, inspection, &recorder->stack,
                                    recorder->batch))
             return recorder->stack.end == WALK_COMPLETE || live_is_alive(inspection->target);
@@ -50,29 +50,27 @@ bool recorder_walk(struct recorder *recorder, struct sampled_thread *thread,
     return false;
 }
 
-void recorder_doubt_new_code(struct recorder *recorder)
+void recorder_rehearse(struct recorder *recorder, struct sampled_thread *thread,
+                       const struct snapshot *snapshot)
 {
-    struct stack *stack = &recorder->stack;
-    if (stack->end == WALK_COMPLETE || stack->end == WALK_STACK_NOT_COPIED)
-        return;
-    for (size_t i = 0; i < stack->frames.count; i++) {
-        const struct frame *frame = &stack->frames.items[i];
-        if ((frame->kind == FRAME_COMPILED || frame->kind == FRAME_INTERPRETED) &&
-            symbolise(recorder->inspection, frame)->number >= recorder->sites_before_batch) {
-            stack->frames.count = i;
-            recorder->incomplete_reason = "code may have been replaced since the sample";
-        }
-    }
+    if (recorder_walk(recorder, thread, snapshot))
+        VEC_EACH(&recorder->stack.frames, frame)
+            code_watch_note(&recorder->code, frame, symbolise(recorder->inspection, frame));
+}
+
+void recorder_load_kernel_symbols(struct recorder *recorder)
+{
+    if (!recorder->kernel_symbols_read)
+        kernel_symbols_load(&recorder->kernel_symbols, "/proc/kallsyms");
+    recorder->kernel_symbols_read = true;
 }
 
 static const struct profile_call *call_kernel(struct recorder *recorder,
                                               const struct profile_call *caller,
                                               const uint64_t *pcs, size_t count)
 {
-    if (count && !recorder->kernel_symbols_read) {
-        kernel_symbols_load(&recorder->kernel_symbols, "/proc/kallsyms");
-        recorder->kernel_symbols_read = true;
-    }
+    if (count)
+        recorder_load_kernel_symbols(recorder);
     bool in_unnamed_run = false;
     for (size_t i = count; i-- > 0;) {
         /* All but the top pc are return addresses, which may lie just past their function. */
@@ -86,7 +84,7 @@ static const struct profile_call *call_kernel(struct recorder *recorder,
     return caller;
 }
 
-static const struct profile_call *call_frames(struct recorder *recorder)
+static const struct profile_call *call_frames(struct recorder *recorder, const struct stack *stack)
 {
     static const struct location gap = {
         .kind = LOCATION_STUB,
@@ -96,11 +94,10 @@ static const struct profile_call *call_frames(struct recorder *recorder)
         .short_symbol = "[missing frames]",
     };
     const struct profile_call *call = NULL;
-    for (size_t i = recorder->stack.frames.count; i-- > 0;) {
-        const struct frame *frame = &recorder->stack.frames.items[i];
+    for (size_t i = stack->frames.count; i-- > 0;) {
+        const struct frame *frame = &stack->frames.items[i];
         const struct site *site = symbolise(recorder->inspection, frame);
-        if (site->number >= recorder->sites_made)
-            recorder->sites_made = site->number + 1;
+        code_watch_note(&recorder->code, frame, site);
         call = profile_call_site(recorder->profile, call, site);
         if (frame->flags & FRAME_AFTER_GAP)
             call = profile_call(recorder->profile, call, &gap);
@@ -108,20 +105,51 @@ static const struct profile_call *call_frames(struct recorder *recorder)
     return call;
 }
 
+static struct profile_stack *enter_part(struct recorder *recorder, struct stack part,
+                                        const struct thread *thread,
+                                        const struct snapshot *snapshot, const uint64_t *kernel_pcs,
+                                        size_t kernel_count)
+{
+    const char *reason = walk_end_reason(part.end);
+    if (snapshot->method == CAPTURE_SAMPLED) {
+        size_t trusted = code_watch_trusted_frames(&recorder->code, recorder->inspection, &part);
+        if (trusted < part.frames.count)
+            reason = "code may have been replaced since the sample";
+        part.frames.count = trusted;
+    }
+    const struct profile_call *top =
+        call_kernel(recorder, call_frames(recorder, &part), kernel_pcs, kernel_count);
+    const char *name = thread->name ? thread->name : "[unnamed]";
+    if (thread->is_virtual && (!thread->name || !thread->name[0]))
+        name = "[virtual threads]";
+    return profile_stack(recorder->profile, top, name, thread->tid, reason);
+}
+
 struct profile_stack *recorder_enter(struct recorder *recorder, struct sampled_thread *thread,
-                                     const uint64_t *kernel_pcs, size_t kernel_count)
+                                     const struct snapshot *snapshot, const uint64_t *kernel_pcs,
+                                     size_t kernel_count)
 {
     thread->active = true;
-    const struct profile_call *top =
-        call_kernel(recorder, call_frames(recorder), kernel_pcs, kernel_count);
-    return profile_stack(recorder->profile, top, thread->name, thread->thread.tid,
-                         recorder->incomplete_reason);
+    struct stack part = recorder->stack, carrier_part;
+    struct thread owner = thread->thread;
+    struct arena names = {0};
+    bool wanted = thread->matches;
+    if (stack_split(&recorder->stack, &part, &carrier_part)) {
+        owner = thread_mounted(recorder->inspection, &owner, snapshot, &carrier_part, &names);
+        wanted |= roster_matches(recorder->roster, &owner);
+    }
+    struct profile_stack *entry =
+        wanted ? enter_part(recorder, part, &owner, snapshot, kernel_pcs, kernel_count)
+               : &recorder->profile->unwanted;
+    arena_free(&names);
+    return entry;
 }
 
 void recorder_use_inspection(struct recorder *recorder, struct inspection *inspection)
 {
     recorder->inspection = inspection;
-    recorder->sites_made = 0;
+    code_watch_free(&recorder->code);
+    code_watch_mark_drain(&recorder->code, inspection);
     library_watch_free(&recorder->libraries);
     profile_forget_sites(recorder->profile);
 }
@@ -131,5 +159,6 @@ void recorder_free(struct recorder *recorder)
     stack_free(&recorder->stack);
     stack_free(&recorder->completed);
     library_watch_free(&recorder->libraries);
+    code_watch_free(&recorder->code);
     kernel_symbols_free(&recorder->kernel_symbols);
 }

@@ -1,6 +1,7 @@
 #include "analysis/roster.h"
 
 #include "base/clock.h"
+#include "hotspot/heap.h"
 
 enum {
     /* Listing takes at most 1/30 of the time when threads come and go, and else 1/200. */
@@ -28,6 +29,13 @@ bool roster_listing_due(const struct roster *roster, uint64_t now_ns)
     return age > ROUTINE_INTERVAL_NS && age > ROUTINE_SHARE * roster->listing_cost_ns;
 }
 
+bool roster_matches(struct roster *roster, const struct thread *thread)
+{
+    bool matches = thread_matches(thread, roster->selectors, roster->selector_count);
+    roster->ever_selected |= matches;
+    return matches;
+}
+
 void roster_rename(struct roster *roster, struct sampled_thread *thread, const char *name)
 {
     if (strcmp(thread->name, name) != 0) {
@@ -36,8 +44,8 @@ void roster_rename(struct roster *roster, struct sampled_thread *thread, const c
         thread->resting_stack = NULL;
     }
     thread->thread.name = thread->name;
-    thread->selected = thread_matches(&thread->thread, roster->selectors, roster->selector_count);
-    roster->ever_selected |= thread->selected;
+    thread->matches = roster_matches(roster, &thread->thread);
+    thread->selected = thread->matches || thread->is_carrier;
 }
 
 struct sampled_thread *roster_add(struct roster *roster, pid_t tid)
@@ -49,7 +57,7 @@ struct sampled_thread *roster_add(struct roster *roster, pid_t tid)
     thread->thread.tid = tid;
     thread->born_while_sampling = roster->listed_ns != 0;
     thread->name = alloc_string("[unnamed]");
-    thread->selected = roster->selector_count == 0;
+    thread->selected = thread->matches = roster->selector_count == 0;
     map_put(&roster->by_tid, (uint64_t)tid, thread);
     VEC_PUSH(&roster->threads, thread);
     return thread;
@@ -60,6 +68,13 @@ static void free_thread(struct sampled_thread *thread)
     stack_tail_free(thread->tail);
     free(thread->name);
     free(thread);
+}
+
+static bool is_carrier(struct inspection *inspection, const struct thread *thread)
+{
+    struct object object;
+    return thread->object && object_at(inspection->vm, thread->object, &object) && object.klass &&
+           strcmp(object.klass->name, "jdk.internal.misc.CarrierThread") == 0;
 }
 
 static void update_thread(struct roster *roster, struct inspection *inspection,
@@ -82,6 +97,7 @@ static void update_thread(struct roster *roster, struct inspection *inspection,
     thread->listed = true;
     thread->active = false;
     thread_describe(inspection, &thread->thread, NULL, names);
+    thread->is_carrier = roster->selector_count && is_carrier(inspection, &thread->thread);
     roster_rename(roster, thread, thread->thread.name ? thread->thread.name : thread->name);
     /* The JVM takes a moment to record a thread that it has started. */
     if (is_new && !listed->java_thread)

@@ -8,7 +8,9 @@
 struct sampled_thread {
     struct thread thread; /* only the tid, until it has been listed */
     char *name;           /* never NULL */
-    bool selected;
+    bool matches;         /* the selectors */
+    bool selected;        /* it matches, or it may carry a virtual thread that does */
+    bool is_carrier;
     bool born_while_sampling;
     bool listed;
     bool exited;
@@ -63,5 +65,7 @@ static inline struct sampled_thread *roster_find(const struct roster *roster, pi
 /* Adds a thread that has just started. It replaces one that had the same tid. */
 struct sampled_thread *roster_add(struct roster *roster, pid_t tid);
 void roster_rename(struct roster *roster, struct sampled_thread *thread, const char *name);
+
+bool roster_matches(struct roster *roster, const struct thread *thread);
 
 void roster_free(struct roster *roster);

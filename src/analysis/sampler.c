@@ -10,11 +10,10 @@
 
 enum {
     SITES_WORTH_FREEING = 500,
+    THREADS_TO_REHEARSE = 8,
     BLOAT_FACTOR = 3,
 };
 
-/* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
-#define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
 #define ACCOUNTING_INTERVAL_NS (200 * NS_PER_MS)
 #define COUNT_INTERVAL_NS (5 * NS_PER_MS)
 #define LONGEST_WAIT_NS (250 * NS_PER_MS)
@@ -27,6 +26,21 @@ static bool polls(const struct sampler *sampler)
 static void forbid_needless_stops(const struct sampler *sampler)
 {
     live_set_never_stop(sampler_target(sampler), sampler->perf || !sampler->options.may_stop);
+}
+
+static void rehearse_snapshot(struct sampler *sampler, struct sampled_thread *thread,
+                              const struct snapshot *snapshot)
+{
+    recorder_rehearse(&sampler->recorder, thread, snapshot);
+}
+
+/* The first walks load libc and libjvm, which would leave the first samples to go stale. */
+static void rehearse(struct sampler *sampler)
+{
+    live_set_never_stop(sampler_target(sampler), true);
+    for (size_t i = 0; i < sampler->roster.threads.count && i < THREADS_TO_REHEARSE; i++)
+        VEC_PUSH(&sampler->wanted, sampler->roster.threads.items[i]);
+    sampler_capture_wanted(sampler, rehearse_snapshot);
 }
 
 /* Fails only if no engine can serve. */
@@ -90,8 +104,12 @@ struct sampler *sampler_start(struct inspection *inspection, struct profile *pro
     sampler->roster.selectors = options->selectors;
     sampler->roster.selector_count = options->selector_count;
     sampler->recorder.profile = profile;
+    sampler->recorder.roster = &sampler->roster;
     recorder_use_inspection(&sampler->recorder, inspection);
-    if (!roster_list(&sampler->roster, inspection, error) || !choose_engine(sampler, error)) {
+    bool listed = roster_list(&sampler->roster, inspection, error);
+    if (listed && !options->at_once)
+        rehearse(sampler);
+    if (!listed || !choose_engine(sampler, error)) {
         sampler_stop(sampler);
         return NULL;
     }
@@ -196,10 +214,8 @@ static void tick(struct sampler *sampler, uint64_t now)
 bool sampler_step(struct sampler *sampler)
 {
     uint64_t now = monotonic_ns();
-    if (sampler->perf && now >= sampler->drain_ns) {
-        sampler->drain_ns = now + DRAIN_INTERVAL_NS;
+    if (sampler->perf && now >= sampler->drain_ns)
         perf_engine_drain(sampler);
-    }
     now = monotonic_ns();
     if (polls(sampler) && now >= sampler->tick_ns)
         tick(sampler, now);
@@ -227,7 +243,7 @@ void sampler_clear_profile(struct sampler *sampler)
 
 bool sampler_inspection_is_bloated(const struct sampler *sampler)
 {
-    return sampler->recorder.sites_made >
+    return sampler->recorder.code.sites_made >
            BLOAT_FACTOR * sampler->recorder.profile->sites_used + SITES_WORTH_FREEING;
 }
 

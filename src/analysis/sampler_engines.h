@@ -32,12 +32,11 @@ struct sampler {
     /* perf events, or NULL */
     struct perf *perf;
     struct perf_batch batch;
-    uint64_t drain_ns;
+    uint64_t drain_ns, hurry_until_ns;
     uint64_t next_scan_ns, next_reap_ns;
     bool arms_lazily; /* only the threads that use CPU */
     uint64_t covered_listing_ns;
     uint64_t newest_mapping_ns, refreshes_seen;
-    uint64_t drained_epoch;
 
     /* What the profile has been told so far. */
     uint64_t accounted_ns, accounted_cpu_ns;

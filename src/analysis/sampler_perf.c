@@ -4,8 +4,12 @@
  */
 #include "analysis/sampler_engines.h"
 #include "base/clock.h"
-#include "hotspot/vm.h"
 
+/* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
+#define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
+/* A virtual thread's frames in the heap last only until it yields, so some need more haste. */
+#define HURRIED_DRAIN_NS NS_PER_MS
+#define HURRY_FOR_NS NS_PER_SECOND
 /* In wall mode a thread that was seen running waits for its next sample, so they come this often.
  */
 #define WALL_PERIOD_LIMIT_NS (4 * NS_PER_MS)
@@ -78,6 +82,9 @@ bool perf_engine_start(struct sampler *sampler, struct error *error)
         options.period_ns = WALL_PERIOD_LIMIT_NS;
     struct target *target = sampler_target(sampler);
     sampler->perf = perf_open(target->pid, target->cpu, &options, error);
+    if (sampler->perf && perf_samples_kernel(sampler->perf) && !wall && !sampler->options.at_once)
+        recorder_load_kernel_symbols(&sampler->recorder);
+    code_watch_mark_drain(&sampler->recorder.code, sampler->recorder.inspection);
     if (sampler->perf && !arm_first_threads(sampler, error)) {
         perf_close(sampler->perf);
         sampler->perf = NULL;
@@ -145,13 +152,6 @@ static bool library_came_later(struct sampler *sampler, const struct perf_sample
     return false;
 }
 
-/* Changes when the JVM may have unloaded classes. */
-static uint64_t metadata_epoch(const struct sampler *sampler)
-{
-    const struct vm *vm = sampler->recorder.inspection->vm;
-    return vm ? vm->metadata_epoch : 0;
-}
-
 static struct profile_stack *enter_sample(struct sampler *sampler, struct sampled_thread *thread,
                                           const struct perf_sample *sample)
 {
@@ -161,11 +161,11 @@ static struct profile_stack *enter_sample(struct sampler *sampler, struct sample
         !recorder_walk(&sampler->recorder, thread, &snapshot) ||
         library_came_later(sampler, sample))
         return NULL;
-    if (metadata_epoch(sampler) != sampler->drained_epoch)
-        recorder_doubt_new_code(&sampler->recorder);
+    if (sampler->recorder.stack.end == WALK_CONTINUATION_CHANGED)
+        sampler->hurry_until_ns = monotonic_ns() + HURRY_FOR_NS;
     const uint64_t *kernel_pcs =
         sample->kernel_count ? batch->kernel_pcs.items + sample->kernel_start : NULL;
-    return recorder_enter(&sampler->recorder, thread, kernel_pcs, sample->kernel_count);
+    return recorder_enter(&sampler->recorder, thread, &snapshot, kernel_pcs, sample->kernel_count);
 }
 
 static void tell_stack_base(struct sampler *sampler, const struct sampled_thread *thread)
@@ -200,6 +200,10 @@ static void record_sample(struct sampler *sampler, const struct perf_sample *sam
 void perf_engine_drain(struct sampler *sampler)
 {
     struct perf_batch *batch = &sampler->batch;
+    uint64_t now = monotonic_ns();
+    sampler->drain_ns =
+        now + (now < sampler->hurry_until_ns ? HURRIED_DRAIN_NS : DRAIN_INTERVAL_NS);
+    code_watch_mark_drain(&sampler->recorder.code, sampler->recorder.inspection);
     perf_take(sampler->perf, batch);
     if (!sampler->options.wall)
         sampler->recorder.profile->lost += batch->lost;
@@ -213,5 +217,4 @@ void perf_engine_drain(struct sampler *sampler)
     recorder_advance(&sampler->recorder);
     VEC_EACH(&batch->samples, sample)
         record_sample(sampler, sample);
-    sampler->drained_epoch = metadata_epoch(sampler);
 }

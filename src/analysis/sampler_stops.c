@@ -47,7 +47,7 @@ static void record_snapshot(struct sampler *sampler, struct sampled_thread *thre
         map_put(&sampler->resting_pcs, snapshot->registers.pc, sampler);
     else if (!was_only_waking(sampler, thread, snapshot) &&
              recorder_walk(recorder, thread, snapshot))
-        spend_cpu(sampler, thread, recorder_enter(recorder, thread, NULL, 0));
+        spend_cpu(sampler, thread, recorder_enter(recorder, thread, snapshot, NULL, 0));
     if (snapshot->cpu_known)
         thread->run_count = snapshot->run_count;
 }

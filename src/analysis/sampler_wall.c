@@ -15,7 +15,7 @@ static void record_snapshot(struct sampler *sampler, struct sampled_thread *thre
     if (snapshot->method == CAPTURE_FAILED && sampler->perf) {
         owe_running_sample(sampler, thread);
     } else if (recorder_walk(recorder, thread, snapshot)) {
-        struct profile_stack *stack = recorder_enter(recorder, thread, NULL, 0);
+        struct profile_stack *stack = recorder_enter(recorder, thread, snapshot, NULL, 0);
         profile_count(recorder->profile, stack, 1);
         if (snapshot->method != CAPTURE_FAILED)
             thread->resting_stack = stack;

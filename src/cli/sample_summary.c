@@ -6,12 +6,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "hotspot/vm.h"
+#include "stack/walker.h"
 
 enum {
     SAMPLES_TO_JUDGE_COVERAGE = 50
 };
 
 static const double poor_coverage = 0.85;
+static const double many_cut_percent = 5;
 
 static double seconds(uint64_t ns)
 {
@@ -96,7 +98,8 @@ static void advise_on_coverage(const struct profile *profile)
     uint64_t covered_ns = (profile->samples + profile->lost) * period_ns;
     if (profile->target_cpu_ns < SAMPLES_TO_JUDGE_COVERAGE * period_ns) {
         if (!profile->samples)
-            notice("the JVM used next to no CPU; -m wall shows where its threads wait");
+            notice(
+                "the JVM used too little CPU for a sample; -m wall shows where its threads wait");
     } else if ((double)covered_ns < poor_coverage * (double)profile->target_cpu_ns) {
         notice("the samples cover %.0f%% of the JVM's %.1f s of CPU time. %s",
                percent(covered_ns, profile->target_cpu_ns), seconds(profile->target_cpu_ns),
@@ -105,6 +108,22 @@ static void advise_on_coverage(const struct profile *profile)
                      "briefly need a higher --rate"
                    : "Threads that run only briefly need a higher --rate");
     }
+}
+
+/* These two ends come of walking a stack later than it was copied. */
+static void advise_on_engine(const struct profile *profile)
+{
+    uint64_t cut = 0;
+    VEC_EACH(&profile->stacks, stack) {
+        const char *reason = (*stack)->incomplete_reason;
+        if (reason && (strcmp(reason, walk_end_reason(WALK_STACK_NOT_COPIED)) == 0 ||
+                       strcmp(reason, walk_end_reason(WALK_CONTINUATION_CHANGED)) == 0))
+            cut += (*stack)->count;
+    }
+    if (strcmp(profile->engine, "perf") == 0 && percent(cut, profile->samples) > many_cut_percent)
+        notice(
+            "perf events could not give %.0f%% of the stacks whole; --engine ptrace may do better",
+            percent(cut, profile->samples));
 }
 
 static bool has_guessed_inlining(const struct profile *profile)
@@ -121,6 +140,7 @@ void summary_print_advice(const struct sampling *sampling)
     modules_report_gaps(sampling->inspection->modules);
     if (!profile->wall && !sampling->options->threads.count)
         advise_on_coverage(profile);
+    advise_on_engine(profile);
     const struct vm *vm = sampling->inspection->vm;
     if (vm && !vm->records_every_pc && has_guessed_inlining(profile))
         notice(

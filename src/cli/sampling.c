@@ -43,6 +43,7 @@ bool sampling_start(struct sampling *sampling, bool wall, struct error *error)
         .may_use_perf = options->engine != ENGINE_PTRACE,
         .must_use_perf = options->engine == ENGINE_PERF,
         .may_stop = !options->never_stop,
+        .at_once = options->launch != NULL,
         .selectors = options->threads.items,
         .selector_count = options->threads.count,
     };

@@ -14,12 +14,12 @@
 
 enum {
     SMALLEST_RING = 2 * PERF_RECORD_LIMIT,
-    LARGEST_RING = 16 << 20,
+    LARGEST_RING = 8 << 20,
     ALL_RINGS_LIMIT = 256 << 20,
     SAMPLES_BETWEEN_JITTERS = 64,
 };
 
-#define RING_SPAN_NS (100 * NS_PER_MS)
+#define RING_SPAN_NS (50 * NS_PER_MS)
 #define MAPPING_MEMORY_NS (10 * NS_PER_SECOND)
 
 struct event {

@@ -62,7 +62,7 @@ def gather(target: object, thread: str, samples: int, *arguments: object,
     A loaded machine also adds noise, so it takes up to five times as many if they have not settled.
     """
     gathered: list[Stack] = []
-    for _ in range(100):
+    for _ in range(20 + samples // 10):
         gathered += stacks(sample(target, "-d", "600ms", *arguments, **options), thread)
         if count(gathered) >= samples and (settled(gathered) or count(gathered) >= 5 * samples):
             return gathered
