@@ -200,6 +200,21 @@ def test_debuginfod(plugin, debuginfod, tmp_path):
     assert library.names(env=env) == WITH_DWARF
 
 
+@pytest.mark.plain_only
+def test_debuginfod_gives_a_core_its_missing_library(plugin, debuginfod, tmp_path):
+    files, _, env = debuginfod
+    library = plugin().load()
+    library.jvm = core = testkit.gcore(library.jvm, tmp_path / "core")
+    files[f"/buildid/{library.build_id}/executable"] = library.path.read_bytes()
+    library.path.unlink()
+    assert library.names("--debuginfo", "none") == WITH_EXPORTS
+    fetched = library.names(env=env)
+    core.unlink()
+    if "static build" in library.stderr:
+        pytest.skip("a static build has no debuginfod")
+    assert fetched == WITH_DWARF
+
+
 def test_only_gnu_debugdata(plugin, tmp_path):
     library = plugin()
     mini = tmp_path / "mini"

@@ -33,7 +33,22 @@ bool code_is_signal_return(struct modules *modules, uint64_t address)
 {
     struct code_window window;
     read_window(modules, address, &window);
-    return modules->machine->is_signal_return(&window);
+    return modules->machine->signal_return_size(window.after) != 0;
+}
+
+uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrupted)
+{
+    struct code_window window;
+    read_window(module->modules, pc, &window);
+    for (size_t back = 0; back <= (interrupted ? window.before.size : 0); back++) {
+        struct span code = {window.after.bytes - back, window.after.size + back};
+        size_t size = module->modules->machine->signal_return_size(code);
+        /* While the kernel runs the system call, the pc is already past the trampoline's end. */
+        struct function_bounds next;
+        if (back < size || (size && back == size && !code_function_at(module, pc, &next)))
+            return pc - back;
+    }
+    return 0;
 }
 
 bool code_is_newborn(struct modules *modules, const struct registers *registers)

@@ -5,6 +5,8 @@
 #include "native/module.h"
 
 bool code_is_signal_return(struct modules *modules, uint64_t address);
+/* The start of the signal trampoline that a frame is in, or 0. */
+uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrupted);
 /* Whether a return address lies in a program's entry point, or where clone starts a thread. */
 bool code_is_first_frame(struct module *module, uint64_t address);
 bool code_is_newborn(struct modules *modules, const struct registers *registers);

@@ -74,22 +74,25 @@ static bool is_cheap_rust(const char *symbol)
     return true;
 }
 
+static bool print(const char *symbol, int options, struct output *output)
+{
+    output->length = 0;
+    output->overflowed = false;
+    if (is_cheap_rust(symbol) && rust_demangle_callback(symbol, options, append_rust, output))
+        return !output->overflowed;
+    output->length = 0;
+    return is_cheap_cplus(symbol) && cplus_demangle_v3_callback(symbol, options, append, output);
+}
+
+/* NULL on failure. */
 static const char *demangled(const char *symbol, int options, struct arena *arena)
 {
     struct output output;
-    output.length = 0;
-    output.overflowed = false;
     if (setjmp(output.too_long))
-        return symbol;
-    bool done =
-        is_cheap_rust(symbol) && rust_demangle_callback(symbol, options, append_rust, &output);
-    if (!done) {
-        output.length = 0;
-        done =
-            is_cheap_cplus(symbol) && cplus_demangle_v3_callback(symbol, options, append, &output);
-    }
-    done = done && output.length && !output.overflowed;
-    return done ? arena_string(arena, output.text, output.length) : symbol;
+        return NULL;
+    if (!print(symbol, options, &output) || !output.length)
+        return NULL;
+    return arena_string(arena, output.text, output.length);
 }
 
 void demangle_into(struct native_function *function, const char *symbol, struct arena *arena)
@@ -98,7 +101,10 @@ void demangle_into(struct native_function *function, const char *symbol, struct 
     if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') ||
         strnlen(symbol, MANGLED_LIMIT + 1) > MANGLED_LIMIT)
         return;
-    function->name = demangled(symbol, DMGL_PARAMS | DMGL_ANSI, arena);
-    if (function->name != symbol)
-        function->short_name = demangled(symbol, DMGL_ANSI, arena);
+    const char *name = demangled(symbol, DMGL_PARAMS | DMGL_ANSI, arena);
+    if (!name)
+        return;
+    const char *short_name = demangled(symbol, DMGL_ANSI, arena);
+    function->name = name;
+    function->short_name = short_name ? short_name : name;
 }

@@ -43,8 +43,8 @@ void native_describe(struct module *module, uint64_t address, bool is_return_add
     description->offset = address - module->bias;
     describe_nothing(description);
     /* A signal handler returns to the start of its trampoline, and not to behind a call. */
-    bool after_call = is_return_address && !code_is_signal_return(module->modules, address);
-    uint64_t file_address = description->offset - after_call;
+    uint64_t trampoline = code_signal_return_at(module, address, !is_return_address);
+    uint64_t file_address = (trampoline ? trampoline : address - is_return_address) - module->bias;
 
     struct source_positions positions;
     module_source_positions(module, file_address, &positions);

@@ -20,7 +20,8 @@ struct machine {
     bool (*decode)(struct span code, uint64_t address, struct instruction *instruction);
     /* The call that ends at the window's address, if there is one. */
     bool (*call_before)(const struct code_window *code, struct instruction *call);
-    bool (*is_signal_return)(const struct code_window *code);
+    /* The size of the signal trampoline that the code starts with, or 0. */
+    size_t (*signal_return_size)(struct span code);
     /* The address follows the call that clone makes on a new thread's stack. */
     bool (*is_thread_start)(const struct code_window *code);
     /* A thread that is interrupted here, inside clone, is the new one and has no frame yet. */

@@ -18,9 +18,9 @@ static bool is_system_call(struct span code, uint32_t number)
            load_u32(code.bytes + 4) == SVC_0;
 }
 
-static bool is_signal_return(const struct code_window *code)
+static size_t signal_return_size(struct span code)
 {
-    return is_system_call(code->after, SYSCALL_RT_SIGRETURN);
+    return is_system_call(code, SYSCALL_RT_SIGRETURN) ? 8 : 0;
 }
 
 static bool call_before(const struct code_window *code, struct instruction *call)
@@ -55,7 +55,7 @@ const struct machine machine_aarch64 = {
     .decode = decode_aarch64,
     .call_before = call_before,
     .is_newborn = is_newborn,
-    .is_signal_return = is_signal_return,
+    .signal_return_size = signal_return_size,
     .is_thread_start = is_thread_start,
     .signal_info_offset = 0,
     /* A siginfo_t, a ucontext_t up to uc_mcontext, and the fault address. */

@@ -44,10 +44,13 @@ static bool call_before(const struct code_window *code, struct instruction *call
 }
 
 /* mov $SYS_rt_sigreturn, %rax or %eax; syscall */
-static bool is_signal_return(const struct code_window *code)
+static size_t signal_return_size(struct span code)
 {
-    return starts_with(code->after, BYTES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")) ||
-           starts_with(code->after, BYTES("\xb8\x0f\0\0\0\x0f\x05"));
+    struct span wide = BYTES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05");
+    struct span narrow = BYTES("\xb8\x0f\0\0\0\x0f\x05");
+    if (starts_with(code, wide))
+        return wide.size;
+    return starts_with(code, narrow) ? narrow.size : 0;
 }
 
 /* syscall; ... xor %ebp, %ebp; ... call *REGISTER; ... mov $SYS_exit, %eax or %al; syscall */
@@ -83,7 +86,7 @@ const struct machine machine_x86_64 = {
     .decode = decode_x86_64,
     .call_before = call_before,
     .is_newborn = is_newborn,
-    .is_signal_return = is_signal_return,
+    .signal_return_size = signal_return_size,
     .is_thread_start = is_thread_start,
     .signal_info_offset = 304,
     .signal_registers_offset = 40, /* of uc_mcontext in a ucontext_t */

@@ -159,7 +159,7 @@ static enum rule_kind compile_row(struct module *module, uint64_t file_address, 
 const struct rule *module_compile_rule(struct module *module, uint64_t pc, bool interrupted)
 {
     struct rule *rule = ARENA_NEW(&module->arena, struct rule);
-    if (code_is_signal_return(module->modules, pc))
+    if (code_signal_return_at(module, pc, interrupted))
         rule->kind = RULE_SIGNAL;
     else if (!interrupted && code_is_first_frame(module, pc))
         rule->kind = RULE_ROOT;

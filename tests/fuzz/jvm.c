@@ -118,13 +118,19 @@ static int run(int (*command)(const struct options *), const char **words)
     return status;
 }
 
-static int dump(uint64_t flags)
+static int dump(uint64_t choice)
 {
-    const char *core = getenv("JPNS_FUZZ_CORE");
-    static const char *const formats[] = {"text", "json", "jstack", "text"};
-    return run(command_dump, (const char *[]){"jpns", "dump", "-f", formats[flags % 4], core,
-                                              flags & 4 ? "--virtual" : NULL,
-                                              flags & 8 ? "--locals" : NULL, NULL});
+    static const char *const options[][3] = {
+        {"-ftext", "--virtual", "--locals"},
+        {"-fjson", "--virtual", "--locals"},
+        {"-fjstack"},
+        {"-ftext", "--group"},
+        {"-fjson", "--group"},
+        {"-ftext"},
+    };
+    const char *const *chosen = options[choice % COUNT_OF(options)];
+    return run(command_dump, (const char *[]){"jpns", "dump", getenv("JPNS_FUZZ_CORE"), chosen[0],
+                                              chosen[1], chosen[2], NULL});
 }
 
 /* libjvm's tables and code would outnumber the rest. Its variables are read in small numbers. */
@@ -146,7 +152,7 @@ static void prepare(void)
     FUZZ_CHECK(core && (jvm.target = core_open(core, &(struct core_options){0}, &error)));
     jvm.modules = modules_new(jvm.target, &(struct native_options){.debuginfo = DEBUGINFO_NONE});
     jvm.learning = true;
-    FUZZ_CHECK(dump(12) == 0);
+    FUZZ_CHECK(dump(0) == 0);
     jvm.learning = false;
     thin_out_modules(&jvm.fields);
     thin_out_modules(&jvm.copied);

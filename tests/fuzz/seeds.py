@@ -143,6 +143,21 @@ def repl():
             for script, damage in zip(scripts * 2, [b""] * len(scripts) + noise(len(scripts), 190))]
 
 
+def options():
+    lines = ["dump -t 0x10 -o a.json --debuginfo=full --debug-dir . 1", "repl -c bt --freeze 1",
+             "sample -d 1.5m -r99 --loop 10s -o %p-%t.svg --mode wall -- java -jar a.jar"]
+    return [line.replace(" ", "\0").encode() for line in lines]
+
+
+def perf_ring():
+    def record(kind, *words):
+        return struct.pack(f"<IHH{len(words)}Q", kind, 0, 8 + 8 * len(words), *words)
+
+    sample = record(9, 7 << 32, 1, 2, 2, 1, 99, 2, *range(17), 16, 0, 0, 8)
+    others = b"".join(record(kind, *[0] * 9) for kind in (1, 2, 3, 4, 7))
+    return [b"\xfa" + sample + others]
+
+
 def procfs():
     return [b"7 (a) b) S 1 7 7 0 -1 4194304 1 0 0 0 3 4 0 0 20 0 19 0 5 6 7 8",
             b"Tgid:\t7\nTracerPid:\t0\nUid:\t1\t2\t3\t4\nGid:\t1\t2\t3\t4\nNSpid:\t7\t1\n"
@@ -164,6 +179,7 @@ def all_seeds():
         "cfi": cfi(), "elf": elf(), "demangle": demangle(), "core_notes": core_notes(),
         "core": core(), "vmstructs": vmstructs(), "repl_syntax": repl_syntax(), "procfs": procfs(),
         "zip": zip_archives(), "jvm": noise(16, 190), "repl": repl(),
+        "options": options(), "perf_ring": perf_ring(),
         **{name: noise(8, 64) for name in ("scopes", "line_table", "fields", "bytecode", "names")},
     }
 

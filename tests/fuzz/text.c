@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "base/unicode.h"
 #include "base/zip.h"
+#include "cli/options.h"
 #include "cli/repl/script.h"
 #include "cli/repl/syntax.h"
 #include "target/procfs.h"
@@ -39,6 +40,21 @@ FUZZ_TARGET(repl_syntax)
         if (result == SCRIPT_LINE)
             parse_line(text_string(&line));
     fclose(script.file);
+}
+
+/* Words with a NUL after each. They are only parsed, never run. */
+FUZZ_TARGET(options)
+{
+    AUTO_FREE char *text = fuzz_string(input);
+    char *words[16] = {(char[]){"jpns"}};
+    size_t count = 1;
+    for (size_t at = 0; at < input.size && count + 1 < COUNT_OF(words); at += strlen(text + at) + 1)
+        words[count++] = text + at;
+    struct options options;
+    struct error error;
+    if (!options_parse(&options, (int)count, words, &error))
+        FUZZ_CHECK(error.message[0]);
+    options_free(&options);
 }
 
 FUZZ_TARGET(procfs)

@@ -245,6 +245,12 @@ static void clone_and_signal_frames_need_no_tables(void **state)
     assert_register(X86_RBP, 110);
     assert_register(X86_RSP, 115);
     assert_int_equal(scene.cursor.registers.pc, 116);
+
+    for (uint64_t offset = 7; offset <= 9; offset += 2) { /* at the system call, and inside it */
+        stand_at(in(RESTORER, offset), true);
+        assert_int_equal(step(), NATIVE_STEPPED_SIGNAL);
+        assert_int_equal(scene.cursor.registers.pc, 116);
+    }
 }
 
 enum {
@@ -324,6 +330,8 @@ static void aarch64_clone_and_signal_frames_need_no_tables(void **state)
     assert_register(AARCH64_LR, 130);
     assert_register(AARCH64_SP, 131);
     assert_int_equal(scene.cursor.registers.pc, 132);
+    stand_at(in(SIGRETURN, 8), true);
+    assert_int_equal(step(), NATIVE_STEPPED_SIGNAL);
 }
 
 #define ON_X86_64(test) cmocka_unit_test_setup_teardown(test, load_x86_64, clear_scene)
