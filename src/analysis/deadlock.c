@@ -1,6 +1,7 @@
 #include "analysis/deadlock.h"
 
 #include "analysis/deadlock_words.h"
+#include "analysis/dump_virtual.h"
 #include "analysis/lock_owners.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -25,7 +26,7 @@ struct member {
     enum wait_kind kind;
     uint64_t monitor;
     uint64_t run_count, cpu_ns;
-    bool unmounted;
+    pid_t tid; /* 0 for an unmounted virtual thread */
 };
 
 struct candidate {
@@ -55,7 +56,7 @@ static struct member member_now(const struct dump *dump, size_t index)
                            .monitor = wait ? wait->monitor : 0,
                            .run_count = thread->run_count,
                            .cpu_ns = thread->cpu_ns,
-                           .unmounted = !thread->thread.tid};
+                           .tid = thread->thread.tid};
 }
 
 static void add_candidate(struct dump *dump, candidate_list *candidates, size_t start)
@@ -67,11 +68,8 @@ static void add_candidate(struct dump *dump, candidate_list *candidates, size_t 
         first = at < first ? at : first;
     }
     candidate.members = arena_alloc(&dump->arena, candidate.count * sizeof(struct member));
-    for (size_t i = 0, at = first; i < candidate.count; at = candidate.members[i++].owner) {
+    for (size_t i = 0, at = first; i < candidate.count; at = candidate.members[i++].owner)
         candidate.members[i] = member_now(dump, at);
-        if (candidate.members[i].unmounted)
-            candidate.rounds_needed = QUIET_ROUNDS_UNMOUNTED;
-    }
     VEC_PUSH(candidates, candidate);
 }
 
@@ -100,11 +98,30 @@ static void judge(const struct dump *dump, struct candidate *candidate)
         struct member *before = &candidate->members[i];
         struct member now = member_now(dump, before->thread);
         candidate->refuted |= now.owner != before->owner || now.monitor != before->monitor;
-        quiet &= now.kind == before->kind && now.run_count == before->run_count &&
-                 now.cpu_ns == before->cpu_ns;
+        quiet &= now.kind == before->kind && now.tid == before->tid &&
+                 now.run_count == before->run_count && now.cpu_ns == before->cpu_ns;
+        if (!now.tid)
+            candidate->rounds_needed = QUIET_ROUNDS_UNMOUNTED;
         *before = now;
     }
     candidate->quiet_rounds = quiet ? candidate->quiet_rounds + 1 : 0;
+}
+
+/* An unmounted thread that a collection has moved must be looked for again. */
+static void capture_afresh(struct dump *dump, const size_t *threads, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!dump->threads.items[threads[i]].thread.tid) {
+            dump->threads.items[threads[i]].captured = false;
+            dump->threads.items[threads[i]].locks = (struct thread_locks){0};
+        }
+    dump_capture(dump, threads, count);
+    bool lost = false;
+    for (size_t i = 0; i < count; i++)
+        lost |= !dump->threads.items[threads[i]].captured;
+    if (lost && dump->options.unmounted_virtual)
+        dump_add_unmounted(dump);
+    resolve_owners(dump);
 }
 
 static void confirm(struct dump *dump, candidate_list *candidates)
@@ -121,8 +138,7 @@ static void confirm(struct dump *dump, candidate_list *candidates)
             struct timespec pause = timespec_from_ns(round * ROUND_PAUSE_MS * NS_PER_MS);
             nanosleep(&pause, NULL);
         }
-        dump_capture(dump, threads.items, threads.count);
-        resolve_owners(dump);
+        capture_afresh(dump, threads.items, threads.count);
         VEC_EACH(candidates, candidate)
             if (is_open(candidate))
                 judge(dump, candidate);
@@ -132,10 +148,9 @@ static void confirm(struct dump *dump, candidate_list *candidates)
     VEC_FREE(&threads);
 }
 
-/* However a wait on a monitor or a condition ends, the thread must take the lock again. */
 static bool ends_by_timeout(const struct wait *wait)
 {
-    return wait->timed && wait->kind != WAIT_NOTIFICATION && wait->kind != WAIT_CONDITION;
+    return wait->timed && !needs_its_lock_back(wait);
 }
 
 static void add_cycle(struct dump *dump, const struct candidate *candidate)
@@ -182,6 +197,22 @@ static size_t *count_followers(const struct dump *dump)
     return counts;
 }
 
+/* Unless it was confirmed, such a thread just took the lock between its capture and the read. */
+static void drop_false_self_waits(struct dump *dump)
+{
+    struct map confirmed = {0};
+    VEC_EACH(&dump->cycles, cycle)
+        map_put(&confirmed, cycle->threads[0], cycle);
+    for (size_t i = 0; i < dump->threads.count; i++) {
+        struct wait *wait = dump->threads.items[i].locks.wait;
+        if (wait && wait->owner == i && !map_get(&confirmed, i)) {
+            wait->clue.kind = OWNER_NONE;
+            wait_clear_owner(wait);
+        }
+    }
+    map_free(&confirmed);
+}
+
 void find_deadlocks(struct dump *dump)
 {
     candidate_list candidates = {0};
@@ -193,6 +224,7 @@ void find_deadlocks(struct dump *dump)
         if (!candidate->refuted)
             add_cycle(dump, candidate);
     VEC_FREE(&candidates);
+    drop_false_self_waits(dump);
     if (!dump->cycles.count)
         return;
     AUTO_FREE size_t *followers = count_followers(dump);

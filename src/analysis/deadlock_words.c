@@ -96,6 +96,10 @@ void add_deadlock_finding(struct dump *dump, const struct cycle *cycle, size_t f
         finding_end_line(&writer);
         add_place_of_wait(&writer, thread);
         add_what_it_holds(&writer, thread, dump->threads.items[previous].locks.wait);
+        if (needs_its_lock_back(thread->locks.wait)) {
+            text_add(&writer.line, "   and however that wait ends, it must take the lock back");
+            finding_end_line(&writer);
+        }
     }
     finding_finish(&writer, FINDING_DEADLOCK, cycle->threads, cycle->count);
 }

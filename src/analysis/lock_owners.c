@@ -2,6 +2,7 @@
 
 #include "hotspot/java_threads.h"
 #include "hotspot/stack_oops.h"
+#include "hotspot/virtual_thread.h"
 
 /* Each maps to a dump_thread. */
 struct owners {
@@ -51,7 +52,6 @@ bool thread_is_owner(struct vm *vm, const struct thread *thread, struct lock_own
 static void index_threads(struct owners *owners)
 {
     VEC_EACH(&owners->dump->threads, thread) {
-        thread->locks.others = NULL;
         if (thread->thread.object)
             map_put(&owners->by_id, (uint64_t)thread->thread.java_id, thread);
         if (thread->thread.java_thread && !is_carrier(thread))
@@ -112,21 +112,35 @@ static struct dump_thread *find_owner(struct owners *owners, const struct wait *
     }
 }
 
+static bool has_ended(struct vm *vm, struct object thread)
+{
+    uint32_t status;
+    bool daemon;
+    bool known = is_virtual_thread(vm, thread) ? virtual_thread_status(vm, thread, &status)
+                                               : thread_object_status(vm, thread, &status, &daemon);
+    return known && status & STATUS_TERMINATED;
+}
+
 /* A thread that has ended, or a virtual one that the dump does not list. */
 static void describe_absent_owner(struct owners *owners, struct wait *wait)
 {
     struct vm *vm = owners->vm;
     struct object thread;
     int64_t id;
-    uint32_t status;
-    bool daemon;
+    bool hides_unmounted = !owners->dump->options.unmounted_virtual;
+    wait->owner_absent = true;
+    /* Virtual threads have taken their monitors along since owners became ids. */
+    wait->owner_may_be_unmounted =
+        hides_unmounted && wait->monitor && vm->layout.thread_monitor_owner_id.present;
+    if (wait->clue.kind != OWNER_JAVA_ID)
+        return;
     wait->owner_id = (int64_t)wait->clue.value;
     if (!object_at(vm, wait->owner_object, &thread) ||
         !field_integer(vm, thread, thread_class_field(vm, "tid"), &id) || id != wait->owner_id)
         return;
     wait->owner_name = thread_object_name(vm, thread, &owners->dump->arena);
-    wait->owner_ended =
-        thread_object_status(vm, thread, &status, &daemon) && status & STATUS_TERMINATED;
+    wait->owner_may_be_unmounted = hides_unmounted && is_virtual_thread(vm, thread);
+    wait->owner_ended = has_ended(vm, thread);
 }
 
 static void list_lock(struct owners *owners, struct dump_thread *owner, const struct wait *wait)
@@ -144,13 +158,19 @@ static void list_lock(struct owners *owners, struct dump_thread *owner, const st
     owner->locks.others = lock;
 }
 
+void wait_clear_owner(struct wait *wait)
+{
+    wait->owner = NO_THREAD;
+    wait->owner_name = NULL;
+    wait->owner_id = 0;
+    wait->owner_absent = wait->owner_ended = wait->owner_may_be_unmounted = false;
+}
+
 static void resolve(struct owners *owners, const struct dump_thread *thread)
 {
     struct wait *wait = thread->locks.wait;
     struct dump_thread *owner = find_owner(owners, wait);
-    wait->owner = NO_THREAD;
-    wait->owner_name = NULL;
-    wait->owner_id = 0;
+    wait_clear_owner(wait);
     /* Only these can a thread wait for in vain while it is the owner itself. */
     if (owner == thread && wait->kind != WAIT_LOCK && wait->kind != WAIT_JOIN)
         return;
@@ -159,7 +179,7 @@ static void resolve(struct owners *owners, const struct dump_thread *thread)
         wait->owner_name = owner->thread.name;
         wait->owner_id = owner->thread.object ? owner->thread.java_id : 0;
         list_lock(owners, owner, wait);
-    } else if (wait->clue.kind == OWNER_JAVA_ID) {
+    } else {
         describe_absent_owner(owners, wait);
     }
 }
@@ -173,6 +193,8 @@ void resolve_owners(struct dump *dump)
 {
     struct owners owners = {.dump = dump, .vm = dump->inspection->vm};
     bool indexed = false;
+    VEC_EACH(&dump->threads, thread)
+        thread->locks.others = NULL;
     VEC_EACH(&dump->threads, thread) {
         if (!has_clue(thread))
             continue;

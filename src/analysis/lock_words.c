@@ -37,12 +37,19 @@ void text_add_thread_name(struct text *text, const char *name, int64_t java_id)
 
 static void add_owner(struct text *text, const char *introduction, const struct wait *wait)
 {
-    if (wait->owner == NO_THREAD && !wait->owner_id)
+    if (wait->owner == NO_THREAD && !wait->owner_absent)
         return;
     text_add(text, introduction);
-    text_add_thread_name(text, wait->owner_name, wait->owner_id);
-    if (wait->owner == NO_THREAD)
-        text_add(text, wait->owner_ended ? ", which has ended" : ", which is not in this dump");
+    if (wait->owner_absent && !wait->owner_id)
+        text_add(text, "a thread that cannot be identified");
+    else
+        text_add_thread_name(text, wait->owner_name, wait->owner_id);
+    if (wait->owner_ended)
+        text_add(text, ", which has ended");
+    else if (wait->owner_absent && wait->owner_id)
+        text_add(text, ", which is not in this dump");
+    if (wait->owner_may_be_unmounted && !wait->owner_ended)
+        text_add(text, " (try --virtual)");
 }
 
 void text_add_wait(struct text *text, const struct wait *wait)

@@ -66,8 +66,8 @@ static bool holds_last_monitor(struct vm *vm, const struct dump_thread *thread,
         return true;
     if (monitor->owner.state != VALUE_KNOWN || !monitor->owner.object.klass)
         return false;
-    if (wait && wait->object.address)
-        return wait->object.address != monitor->owner.object.address;
+    if (wait && wait->object.address == monitor->owner.object.address)
+        return false;
     return thread_is_owner(vm, &thread->thread, object_owner(vm, monitor->owner.object),
                            monitor->owner.object.address);
 }
@@ -93,6 +93,7 @@ static void read_frame_locks(struct dump *dump, struct dump_thread *thread,
     struct java_cursor top = {0};
     if (!next_java_location(thread, &top))
         return;
+    struct wait *wait = thread->locks.wait;
     frame_monitor_list monitors = {0};
     VEC(struct frame_lock) locks = {0};
     struct frame_view view = {vm, snapshot, thread->frames, top.frame};
@@ -100,12 +101,15 @@ static void read_frame_locks(struct dump *dump, struct dump_thread *thread,
         monitors.count = 0;
         frame_monitors(&view, &monitors);
         VEC_EACH(&monitors, monitor) {
+            if (wait && wait->object.address &&
+                wait->object.address == monitor->owner.object.address)
+                wait->seen_in_frame = true;
             bool is_last = view.index == top.frame && !monitor->depth && monitor == monitors.items;
             if (monitor->depth >= thread->sites[view.index]->count ||
                 (is_last && !holds_last_monitor(vm, thread, monitor)))
                 continue;
             VEC_PUSH(&locks, {lock_object_of(vm, monitor->owner.object), (uint32_t)view.index,
-                              (uint16_t)monitor->depth, state_of(monitor, thread->locks.wait)});
+                              (uint16_t)monitor->depth, state_of(monitor, wait)});
         }
     }
     thread->locks.count = locks.count;
@@ -140,12 +144,22 @@ static void forget_moved_objects(struct vm *vm, struct dump_thread *thread)
     }
 }
 
-/* A stack that was copied before a collection names its objects by their old addresses. */
+/*
+ * A stack that was copied before a collection names its objects by their old addresses. And once a
+ * thread has gone on, the monitor that it waited for may be given to another object.
+ */
+static bool may_be_stale(const struct dump_thread *thread)
+{
+    const struct wait *wait = thread->locks.wait;
+    return (thread->heap_moved && thread->locks.count) ||
+           (wait && wait->monitor && !wait->seen_in_frame);
+}
+
 void link_locks(struct dump *dump)
 {
     VEC(size_t) stale = {0};
     for (size_t i = 0; i < dump->threads.count; i++)
-        if (dump->threads.items[i].heap_moved && dump->threads.items[i].locks.count)
+        if (may_be_stale(&dump->threads.items[i]))
             VEC_PUSH(&stale, i);
     if (stale.count && dump->inspection->target->live)
         dump_capture(dump, stale.items, stale.count);

@@ -62,6 +62,7 @@ struct wait {
     struct lock_object object; /* for WAIT_CLASS, only the name of the class */
     struct lock_object lock;   /* what the owner holds: `object`, or a condition's lock */
     uint64_t monitor;          /* the ObjectMonitor, or 0 */
+    bool seen_in_frame;        /* a frame of the thread names the monitor's object too */
     bool timed;
     bool reentering; /* a monitor, on the way out of Object.wait */
     bool shared;     /* the owner is one of a read lock's holders */
@@ -72,8 +73,15 @@ struct wait {
     size_t owner;          /* an index into dump.threads, or NO_THREAD */
     int64_t owner_id;      /* these are known even for some owners that are not in the dump */
     const char *owner_name;
+    bool owner_absent; /* there is one, but not among the dump's threads */
     bool owner_ended;
+    bool owner_may_be_unmounted; /* and --virtual would show it */
 };
+
+static inline bool needs_its_lock_back(const struct wait *wait)
+{
+    return wait->kind == WAIT_NOTIFICATION || wait->kind == WAIT_CONDITION;
+}
 
 /* Each thread waits for the next, and the last for the first. */
 struct cycle {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "analysis/lock_owners.h"
 #include "analysis/safepoint_words.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -137,6 +138,9 @@ static bool examine(struct dump *dump, struct stall *stall)
             return false;
         stall->watched = can_move(dump);
     }
+    /* Polls are armed a moment before the first thread is counted. */
+    if (!witness && find_witness(dump))
+        stall->kind = STALL_GATHERING;
     if (witness && all_have_arrived(dump, stall)) {
         stall->kind = STALL_INSIDE;
         stall->late.count = 0;
@@ -147,7 +151,9 @@ static bool examine(struct dump *dump, struct stall *stall)
 void find_safepoint(struct dump *dump)
 {
     struct stall stall = {0};
-    if (dump->inspection->vm && examine(dump, &stall))
+    if (dump->inspection->vm && examine(dump, &stall)) {
         add_safepoint_finding(dump, &stall);
+        resolve_owners(dump);
+    }
     VEC_FREE(&stall.late);
 }

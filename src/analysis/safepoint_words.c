@@ -1,5 +1,6 @@
 #include "analysis/safepoint_words.h"
 
+#include "analysis/dump_virtual.h"
 #include "analysis/lock_words.h"
 #include "hotspot/java_threads.h"
 #include "native/describe.h"
@@ -125,11 +126,14 @@ static void add_late_thread(struct finding_writer *writer, const struct dump_thr
     }
 }
 
-static void show(struct dump *dump, size_t index)
+/* Gives the thread itself, or the virtual one that it turns out to carry. */
+static size_t show(struct dump *dump, size_t index)
 {
     if (!dump->threads.items[index].captured)
         dump_capture(dump, &index, 1);
+    index = dump_topmost(dump, index);
     dump->threads.items[index].selected = true;
+    return index;
 }
 
 /* An operation lives on the stack of the thread that waits for it. */
@@ -141,15 +145,15 @@ static void add_requester(struct finding_writer *writer, uint64_t operation)
         if (operation < thread->thread.stack_low || operation >= thread->thread.stack_high ||
             is_carrier(thread))
             continue;
-        show(dump, i);
-        add_name(&writer->line, &dump->threads.items[i].thread);
+        size_t requester = show(dump, i);
+        add_name(&writer->line, &dump->threads.items[requester].thread);
         text_add(&writer->line, " asked for the operation.");
         finding_end_line(writer);
         return;
     }
 }
 
-void add_safepoint_finding(struct dump *dump, const struct stall *stall)
+void add_safepoint_finding(struct dump *dump, struct stall *stall)
 {
     size_t vm_thread = find_vm_thread(dump, stall);
     const char *operation = name_operation(dump, stall, vm_thread);
@@ -160,7 +164,7 @@ void add_safepoint_finding(struct dump *dump, const struct stall *stall)
     add_headline(&writer, stall, operation);
     add_consequence(&writer, stall);
     VEC_EACH(&stall->late, index) {
-        show(dump, *index);
+        *index = show(dump, *index);
         add_late_thread(&writer, &dump->threads.items[*index]);
     }
     bool names_vm_thread = stall->kind == STALL_INSIDE && vm_thread != NO_THREAD;

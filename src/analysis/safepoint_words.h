@@ -21,4 +21,4 @@ struct stall {
     VEC(size_t) late; /* the threads that are waited for */
 };
 
-void add_safepoint_finding(struct dump *dump, const struct stall *stall);
+void add_safepoint_finding(struct dump *dump, struct stall *stall);

@@ -37,9 +37,9 @@ static void take_owner(struct vm *vm, struct wait *wait, struct object thread)
 
 static void wait_for_class(struct vm *vm, struct wait *wait, const struct klass *klass)
 {
-    uint64_t initialiser = klass ? klass_initialiser(vm, klass) : 0;
+    uint64_t initialiser = klass_initialiser(vm, klass);
     *wait = (struct wait){.kind = WAIT_CLASS,
-                          .object.class_name = klass ? klass->name : NULL,
+                          .object.class_name = klass->name,
                           .clue = {initialiser ? OWNER_ADDRESS : OWNER_NONE, initialiser},
                           .owner = NO_THREAD};
 }
@@ -107,7 +107,8 @@ static bool read_blocker(struct vm *vm, const struct dump_thread *thread, struct
     struct object self;
     struct object blocker;
     struct object lock;
-    bool found = thread->thread.blocker_known
+    /* What was copied with a stack is the carrier's, and a pinned thread has its own. */
+    bool found = thread->thread.blocker_known && !thread->thread.is_virtual
                      ? object_at(vm, thread->thread.blocker, &blocker)
                      : object_at(vm, thread->thread.object, &self) &&
                            field_object(vm, self, thread_class_field(vm, "parkBlocker"), &blocker);
@@ -120,8 +121,11 @@ static bool read_blocker(struct vm *vm, const struct dump_thread *thread, struct
         if (object_member(vm, blocker, "this$0", &lock) && lock.klass)
             find_lock_owner(vm, thread, wait, lock);
     } else if (klass_extends(vm, blocker.klass, LOCKS "AbstractOwnableSynchronizer")) {
-        wait->kind = WAIT_LOCK;
         find_lock_owner(vm, thread, wait, blocker);
+        /* Latches and semaphores are such synchronizers too, but never have an owner. */
+        if (wait->clue.kind != OWNER_NONE ||
+            strncmp(blocker.klass->name, LOCKS, strlen(LOCKS)) == 0)
+            wait->kind = WAIT_LOCK;
     }
     /* The status is younger than the stack. Where a deadlock could follow, both are asked. */
     wait->timed =

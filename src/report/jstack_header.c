@@ -90,7 +90,7 @@ static const char *activity(const struct dump_thread *thread)
 
 static void add_state(struct text *text, const struct thread *thread)
 {
-    if (thread->carried_id) {
+    if (thread->carried_id > 0) {
         text_printf(text, "   Carrying virtual thread #%ld\n", thread->carried_id);
     } else if (thread->state) {
         text_add(text, "   java.lang.Thread.State: ");
