@@ -7,9 +7,9 @@ BUILD_PACKAGES=(
     liblzma-dev libreadline-dev libunwind-dev libzstd-dev zlib1g-dev
 )
 TEST_PACKAGES=(
-    binutils ccache dwz elfutils fish g++ gdb git groff-base jattach libcmocka-dev libdebuginfod1
-    lz4 procps python3-jsonschema python3-pyte python3-pytest python3-pytest-xdist strace time
-    util-linux xz-utils zsh zstd
+    binutils ccache dwz elfutils fish g++ gdb git groff-base jattach libc6-dbg libcmocka-dev
+    libdebuginfod1 lz4 procps python3-jsonschema python3-pyte python3-pytest python3-pytest-xdist
+    strace time util-linux xz-utils zsh zstd
 )
 # Ubuntu has Chromium only as a snap.
 if grep -qsx ID=debian /etc/os-release; then
@@ -18,7 +18,7 @@ fi
 LINT_PACKAGES=(clang-format clang-tidy flake8 mypy shellcheck)
 JDK_PACKAGE=default-jdk-headless
 JDK_RELEASES=(8 11 17 21 25)
-CONDA_GO=go-nocgo # for go tool pprof
+CONDA_GO=go-nocgo=1.23 # later releases compile pprof on first use
 NPM_SPEEDSCOPE=speedscope@1 # for the schema of its format
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
