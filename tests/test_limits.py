@@ -188,15 +188,15 @@ def check_churn_stack(frames, complete):
     return numbers
 
 
-ENGINES = ["auto", "ptrace"]
-
-
-@pytest.mark.parametrize("engine", ENGINES)
-def test_classes_redefined_and_code_flushed(jdk, launch, tmp_path, engine):
+@pytest.fixture
+def churn(launch, tmp_path):
     with zipfile.ZipFile(tmp_path / "agent.jar", "w") as jar:
         jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Churn\nCan-Redefine-Classes: true\n")
-    jvm = launch(jdk, "Churn", flags=[f"-javaagent:{tmp_path}/agent.jar", "-XX:+UseSerialGC",
-                                      "-XX:ReservedCodeCacheSize=2496k"])
+    return lambda jdk, *flags: launch(
+        jdk, "Churn", flags=[f"-javaagent:{tmp_path}/agent.jar", "-XX:+UseSerialGC", *flags])
+
+
+def check_churn(jvm, engine):
     unloaded = int(jvm.ask().split()[1])
     generations, complete, total = set(), 0, 0
 
@@ -208,7 +208,8 @@ def test_classes_redefined_and_code_flushed(jdk, launch, tmp_path, engine):
             frames = [profile["frames"][index] for index in stack["frames"]]
             generations.update(check_churn_stack(frames, stack["complete"]))
             complete += stack["count"] * stack["complete"]
-            total += stack["count"]
+            if "may have been replaced" not in stack.get("incomplete_reason", ""):
+                total += stack["count"]
         for _ in range(3):
             thread = jpns.thread(jpns.dump(jvm, *QUICK, prefix=capped()), "churn")
             check_churn_stack(thread["frames"], thread["complete"])
@@ -217,3 +218,18 @@ def test_classes_redefined_and_code_flushed(jdk, launch, tmp_path, engine):
     wait_until(watch, "20 generations of classes")
     assert int(jvm.ask().split()[1]) > unloaded
     assert complete > 0.8 * total
+
+
+@pytest.mark.parametrize("engine", ["auto", "ptrace"])
+def test_classes_redefined_and_unloaded(jdk, churn, engine):
+    check_churn(churn(jdk, "-XX:ReservedCodeCacheSize=2496k"), engine)
+
+
+@pytest.mark.min_jdk(17)
+def test_code_cache_full_and_flushing(default_jdk, churn):
+    """Only the heaps of methods are small: a JVM that has no room for its stubs fails."""
+    jvm = churn(default_jdk, "-XX:+SegmentedCodeCache", "-XX:NonNMethodCodeHeapSize=8m",
+                "-XX:ProfiledCodeHeapSize=128k", "-XX:NonProfiledCodeHeapSize=128k",
+                "-XX:ReservedCodeCacheSize=8448k", "-Xlog:disable", "-XX:+DisplayVMOutputToStderr")
+    wait_until(lambda: "is full" in jvm.stderr, "the code cache to fill")
+    check_churn(jvm, "auto")

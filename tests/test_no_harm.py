@@ -45,10 +45,16 @@ def check_resting_threads(document):
         assert jpns.thread(document, name)["complete"]
 
 
-def spinning_worker(jvm, *arguments):
-    def shows_spin(document):
-        return has_frame("worker", "Witness.spin")(document)
-    return jpns.thread(jpns.dump_when(jvm, shows_spin, *QUICK, *arguments), "worker")
+def spinning_worker(jvm):
+    return jpns.thread(jpns.dump_when(jvm, has_frame("worker", "Witness.spin"), *QUICK), "worker")
+
+
+def dump_without_worker(jvm, *arguments, **options):
+    """Now and then the worker rests in the VM, and can be read after all."""
+    def attempt():
+        document = jpns.dump(jvm, *QUICK, *arguments, **options)
+        return not jpns.thread(document, "worker").get("frames") and document
+    return wait_until(attempt, "a dump that lacks the worker's stack")
 
 
 @pytest.mark.parametrize("mode", harm.MODES)
@@ -80,11 +86,10 @@ def test_resting_threads_are_not_disturbed(witness):
     wait_until(lambda: harm.report(witness).interruptions > interruptions, "an EINTR")
 
 
-def test_never_stop_uses_no_ptrace(witness):
+def test_never_stop_reports_what_is_missing(witness):
     with working(witness, "compute"):
         spinning_worker(witness)
-        document = jpns.dump_when(witness, lambda d: not jpns.thread(d, "worker")["complete"],
-                                  "--never-stop", *QUICK)
+        document = dump_without_worker(witness, "--never-stop")
     worker = jpns.thread(document, "worker")
     assert "--never-stop" in worker["incomplete_reason"]
     assert worker["cpu_ms"] > 0 and worker["state"] == "RUNNABLE"
@@ -94,7 +99,7 @@ def test_never_stop_uses_no_ptrace(witness):
 def test_seccomp_filters(witness):
     with working(witness, "compute"):
         spinning_worker(witness)
-        document = jpns.dump(witness, *QUICK, prefix=refusing("ptrace"), env=NO_LEAK_CHECK)
+        document = dump_without_worker(witness, prefix=refusing("ptrace"), env=NO_LEAK_CHECK)
         profile = jpns.run("sample", "-d", "200ms", "-f", "json", "-o", "-", witness,
                            prefix=refusing("perf_event_open", "process_vm_readv")).json()
     assert "ptrace is refused" in jpns.thread(document, "worker")["incomplete_reason"]
@@ -165,7 +170,7 @@ def test_another_tracer_is_named(witness):
         with spawn(["/usr/bin/python3", "-c", seize], stdin=subprocess.PIPE,
                    stdout=subprocess.PIPE) as tracer:
             assert tracer.stdout.readline()
-            document = jpns.dump(witness, *QUICK)
+            document = dump_without_worker(witness)
     reason = jpns.thread(document, "worker")["incomplete_reason"]
     assert f"traced by process {tracer.pid} (python3)" in reason
     check_resting_threads(document)
