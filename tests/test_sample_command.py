@@ -185,6 +185,12 @@ def test_samples_a_command_from_its_start_and_passes_on_its_status(jdk, tmp_path
     assert profiles.percent(taken, lambda stack: stack.incomplete_reason) < 10
 
 
+@pytest.mark.parametrize("mode", ["cpu", "wall"])
+def test_stops_do_not_swallow_the_status_of_a_command(default_jdk, mode):
+    jpns.run("sample", "--engine", "ptrace", "-m", mode, "-r", 2000, "-f", "json", *QUICK, "--",
+             *burner(default_jdk, 42), status=42)
+
+
 @pytest.mark.parametrize("script, status", [
     ("sleep 0.1; exec {java}", 5),
     ("({java}; true); exit 7", 7),

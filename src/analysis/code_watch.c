@@ -19,7 +19,7 @@ void code_watch_note(struct code_watch *watch, const struct frame *frame, const 
     uintptr_t code = (uintptr_t)java_code_of(frame);
     if (code && !map_get(&watch->first_sites, code))
         map_put(&watch->first_sites, code, (void *)site);
-    if (frame->kind == FRAME_COMPILED)
+    if (code && frame->kind == FRAME_COMPILED)
         map_put(&watch->blobs, frame->blob->code_begin, (void *)frame->blob);
 }
 

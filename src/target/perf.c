@@ -67,13 +67,17 @@ static bool choose_attributes(struct perf *perf, int cpu, struct error *error)
     attributes->sample_stack_user = PERF_STACK_COPY;
     attributes->exclude_callchain_user = true;
     attributes->sample_id_all = attributes->task = attributes->comm = attributes->mmap = true;
-    attributes->inherit = attributes->inherit_thread = perf->options.inherit;
+    attributes->inherit = perf->options.inherit;
+    bool threads_only = perf->options.inherit;
     for (;;) {
+#ifdef PERF_ATTR_SIZE_VER7 /* from the headers of Linux 5.13, as the field is */
+        attributes->inherit_thread = threads_only;
+#endif
         AUTO_CLOSE int trial = perf_event_open(attributes, 0, cpu);
         if (trial >= 0)
             return true;
-        if (errno == EINVAL && attributes->inherit_thread)
-            attributes->inherit_thread = false;
+        if (errno == EINVAL && threads_only)
+            threads_only = false;
         else if ((errno == EACCES || errno == EPERM) && !attributes->exclude_kernel)
             attributes->exclude_kernel = attributes->exclude_callchain_kernel = true;
         else
