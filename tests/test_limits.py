@@ -34,6 +34,13 @@ def test_many_threads_with_few_descriptors(default_jdk, launch):
     assert len({stack["thread"] for stack in profile["stacks"] if stack["complete"]}) == 600
 
 
+def test_long_thread_name(default_jdk, launch):
+    jvm = launch(default_jdk, "Witness")
+    jvm.ask("long-name 2000000")
+    [thread] = jpns.dump(jvm, "-t", "xxx*", *QUICK, prefix=capped())["threads"]
+    assert thread["name"] == "x" * 4096 + "…"
+
+
 def deep_threads(jvm, count, megabytes):
     def all_wait(document):
         return [jpns.names(thread)[:1] for thread in document["threads"]] == [["pause"]] * count

@@ -102,6 +102,9 @@ public class Witness {
             case "deep":
                 startDeep(Integer.parseInt(words[1]), Long.parseLong(words[2]));
                 break;
+            case "long-name":
+                Scenario.start(new String(new char[Integer.parseInt(words[1])]).replace('\0', 'x'), Witness::idle);
+                break;
             case "vfork":
                 Scenario.start("vfork", Witness::waitForVforkChild);
                 break;
