@@ -12,6 +12,7 @@ import pytest
 import testkit
 from testkit import jpns, scenarios
 from testkit.processes import output_of
+from testkit.stripped import stripped_libjvm
 
 WITH_DWARF = ["doze", "inner_step", "plugin_rest", "outer_step", "plugin_enter"]
 WITH_SYMBOLS = WITH_DWARF[1:]
@@ -275,13 +276,7 @@ def test_names_never_come_from_another_file(plugin, replaced):
 
 
 def test_libjvm_without_symtab(jdk, launch, tmp_path):
-    """libjvm finds the JDK by its own path, so the copy stands in a tree of links."""
-    home = next(up for up in jdk.libjvm.resolve().parents if up.name == "lib").parent
-    copy = tmp_path / "jdk"
-    shutil.copytree(home, copy, copy_function=os.symlink, ignore_dangling_symlinks=True,
-                    ignore=shutil.ignore_patterns("libjvm.so", "legal", "man", "jmods"))
-    stripped = copy / jdk.libjvm.resolve().relative_to(home)
-    output_of("objcopy", "--strip-all", "-R", ".gnu_debuglink", jdk.libjvm, stripped)
+    stripped = stripped_libjvm(jdk, tmp_path)
     jvm = launch(jdk, "Sandwich", "block", flags=[f"-XXaltjvm={stripped.parent}"])
     dump = jpns.dump_when(jvm, lambda dump: "pause" in jpns.names(jpns.thread(dump, "sandwich")),
                           "--debuginfo", "none")

@@ -77,6 +77,19 @@ def test_cplusplus_lines_equal_addr2lines(odd_frames):
         "rest_here", *ODD_KINDS["template"], "dispatch", "Java_OddFrames_rest"]
 
 
+def test_plt_entries_are_named_as_objdump_names_them(odd_frames):
+    stack = jpns.thread(jpns.dump(odd_frames, "-t", "framed"), "framed")
+    frame = next(each for each in stack["frames"] if each["symbol"] == "dispatch")
+    bias = int(frame["pc"], 16) - int(frame["offset"], 16)
+    listing = output_of("objdump", "-dC", frame["library"])
+    entries = [(address, name) for address, name in re.findall(r"(\w+) <(.+@plt)>:", listing)
+               if name != "__cxa_finalize@plt"]
+    assert len(entries) > 5
+    for address, name in entries:
+        assert name in jpns.run("repl", odd_frames, "--debuginfo", "none",
+                                "-c", f"find {bias + int(address, 16):#x}").stdout
+
+
 def assert_unwinders_agree(target):
     def stacks(unwinder):
         dump = jpns.dump(target, "--debuginfo", "none", "--unwinder", unwinder)

@@ -51,6 +51,15 @@ uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrup
     return 0;
 }
 
+bool code_is_linker_stub(struct modules *modules, uint64_t address, int32_t *pushed)
+{
+    if (!modules->machine->is_linker_stub)
+        return false;
+    struct code_window window;
+    read_window(modules, address, &window);
+    return modules->machine->is_linker_stub(&window, pushed);
+}
+
 bool code_is_newborn(struct modules *modules, const struct registers *registers)
 {
     struct code_window window;

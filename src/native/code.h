@@ -9,6 +9,7 @@ bool code_is_signal_return(struct modules *modules, uint64_t address);
 uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrupted);
 /* Whether a return address lies in a program's entry point, or where clone starts a thread. */
 bool code_is_first_frame(struct module *module, uint64_t address);
+bool code_is_linker_stub(struct modules *modules, uint64_t address, int32_t *pushed);
 bool code_is_newborn(struct modules *modules, const struct registers *registers);
 bool code_is_executable(struct modules *modules, uint64_t address);
 

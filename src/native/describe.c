@@ -30,6 +30,37 @@ static struct native_function function_at(struct module *module,
     return function;
 }
 
+/* An entry's jump follows a landing pad of four bytes, if any. On aarch64 it has four words. */
+static struct span import_of_plt_entry(struct module *module, uint64_t address, uint64_t *start)
+{
+    struct instruction jump;
+    *start = address;
+    bool at_pad = code_instruction_at(module->modules, address, &jump) && jump.size == 4 &&
+                  jump.flow == FLOW_NEXT;
+    for (uint64_t at = address + (at_pad ? 4 : 0); at + INSTRUCTION_SIZE_LIMIT > address; at -= 4) {
+        if (code_instruction_at(module->modules, at, &jump) && jump.flow == FLOW_JUMP &&
+            jump.target_pointer && at + jump.size > address) {
+            *start = at < address ? at : address;
+            return module_import_at(module, jump.target_pointer - module->bias);
+        }
+    }
+    return (struct span){0};
+}
+
+static void describe_plt_entry(struct module *module, uint64_t address,
+                               struct native_description *description)
+{
+    uint64_t start;
+    struct span import = import_of_plt_entry(module, address, &start);
+    if (!import.size)
+        return;
+    struct native_function function = named(module, import);
+    description->functions[0].name = arena_printf(&module->arena, "%s@plt", function.name);
+    description->functions[0].short_name =
+        arena_printf(&module->arena, "%s@plt", function.short_name);
+    description->symbol_offset = address - start;
+}
+
 static void describe_nothing(struct native_description *description)
 {
     description->symbol_offset = 0;
@@ -62,6 +93,8 @@ void native_describe(struct module *module, uint64_t address, bool is_return_add
         description->symbol_offset = description->offset - symbol.start;
     } else if (physical->name) {
         description->symbol_offset = description->offset - positions.function_start;
+    } else if (!is_return_address && !positions.count) {
+        describe_plt_entry(module, address, description);
     }
     if (!module_intact(module))
         describe_nothing(description);

@@ -23,6 +23,7 @@ enum stack_effect {
     STACK_UNFORESEEN, /* sp changes by an amount that only the run knows */
 };
 
+/* A few fixed sequences count as one instruction. */
 struct instruction {
     size_t size;
     enum flow flow;

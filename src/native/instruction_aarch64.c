@@ -21,6 +21,7 @@ static bool note_plt_entry(struct span code, uint64_t address, struct instructio
         (words[1] & 0xffc003ff) != 0xf9400211 || (words[2] & 0xffc003ff) != 0x91000210)
         return false;
     int64_t pages = word_signed_field(words[0], 5, 19) * 4 + word_field(words[0], 29, 2);
+    instruction->size = sizeof words;
     instruction->flow = FLOW_JUMP;
     instruction->target_pointer = (address & ~UINT64_C(0xfff)) + (uint64_t)(pages * 4096) +
                                   UINT64_C(8) * word_field(words[1], 10, 12);

@@ -24,6 +24,12 @@ struct machine {
     size_t (*signal_return_size)(struct span code);
     /* The address follows the call that clone makes on a new thread's stack. */
     bool (*is_thread_start)(const struct code_window *code);
+    /*
+     * Optional: whether the address is in a linker's stub that leaves the return address in the
+     * link register. Linkers write no unwind data for these. `pushed` is what it has put on the
+     * stack.
+     */
+    bool (*is_linker_stub)(const struct code_window *code, int32_t *pushed);
     /* A thread that is interrupted here, inside clone, is the new one and has no frame yet. */
     bool (*is_newborn)(const struct code_window *code, const struct registers *registers);
 

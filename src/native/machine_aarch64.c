@@ -1,6 +1,8 @@
 #include "native/machine.h"
 #include "target/cpu_aarch64.h"
 
+#define BR_X16 0xd61f0200
+#define PUSH_X16_X30 0xa9bf7bf0 /* in the PLT's first entry, which leads to the loader */
 #define SVC_0 0xd4000001
 #define MOV_X8(value) (0xd2800008 | (value) << 5)
 
@@ -36,6 +38,34 @@ static bool is_thread_start(const struct code_window *code)
     return call_before(code, &call) && !call.target && is_system_call(code->after, SYSCALL_EXIT);
 }
 
+/* PLT entries and veneers work in x16 and x17 alone. */
+static bool is_stub_work(uint32_t word)
+{
+    bool is_hint = (word & 0xfffff01f) == 0xd503201f;    /* nop, bti, autia1716 */
+    bool computes = (word & 0x1c000000) == 0x10000000 || /* adr, adrp, add and mov with constants */
+                    (word & 0xff200000) == 0x8b000000 || /* add */
+                    (word & 0xffc00000) == 0xf9400000 ||
+                    (word & 0xff000000) == 0x58000000; /* ldr */
+    return is_hint || (computes && (word & 0x1e) == 16);
+}
+
+static bool is_linker_stub(const struct code_window *code, int32_t *pushed)
+{
+    uint32_t word = 0;
+    size_t ahead = 0;
+    while (span_copy(code->after, ahead, &word, sizeof word) &&
+           (is_stub_work(word) || word == PUSH_X16_X30))
+        ahead += sizeof word;
+    if ((word & 0xffffffdf) != BR_X16) /* or x17 */
+        return false;
+    size_t behind = sizeof word;
+    while (span_copy(code->before, code->before.size - behind, &word, sizeof word) &&
+           is_stub_work(word))
+        behind += sizeof word;
+    *pushed = word == PUSH_X16_X30 ? 16 : 0;
+    return true;
+}
+
 static bool is_newborn(const struct code_window *code, const struct registers *registers)
 {
     return register_known(registers, 0) && registers->value[0] == 0 &&
@@ -54,6 +84,7 @@ static void decode_signal_registers(const uint8_t *words, struct registers *regi
 const struct machine machine_aarch64 = {
     .decode = decode_aarch64,
     .call_before = call_before,
+    .is_linker_stub = is_linker_stub,
     .is_newborn = is_newborn,
     .signal_return_size = signal_return_size,
     .is_thread_start = is_thread_start,

@@ -155,6 +155,18 @@ static enum rule_kind compile_row(struct module *module, uint64_t file_address, 
     return RULE_EXPRESSIONS;
 }
 
+static void compile_linker_stub(struct modules *modules, uint64_t pc, struct rule *rule)
+{
+    const struct cpu *cpu = modules->target->cpu;
+    int32_t pushed;
+    if (code_is_linker_stub(modules, pc, &pushed))
+        *rule = (struct rule){.kind = RULE_OFFSETS,
+                              .cfa_register = (uint8_t)cpu->sp,
+                              .cfa_offset = pushed,
+                              .returns_by_link = true,
+                              .kept = cpu->callee_saved};
+}
+
 /* Signal trampolines and first frames are known by their code, as only some C libraries say so. */
 const struct rule *module_compile_rule(struct module *module, uint64_t pc, bool interrupted)
 {
@@ -165,6 +177,8 @@ const struct rule *module_compile_rule(struct module *module, uint64_t pc, bool 
         rule->kind = RULE_ROOT;
     else
         rule->kind = (uint8_t)compile_row(module, pc - module->bias - !interrupted, rule);
+    if (rule->kind == RULE_NONE && interrupted)
+        compile_linker_stub(module->modules, pc, rule);
     map_put(&module->rules, rule_key(pc, interrupted), rule);
     return rule;
 }

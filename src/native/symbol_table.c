@@ -12,7 +12,6 @@
 
 enum {
     SYMBOL_LIMIT = 8 << 20,
-    NAME_LIMIT = 64 << 10,
     STRETCH_SHIFT = 11,
     VISIT_LIMIT = 1 << 17, /* symbols and stretches, in one search */
     PRINTED_BYTES = 16,
@@ -66,7 +65,7 @@ static void index_addresses(struct symbol_table *table)
 
 static struct span plain_name(const struct symbol_table *table, const Elf64_Sym *entry)
 {
-    struct span name = span_string(table->names, entry->st_name, NAME_LIMIT);
+    struct span name = span_string(table->names, entry->st_name, SYMBOL_NAME_LIMIT);
     const uint8_t *version = name.bytes ? memchr(name.bytes, '@', name.size) : NULL;
     if (version)
         name.size = (size_t)(version - name.bytes);

@@ -3,6 +3,10 @@
 
 #include "native/span.h"
 
+enum {
+    SYMBOL_NAME_LIMIT = 64 << 10
+};
+
 /* Set `entries` and `names` of a zeroed one. */
 struct symbol_table {
     struct span entries;

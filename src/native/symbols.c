@@ -5,6 +5,7 @@
 
 enum {
     DYNAMIC_ENTRY_LIMIT = 4096,
+    IMPORT_LIMIT = 1 << 18,
     HASH_CHAIN_LIMIT = 1 << 16,
     HASH_BUCKET_LIMIT = 1 << 22,
     /* libjvm's .gnu_debugdata inflates to about 4 MB. */
@@ -12,14 +13,15 @@ enum {
 };
 
 struct module_symbols {
-    bool tried_exports, tried_full;
+    bool tried_exports, tried_full, tried_imports;
     struct symbol_table exports; /* .dynsym */
     struct symbol_table full;    /* .symtab; that of .gnu_debugdata lacks the exports */
     struct elf_file *debugdata;
+    struct span imports; /* the PLT's relocations */
 };
 
 struct dynamic {
-    uint64_t symbols, names, names_size, hash, gnu_hash;
+    uint64_t symbols, names, names_size, hash, gnu_hash, imports, imports_size;
 };
 
 /* glibc's loader relocates these entries in memory. musl's does not, and nor do files. */
@@ -43,6 +45,10 @@ static struct dynamic read_dynamic(struct module *module)
             dynamic.names = unrelocated(module, entry.d_un.d_ptr);
         else if (entry.d_tag == DT_STRSZ)
             dynamic.names_size = entry.d_un.d_val;
+        else if (entry.d_tag == DT_JMPREL)
+            dynamic.imports = unrelocated(module, entry.d_un.d_ptr);
+        else if (entry.d_tag == DT_PLTRELSZ)
+            dynamic.imports_size = entry.d_un.d_val;
         else if (entry.d_tag == DT_HASH)
             dynamic.hash = unrelocated(module, entry.d_un.d_ptr);
         else if (entry.d_tag == DT_GNU_HASH)
@@ -158,6 +164,27 @@ bool module_symbol_at(struct module *module, uint64_t file_address, struct symbo
     return (exports_first && symbol_table_at(exports_of(module), file_address, symbol)) ||
            symbol_table_at(full, file_address, symbol) ||
            (!exports_first && symbol_table_at(exports_of(module), file_address, symbol));
+}
+
+struct span module_import_at(struct module *module, uint64_t slot)
+{
+    const struct symbol_table *table = exports_of(module);
+    struct module_symbols *symbols = module->symbols;
+    if (!symbols->tried_imports) {
+        struct dynamic dynamic = read_dynamic(module);
+        if (dynamic.imports_size <= IMPORT_LIMIT * sizeof(Elf64_Rela))
+            symbols->imports = module_bytes(module, dynamic.imports, dynamic.imports_size);
+    }
+    symbols->tried_imports = true;
+    Elf64_Rela import;
+    Elf64_Sym entry;
+    for (size_t at = 0; span_copy(symbols->imports, at, &import, sizeof import);
+         at += sizeof import)
+        if (import.r_offset == slot &&
+            span_copy(table->entries, ELF64_R_SYM(import.r_info) * sizeof entry, &entry,
+                      sizeof entry))
+            return span_string(table->names, entry.st_name, SYMBOL_NAME_LIMIT);
+    return (struct span){0};
 }
 
 static bool find_in(struct module *module, struct symbol_table *table, const char *name,

@@ -182,8 +182,7 @@ static void follow(struct tracer *tracer, struct path path)
 {
     while (!map_get(&tracer->visited, path.address)) {
         map_put(&tracer->visited, path.address, visit_mark(&path.shape));
-        if (tracer->interrupted && path.address == tracer->goal)
-            arrive(tracer, &path.shape);
+        struct frame_shape before = path.shape;
         struct instruction instruction;
         if (!tracer->instructions_left ||
             !code_instruction_at(tracer->modules, path.address, &instruction) ||
@@ -192,6 +191,8 @@ static void follow(struct tracer *tracer, struct path path)
             return;
         }
         tracer->instructions_left--;
+        if (tracer->interrupted && tracer->goal - path.address < instruction.size)
+            arrive(tracer, &before);
         if (instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP)
             follow_jump(tracer, &instruction, path);
         else if (instruction.flow == FLOW_CALL)

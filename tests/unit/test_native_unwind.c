@@ -258,7 +258,8 @@ enum {
     MIDDLE,
     OUTER,
     SIGRETURN,
-    THREAD_START
+    THREAD_START,
+    STUBS
 };
 
 static int load_aarch64(void **state)
@@ -277,6 +278,12 @@ static int load_aarch64(void **state)
         [SIGRETURN] = {NULL, WORDS(0xd2801168, 0xd4000001), {0}},
         /* blr x1; mov x8, #93; svc 0 */
         [THREAD_START] = {NULL, WORDS(0xd63f0020, 0xd2800ba8, 0xd4000001), {0}},
+        /* The PLT's first entry; one with bti c; ldr x16, adr x17, add and br in a veneer */
+        [STUBS] = {NULL,
+                   WORDS(0xa9bf7bf0, 0x90000010, 0xf9400211, 0x91000210, 0xd61f0220, 0xd503245f,
+                         0x90000010, 0xf9400611, 0x91002210, 0xd61f0220, 0x58000090, 0x10000011,
+                         0x8b110210, 0xd61f0200),
+                   {0}},
     };
     load(EM_AARCH64, aarch64, COUNT_OF(aarch64));
     return 0;
@@ -318,6 +325,19 @@ static void a_leaf_without_tables_keeps_its_caller(void **state)
     assert_int_equal(step(), NATIVE_STEPPED);
 }
 
+static void every_instruction_of_a_linker_stub_returns_by_the_link(void **state)
+{
+    (void)state;
+    for (uint64_t i = 0; i < 14; i++) {
+        stand_at(in(STUBS, 4 * i), true);
+        register_set(&scene.cursor.registers, AARCH64_LR, in(MIDDLE, 20));
+        register_set(&scene.cursor.registers, 19, 19);
+        assert_int_equal(step(), NATIVE_STEPPED);
+        assert_at(in(MIDDLE, 20), i >= 1 && i <= 4 ? 2 : 0);
+        assert_register(19, 19);
+    }
+}
+
 static void aarch64_clone_and_signal_frames_need_no_tables(void **state)
 {
     (void)state;
@@ -348,4 +368,5 @@ UNIT_GROUP(native_unwind, ON_X86_64(a_step_keeps_only_what_the_callee_preserves)
            ON_AARCH64(signed_return_addresses_are_stripped),
            ON_AARCH64(a_missing_link_follows_from_the_callers_caller),
            ON_AARCH64(a_leaf_without_tables_keeps_its_caller),
+           ON_AARCH64(every_instruction_of_a_linker_stub_returns_by_the_link),
            ON_AARCH64(aarch64_clone_and_signal_frames_need_no_tables))
