@@ -9,7 +9,7 @@ import pytest
 
 import testkit
 from dump_checks import QUICK
-from lock_checks import SMALL_CORE, UNLOCK, case, cycles, dump_once_waiting, line_of
+from lock_checks import SMALL_CORE, UNLOCK, case, cycles, dump_once_waiting, jstack_threads, line_of
 from testkit import cores, jcmd, jpns
 
 FOUR = [[f"{kind}-a", f"{kind}-b"] for kind in ("init", "lock", "mixed", "monitor")]
@@ -137,19 +137,31 @@ def test_virtual_threads(jdk, launch, flags):
         assert not any("waiting_for" in thread for thread in dump["threads"]
                        if "jdk.internal.vm.Continuation.run" in jpns.names(thread))
         assert jvm.ask() == "ok"
-    assert "\nFound 3 deadlocks.\n" in jpns.run("-f", "jstack", "--virtual", *QUICK, jvm).stdout
+    theirs = jstack_threads(jcmd(jvm, "Thread.print"))
+    text = jpns.run("-f", "jstack", "--virtual", *QUICK, jvm).stdout
+    assert "\nFound 3 deadlocks.\n" in text
+    carriers = {name: lines for name, (_, lines) in jstack_threads(text).items()
+                if lines and "Carrying" in lines[0]}
+    assert carriers
+    for name, lines in carriers.items():
+        # jstack gives the carrier its virtual thread's wait for a class, and then its frames.
+        assert lines == [line for line in theirs[name][1] if "\t- " not in line][:len(lines)]
 
     text = jpns.run(*QUICK, jvm).stdout
     assert re.search(r'^   "init-a" #\d+ is waiting', text, re.MULTILINE)
     assert (" (try --virtual)\n" in text) == (jdk.release >= 24)
 
 
-def test_a_busy_healthy_jvm_has_no_finding(jdk, launch):
-    jvm = launch(jdk, "Contended", flags=["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"])
+@pytest.mark.parametrize("scenario, options", [
+    ("Contended", []),
+    pytest.param("VirtualContended", ["--virtual"], marks=pytest.mark.min_jdk(24)),
+], ids=["platform", "virtual"])
+def test_a_busy_healthy_jvm_has_no_finding(jdk, launch, scenario, options):
+    jvm = launch(jdk, scenario, 12, flags=["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"])
     rounds = int(jvm.ask())
     waits = 0
     for attempt in range(20 if jpns.sanitized() else 60):
-        dump = jpns.dump(jvm, *QUICK, *(["--freeze"] if attempt % 10 == 9 else []))
+        dump = jpns.dump(jvm, *QUICK, *options, *(["--freeze"] if attempt % 10 == 9 else []))
         assert dump["findings"] == []
         for index, thread in enumerate(dump["threads"]):
             assert thread.get("waiting_for", {}).get("owner") != index

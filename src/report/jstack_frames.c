@@ -145,6 +145,14 @@ static void add_own_site(struct text *text, struct vm *vm, const struct dump_thr
     }
 }
 
+/* jstack leaves out the VM's own entry into a continuation. */
+static bool is_listed(const struct location *location)
+{
+    return location->method &&
+           !(location->native_method && strcmp(location->method_name, "enterSpecial") == 0 &&
+             strcmp(location->class_name, "jdk.internal.vm.Continuation") == 0);
+}
+
 void write_jstack_frames(struct writer *writer, struct site_cache *cache,
                          const struct dump_thread *thread)
 {
@@ -154,7 +162,7 @@ void write_jstack_frames(struct writer *writer, struct site_cache *cache,
     for (size_t i = 0; i < thread->frame_count; i++) {
         if (thread->frames[i].flags & FRAME_AFTER_GAP && !is_top)
             text_add(text, "\t(frames are missing here)\n");
-        if (!thread->sites[i]->locations[0].method)
+        if (!is_listed(&thread->sites[i]->locations[0]))
             continue;
         if (frame_has_locks(&thread->locks, i, &next_lock) || is_top)
             add_own_site(text, (struct vm *)cache->context, thread, i, is_top);

@@ -6,9 +6,9 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
- * A healthy JVM whose threads hand a few locks round all the time, amid frequent safepoints. Waits
- * and owners from different instants often look like a cycle. Any line on stdin is answered with the
- * number of rounds so far.
+ * Contended THREADS: a healthy JVM whose threads hand a few locks round all the time, amid frequent
+ * safepoints. Waits and owners from different instants often look like a cycle. Any line on stdin is
+ * answered with the number of rounds so far.
  */
 public class Contended {
     static class Account {}
@@ -46,7 +46,7 @@ public class Contended {
     }
 
     public static void main(String[] args) throws Exception {
-        for (int i = 0; i < 12; i++) {
+        for (int i = 0; i < Integer.parseInt(args[0]); i++) {
             Cycles.start("worker-" + i, () -> {
                 while (true) {
                     round(ThreadLocalRandom.current());
