@@ -17,6 +17,8 @@ libjpns_a_SOURCES = \
 	src/analysis/deadlock_words.h \
 	src/analysis/dump.c \
 	src/analysis/dump.h \
+	src/analysis/dump_unmounted.c \
+	src/analysis/dump_unmounted.h \
 	src/analysis/dump_virtual.c \
 	src/analysis/dump_virtual.h \
 	src/analysis/library_watch.c \

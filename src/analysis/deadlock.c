@@ -1,6 +1,7 @@
 #include "analysis/deadlock.h"
 
 #include "analysis/deadlock_words.h"
+#include "analysis/dump_unmounted.h"
 #include "analysis/dump_virtual.h"
 #include "analysis/lock_owners.h"
 #include "base/cleanup.h"

@@ -2,6 +2,7 @@
 
 #include "analysis/crash.h"
 #include "analysis/deadlock.h"
+#include "analysis/dump_unmounted.h"
 #include "analysis/dump_virtual.h"
 #include "analysis/locals.h"
 #include "analysis/safepoint.h"
@@ -178,11 +179,7 @@ void dump_capture(struct dump *dump, const size_t *indexes, size_t count)
     capture_kernel_threads(dump, kernel_threads.items, kernel_threads.count);
     VEC_FREE(&kernel_threads);
     map_free(&wanted);
-    for (size_t i = 0; i < count; i++) {
-        const struct dump_thread *thread = &dump->threads.items[indexes[i]];
-        if (thread->thread.is_virtual && !thread->partner)
-            dump_reread_unmounted(dump, indexes[i]);
-    }
+    dump_reread_unmounted(dump, indexes, count);
 }
 
 /* Findings need the waiting threads, selected or not, and those can be read without a stop. */

@@ -62,7 +62,8 @@ struct dump {
     VEC(struct cycle) cycles;
     struct map variables;       /* by method */
     struct map virtual_threads; /* from ids to indexes */
-    const char *virtual_gap;    /* why some virtual threads are missing, or NULL */
+    uint32_t collections_at_listing;
+    const char *virtual_gap; /* why some virtual threads are missing, or NULL */
     struct arena arena;
 };
 

@@ -10,11 +10,11 @@
 void dump_set_stacks(struct dump *dump, size_t index, struct stack *stack,
                      const struct snapshot *snapshot);
 
-/* Adds those that no carrier was seen with. */
-void dump_add_unmounted(struct dump *dump);
+/* Finds the virtual thread with this id, or adds it. An id of 0 is unknown, and always new. */
+size_t dump_virtual_index(struct dump *dump, int64_t id);
 
-/* Reads one from the heap once more. */
-void dump_reread_unmounted(struct dump *dump, size_t index);
+/* Also selects it, if --thread does. */
+void dump_mark_captured(const struct dump *dump, struct dump_thread *thread);
 
 /* The carrier of a mounted virtual thread, and the reverse. NULL for any other thread. */
 static inline struct dump_thread *dump_partner(const struct dump *dump,

@@ -41,9 +41,17 @@ static bool holds_pinning_monitor(struct vm *vm, const struct dump_thread *threa
                                   const struct snapshot *snapshot)
 {
     uint64_t count;
-    return java_thread_field(vm, thread->thread.java_thread, snapshot,
-                             continuation_code(vm)->thread_monitor_count, &count) &&
-           count > 0;
+    if (!java_thread_field(vm, thread->thread.java_thread, snapshot,
+                           continuation_code(vm)->thread_monitor_count, &count) ||
+        !count)
+        return false;
+    if (!thread->locks.wait || !thread->locks.wait->monitor)
+        return true;
+    /* The count includes the one that it is entering, or waits on. */
+    for (size_t i = 0; i < thread->locks.count; i++)
+        if (thread->locks.items[i].state == LOCK_HELD)
+            return true;
+    return false;
 }
 
 static const char *why_it_blocks_its_carrier(const struct dump_thread *thread)
@@ -68,10 +76,9 @@ const char *why_pinned(struct dump *dump, const struct dump_thread *thread,
     if (pin_count && load_u32(pin_count))
         add_reason(&reasons, "is in a critical section");
     add_native_frames(vm, thread, &reasons);
-    const char *blocked = why_it_blocks_its_carrier(thread);
-    if (holds_pinning_monitor(vm, thread, snapshot) &&
-        !(blocked && thread->thread.status & STATUS_IN_WAIT))
+    if (holds_pinning_monitor(vm, thread, snapshot))
         add_reason(&reasons, "holds a monitor");
+    const char *blocked = why_it_blocks_its_carrier(thread);
     if (blocked)
         add_reason(&reasons, blocked);
     return reasons.length ? arena_string(&dump->arena, reasons.data, reasons.length) : NULL;

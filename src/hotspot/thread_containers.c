@@ -72,7 +72,7 @@ static void add_bin(struct lister *lister, struct object node, object_list *tabl
         node = member(lister, node, "first");
     for (; node.klass && first_sight(lister, node) && spend(lister);
          node = member(lister, node, "next")) {
-        struct object key = member(lister, node, "key");
+        struct object key = field_of(lister, node, klass_find_field(lister->vm, node.klass, "key"));
         if (key.klass)
             VEC_PUSH(keys, key);
     }
@@ -85,8 +85,13 @@ static void add_keys(struct lister *lister, struct object set, object_list *keys
     while (tables.count > 0) {
         struct object table = tables.items[--tables.count];
         struct array bins;
-        if (!first_sight(lister, table) || !object_array(lister->vm, table, &bins))
+        if (!first_sight(lister, table))
             continue;
+        if (!strstr(table.klass->name, "ConcurrentHashMap$") ||
+            !object_array(lister->vm, table, &bins)) {
+            lister->listing->damaged = true;
+            continue;
+        }
         for (uint64_t i = 0; i < bins.length && spend(lister); i++) {
             struct object node;
             if (object_in_slot(lister->vm, bins.elements + i * bins.element_size, &node))
@@ -124,7 +129,12 @@ static void add_threads(struct lister *lister, struct object set)
         qsort(threads.items, threads.count, sizeof *threads.items, by_address);
     VEC_EACH(&threads, thread) {
         int64_t id;
-        if (virtual_thread_id(lister->vm, *thread, &id) && first_sight(lister, *thread)) {
+        /* A collection may have moved it since its node was read, and put something else here. */
+        if (!object_at(lister->vm, thread->address, thread) ||
+            !virtual_thread_id(lister->vm, *thread, &id)) {
+            lister->listing->damaged |=
+                !klass_extends(lister->vm, thread->klass, "java.lang.Thread");
+        } else if (first_sight(lister, *thread)) {
             VEC_PUSH(&lister->listing->threads, {*thread, id});
             add_scopes_of(lister, *thread, scopes);
         }

@@ -180,7 +180,8 @@ def all_seeds():
         "core": core(), "vmstructs": vmstructs(), "repl_syntax": repl_syntax(), "procfs": procfs(),
         "zip": zip_archives(), "jvm": noise(16, 190), "repl": repl(),
         "options": options(), "perf_ring": perf_ring(),
-        **{name: noise(8, 64) for name in ("scopes", "line_table", "fields", "bytecode", "names")},
+        **{name: noise(8, 64)
+           for name in ("scopes", "values", "line_table", "fields", "bytecode", "names")},
     }
 
 

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "base/writer.h"
+#include "hotspot/vm.h"
 #include "report/json_frame.h"
 #include "stack/symboliser.h"
 #include "stack/walker.h"
@@ -96,6 +97,8 @@ static bool step_through(struct stepper *stepper, long steps, struct error *erro
             return fail(error, "lost thread %d at step %ld", tid, step);
         if (step % STEPS_PER_EPOCH == 0)
             inspection_advance(stepper->inspection);
+        else if (stepper->inspection->vm->continuations) /* their frames in the heap change too */
+            target_forget_pages(stepper->inspection->target);
         record(stepper);
         /* Null checks and safepoint polls are signals, whose handlers are stepped through too. */
         long signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);

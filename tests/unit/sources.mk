@@ -18,4 +18,5 @@ unit_tests_SOURCES = \
 	tests/unit/test_repl_syntax.c \
 	tests/unit/test_rooted.c \
 	tests/unit/test_sampling.c \
+	tests/unit/test_values.c \
 	tests/unit/unit.h
