@@ -151,16 +151,20 @@ static void release_nothing(unw_addr_space_t space, unw_proc_info_t *info, void 
 
 static struct second_opinion *second_opinion_new(struct modules *modules)
 {
-    unw_accessors_t accessors = {
-        .find_proc_info = find_procedure,
-        .put_unwind_info = release_nothing,
-        .get_dyn_info_list_addr = find_no_registered_code,
-        .access_mem = access_memory,
-        .access_reg = access_register,
-    };
+    /* libunwind 1.8 has more callbacks than 1.6 under the same soname, and copies them all. */
+    struct {
+        unw_accessors_t known;
+        void *later[16];
+    } accessors = {.known = {
+                       .find_proc_info = find_procedure,
+                       .put_unwind_info = release_nothing,
+                       .get_dyn_info_list_addr = find_no_registered_code,
+                       .access_mem = access_memory,
+                       .access_reg = access_register,
+                   }};
     struct second_opinion *opinion = NEW(struct second_opinion);
     if (modules->target->cpu->elf_machine == LIBUNWIND_MACHINE)
-        opinion->space = unw_create_addr_space(&accessors, 0);
+        opinion->space = unw_create_addr_space(&accessors.known, 0);
     if (opinion->space)
         unw_set_caching_policy(opinion->space, UNW_CACHE_GLOBAL);
     else
