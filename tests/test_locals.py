@@ -106,8 +106,8 @@ def test_references_that_a_concurrent_collector_left_stale(jdk, launch, collecto
     generations = ["-XX:+ZGenerational"] if jdk.release == 21 and collector == "Z" else []
     jvm = start(launch, jdk, "c2", f"-XX:+Use{collector}GC", *generations)
     addresses = set()
-    for collections in ("0", "1", "1", "2"):
-        jvm.ask(collections)
+    for request in ("0", "1", "wake", "1", "wake", "2"):
+        jvm.ask(request)
         dump = dump_at_rest(jvm)
         check(dump, "c2")
         addresses |= {local["address"] for local in frame(dump, "objects", "farObjects")["locals"]

@@ -118,15 +118,14 @@ enum walk_end mount_check(const struct java_walk *walk, const struct continuatio
                           uint64_t entry, size_t thawed)
 {
     const struct frame *frames = walk->frames->items;
-    const struct frame *oldest = thawed ? &frames[thawed - 1] : NULL;
+    const struct frame *oldest = frames && thawed ? &frames[thawed - 1] : NULL;
     bool live = walk->vm->target->live;
     enum walk_end changed = live ? WALK_CONTINUATION_CHANGED : WALK_THAWING;
     if (has_begun_to_freeze(walk, layout, entry))
         return changed;
     if (live && (!is_same_mount(walk, layout, entry) || (oldest && !is_still_thawed(walk, oldest))))
         return changed;
-    /* Calls from a frozen frame to a stub or to native code are never left at the barrier. */
-    if (walk->frames->count > thawed &&
+    if (frames && walk->frames->count > thawed &&
         !may_call(walk->vm, &frames[thawed], oldest ? outermost_method(oldest) : NULL))
         return changed;
     return WALK_COMPLETE;

@@ -1,11 +1,14 @@
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
  * Locals ROUNDS: after ROUNDS of warming up, threads rest in methods whose values are known. Those
- * named far* are not to be inlined, and rest is not to be compiled. A request collects the heap.
+ * named far* are not to be inlined, and rest is not to be compiled. The request "wake" makes them
+ * run their innermost frames again; a number collects the heap that many times.
  */
 public class Locals {
     enum Colour {
@@ -126,17 +129,23 @@ public class Locals {
         1.0 / 3, 100.0, Double.MAX_VALUE, Double.MIN_VALUE, Double.NaN, Double.NEGATIVE_INFINITY};
     static final float[] FLOATS = {0.1f, 1.0f / 3, 16777216f, Float.MAX_VALUE, Float.MIN_VALUE};
 
+    static final List<Thread> THREADS = new ArrayList<>();
     static int counter;
 
     static void start(String name, int rounds, Consumer<Boolean> body) {
         for (int i = 0; i < rounds; i++) {
             body.accept(false);
         }
-        Scenario.start(name, () -> body.accept(true));
+        THREADS.add(Scenario.start(name, () -> body.accept(true)));
         RESTING.acquireUninterruptibly();
     }
 
     static String collect(String request) {
+        if (request.equals("wake")) {
+            THREADS.forEach(LockSupport::unpark);
+            Scenario.sleep(50);
+            return "ok";
+        }
         for (int i = 0; i < Integer.parseInt(request); i++) {
             System.gc();
             amidGarbage(null, true);
