@@ -48,7 +48,7 @@ def crash_with(stack, jdk, library):
 
 
 def is_blocked(document):
-    return jpns.names(jpns.thread(document, "sandwich"))[0].endswith("pause")
+    return jpns.is_paused(jpns.thread(document, "sandwich"))
 
 
 def test_gcore_gives_the_stacks_of_the_live_process(jdk, launch):

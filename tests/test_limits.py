@@ -43,7 +43,7 @@ def test_long_thread_name(default_jdk, launch):
 
 def deep_threads(jvm, count, megabytes):
     def all_wait(document):
-        return [jpns.names(thread)[:1] for thread in document["threads"]] == [["pause"]] * count
+        return list(map(jpns.is_paused, document["threads"])) == [True] * count
 
     jvm.ask(f"deep {count} {megabytes << 20}")
     options = ("-t", "deep-*", "--freeze", *QUICK)  # a frame of alloca needs its frame pointer
@@ -54,7 +54,7 @@ def deep_threads(jvm, count, megabytes):
 @pytest.mark.parametrize("megabytes, whole", [(60, True), (900, False)])
 def test_deep_stack(default_jdk, launch, megabytes, whole):
     [thread] = deep_threads(launch(default_jdk, "Witness"), 1, megabytes)
-    assert jpns.names(thread)[1] == "Java_Witness_waitBelow"
+    assert jpns.names_from_wrapper(thread)[1] == "Java_Witness_waitBelow"
     assert thread["complete"] == whole
     assert whole or "stack" in thread["incomplete_reason"]
 

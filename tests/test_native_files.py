@@ -50,7 +50,7 @@ class Plugin:
 
     def load(self):
         assert self.jvm.ask(str(self.path)) == "ok"
-        testkit.wait_until(lambda: jpns.names(self.stack("--debuginfo", "none"))[0] == "pause",
+        testkit.wait_until(lambda: jpns.is_paused(self.stack("--debuginfo", "none")),
                            "the thread to rest")
         return self
 

@@ -24,7 +24,7 @@ ODD_KINDS = {
 
 
 def rests_in_pause(*names):
-    return lambda dump: all(jpns.names(jpns.thread(dump, name))[0] == "pause" for name in names)
+    return lambda dump: all(jpns.is_paused(jpns.thread(dump, name)) for name in names)
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +128,8 @@ def test_odd_frames_lead_down_to_java(odd_frames, kind):
     expected = [*ODD_KINDS[kind], "dispatch", "Java_OddFrames_rest", "OddFrames.rest"]
     pattern = "".join("(.*\n){1,6}" if name == "..." else re.escape(name) + "\n"
                       for name in expected)
-    assert re.match("pause\n(.*\n)?rest_here\n" + pattern, "\n".join(jpns.names(stack)))
+    names = "\n".join(jpns.names_from_wrapper(stack))
+    assert re.match("pause\n(.*\n)?rest_here\n" + pattern, names)
     assert stack["complete"]
 
     guessed = {each["symbol"] for each in stack["frames"] if each.get("approximate")}

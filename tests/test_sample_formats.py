@@ -83,7 +83,8 @@ def test_collapsed_is_root_first_with_suffixes(sandwich):
     assert count > 0
     assert re.search(r";java/lang/Thread\.run_\[0];.*;Sandwich\.outer_\[[0j]];Java_Sandwich_outer;"
                      r"call_back_\[i];.*;Sandwich\.callback_\[[1j]];Sandwich\.inner_\[j];"
-                     r"Java_Sandwich_inner;middle_\[i];innermost_\[i];\w*pause$", ";".join(frames))
+                     r"Java_Sandwich_inner;middle_\[i];innermost_\[i];\w*pause"
+                     r"(;\w*syscall_cancel\w*)*$", ";".join(frames))
 
 
 def test_lines_and_offsets_split_frames(sandwich):

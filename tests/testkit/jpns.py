@@ -1,6 +1,7 @@
 """Runs the program under test: $JPNS, or build/jpns."""
 
 import functools
+import itertools
 import json
 import os
 import re
@@ -101,3 +102,12 @@ def names(stack: Json) -> list[str]:
 
 def java_frames(stack: Json) -> list[Json]:
     return [frame for frame in stack["frames"] if "method" in frame]
+
+
+def names_from_wrapper(stack: Json) -> list[str]:
+    """names() without the helpers that, since glibc 2.41, stand above a system call's wrapper."""
+    return list(itertools.dropwhile(lambda name: "syscall_cancel" in name, names(stack)))
+
+
+def is_paused(stack: Json) -> bool:
+    return any(name.endswith("pause") for name in names_from_wrapper(stack)[:1])
