@@ -223,6 +223,7 @@ libjpns_a_SOURCES = \
 	src/hotspot/stub_names.h \
 	src/hotspot/thread_containers.c \
 	src/hotspot/thread_containers.h \
+	src/hotspot/thread_status.h \
 	src/hotspot/value_text.c \
 	src/hotspot/value_text.h \
 	src/hotspot/variables.c \

@@ -109,7 +109,7 @@ static void read_frame_locks(struct dump *dump, struct dump_thread *thread,
                 (is_last && !holds_last_monitor(vm, thread, monitor)))
                 continue;
             VEC_PUSH(&locks, {lock_object_of(vm, monitor->owner.object), (uint32_t)view.index,
-                              (uint16_t)monitor->depth, state_of(monitor, wait)});
+                              (uint16_t)monitor->depth, (uint8_t)state_of(monitor, wait)});
         }
     }
     thread->locks.count = locks.count;

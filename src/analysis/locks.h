@@ -2,23 +2,13 @@
 #pragma once
 
 #include "hotspot/monitor.h"
+#include "hotspot/thread_status.h"
 #include "stack/location.h"
 
 struct dump;
 struct dump_thread;
 
 #define NO_THREAD SIZE_MAX
-
-/* JVMTI's bits in a thread's `status`. */
-enum {
-    STATUS_TERMINATED = 0x2,
-    STATUS_TIMED = 0x20,
-    STATUS_SLEEPING = 0x40,
-    STATUS_WAITING = 0x80,
-    STATUS_IN_WAIT = 0x100,
-    STATUS_PARKED = 0x200,
-    STATUS_BLOCKED = 0x400,
-};
 
 struct lock_object {
     uint64_t address;       /* 0 if unknown, or if the object was never allocated */

@@ -1,6 +1,7 @@
 #include "hotspot/continuation_layout.h"
 
 #include "hotspot/java_threads.h"
+#include "hotspot/thread_status.h"
 #include "hotspot/vm_cpu.h"
 
 enum {
@@ -8,18 +9,6 @@ enum {
     METHOD_LIMIT = 1024,
     /* The first two calls start a continuation, from interpreted and from compiled code. */
     THAW_CALL = 3,
-};
-
-/* As in Thread's threadStatus. */
-enum status {
-    STATUS_NEW = 0,
-    STATUS_TERMINATED = 0x2,
-    STATUS_RUNNABLE = 0x5,
-    STATUS_WAITING = 0x191,
-    STATUS_TIMED_WAITING = 0x1a1,
-    STATUS_PARKED = 0x291,
-    STATUS_TIMED_PARKED = 0x2a1,
-    STATUS_BLOCKED = 0x401,
 };
 
 struct continuations {
@@ -77,24 +66,24 @@ static bool find_statuses(struct vm *vm, struct continuation_layout *layout)
 {
     static const struct {
         const char *name;
-        enum status status;
+        enum thread_status status;
     } states[] = {
-        {"NEW", STATUS_NEW},
-        {"TERMINATED", STATUS_TERMINATED},
-        {"PARKED", STATUS_PARKED},
-        {"PINNED", STATUS_PARKED},
-        {"TIMED_PARKED", STATUS_TIMED_PARKED},
-        {"TIMED_PINNED", STATUS_TIMED_PARKED},
-        {"WAIT", STATUS_WAITING},
-        {"TIMED_WAIT", STATUS_TIMED_WAITING},
-        {"BLOCKING", STATUS_BLOCKED},
-        {"BLOCKED", STATUS_BLOCKED},
+        {"NEW", IS_NEW},
+        {"TERMINATED", IS_TERMINATED},
+        {"PARKED", IS_PARKED},
+        {"PINNED", IS_PARKED},
+        {"TIMED_PARKED", IS_TIMED_PARKED},
+        {"TIMED_PINNED", IS_TIMED_PARKED},
+        {"WAIT", IS_WAITING},
+        {"TIMED_WAIT", IS_TIMED_WAITING},
+        {"BLOCKING", IS_BLOCKED},
+        {"BLOCKED", IS_BLOCKED},
     };
     struct object mirror;
     if (!klass_mirror(vm, layout->virtual_thread_class, &mirror))
         return false;
     for (size_t i = 0; i < VIRTUAL_STATE_LIMIT; i++)
-        layout->statuses[i] = STATUS_RUNNABLE;
+        layout->statuses[i] = IS_RUNNABLE;
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         const struct field *field =
             klass_find_field(vm, layout->virtual_thread_class, states[i].name);

@@ -209,12 +209,13 @@ const char *thread_state_name(uint64_t state)
 
 const char *thread_status_name(uint32_t status)
 {
-    /* JVMTI's thread state bits, in the order that Thread.getState tests them. */
+    /* In the order that Thread.getState tests them. */
     static const struct {
         uint32_t bit;
         const char *name;
-    } states[] = {{0x4, "RUNNABLE"},       {0x400, "BLOCKED"},  {0x10, "WAITING"},
-                  {0x20, "TIMED_WAITING"}, {0x2, "TERMINATED"}, {0x1, "RUNNABLE"}};
+    } states[] = {{STATUS_RUNNABLE, "RUNNABLE"},     {STATUS_BLOCKED, "BLOCKED"},
+                  {STATUS_UNTIMED, "WAITING"},       {STATUS_TIMED, "TIMED_WAITING"},
+                  {STATUS_TERMINATED, "TERMINATED"}, {STATUS_ALIVE, "RUNNABLE"}};
     for (size_t i = 0; i < COUNT_OF(states); i++)
         if (status & states[i].bit)
             return states[i].name;

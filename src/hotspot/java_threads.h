@@ -2,9 +2,9 @@
 #pragma once
 
 #include "hotspot/heap.h"
+#include "hotspot/thread_status.h"
 
 enum {
-    RUNNABLE_THREAD_STATUS = 0x5,
     THREAD_LIMIT = 1000 * 1000,
     THREAD_NAME_LIMIT = 4096, /* characters; a longer name ends in an ellipsis */
 };

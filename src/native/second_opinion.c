@@ -23,6 +23,11 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 #define LIBUNWIND_MACHINE EM_NONE
 #endif
 
+/* No memory is there, so a step that really needs the frame pointer still fails. */
+enum {
+    FALSE_FP = 16
+};
+
 struct second_opinion {
     unw_addr_space_t space;    /* NULL if libunwind cannot read this target */
     struct map ptrace_handles; /* by module, as each handle remembers only one file */
@@ -35,7 +40,7 @@ static struct attempt {
     const struct snapshot *snapshot;
     const struct registers *registers;
     uint64_t pc;
-    bool no_table, unknown_register, unreadable;
+    bool no_table, unknown_register, unreadable, guessed, gave_false_fp;
 } current;
 
 static bool read_module(uint64_t address, unw_word_t *value)
@@ -73,6 +78,13 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
         return -UNW_EREADONLYREG;
     if (number == cpu->register_count) { /* the pc comes after the general registers */
         *value = current.pc;
+        return 0;
+    }
+    /* On aarch64, libunwind 1.8 looks at the frame pointer after every step. */
+    if (LIBUNWIND_MACHINE == EM_AARCH64 && number == cpu->fp &&
+        !register_known(current.registers, number)) {
+        current.gave_false_fp = true;
+        *value = FALSE_FP;
         return 0;
     }
     if (!register_known(current.registers, number)) {
@@ -143,6 +155,25 @@ static int find_no_registered_code(unw_addr_space_t space, unw_word_t *list, voi
     return -UNW_ENOINFO;
 }
 
+static int access_no_float_register(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value,
+                                    int write, void *argument)
+{
+    (void)space, (void)number, (void)write, (void)argument;
+    memset(value, 0, sizeof *value);
+    return -UNW_EBADREG;
+}
+
+/* On aarch64, libunwind 1.8 asks when the tables have failed and it is about to guess. */
+static int find_no_name(unw_addr_space_t space, unw_word_t ip, char *name, size_t size,
+                        unw_word_t *offset, void *argument)
+{
+    (void)space, (void)ip, (void)argument;
+    current.guessed = true;
+    memset(name, 0, size);
+    *offset = 0;
+    return -UNW_ENOINFO;
+}
+
 /* libunwind itself frees what its table search gave. */
 static void release_nothing(unw_addr_space_t space, unw_proc_info_t *info, void *argument)
 {
@@ -161,6 +192,8 @@ static struct second_opinion *second_opinion_new(struct modules *modules)
                        .get_dyn_info_list_addr = find_no_registered_code,
                        .access_mem = access_memory,
                        .access_reg = access_register,
+                       .access_fpreg = access_no_float_register,
+                       .get_proc_name = find_no_name,
                    }};
     struct second_opinion *opinion = NEW(struct second_opinion);
     if (modules->target->cpu->elf_machine == LIBUNWIND_MACHINE)
@@ -178,17 +211,18 @@ static enum native_step failure(void)
 {
     if (current.no_table)
         return NATIVE_NO_UNWIND_DATA;
-    if (current.unknown_register)
+    if (current.unknown_register || (current.gave_false_fp && current.unreadable))
         return NATIVE_UNKNOWN_REGISTER;
     return current.unreadable ? NATIVE_STACK_NOT_COPIED : NATIVE_NO_UNWIND_DATA;
 }
 
-static enum native_step take_caller(unw_cursor_t *unwinder, bool signal, struct cursor *cursor)
+static enum native_step take_caller(unw_cursor_t *unwinder, int pc_register, bool signal,
+                                    struct cursor *cursor)
 {
     const struct cpu *cpu = current.modules->target->cpu;
     struct cursor caller = {.interrupted = signal};
     unw_word_t value;
-    if (unw_get_reg(unwinder, UNW_REG_IP, &value) < 0)
+    if (unw_get_reg(unwinder, pc_register, &value) < 0)
         return failure();
     caller.registers.pc = value & cpu->address_mask;
     if (!caller.registers.pc && !signal)
@@ -197,6 +231,8 @@ static enum native_step take_caller(unw_cursor_t *unwinder, bool signal, struct 
         if ((signal || i == cpu->sp || (cpu->callee_saved >> i & 1)) &&
             unw_get_reg(unwinder, i, &value) == 0)
             register_set(&caller.registers, i, value);
+    if (current.gave_false_fp && caller.registers.value[cpu->fp] == FALSE_FP)
+        register_forget(&caller.registers, cpu->fp);
     *cursor = caller;
     return signal ? NATIVE_STEPPED_SIGNAL : NATIVE_STEPPED;
 }
@@ -229,10 +265,16 @@ enum native_step second_opinion_step(struct modules *modules, struct module *mod
     if (unw_init_remote(&unwinder, space, &current) < 0)
         return failure();
     int status = unw_step(&unwinder);
-    if (status < 0 || current.no_table || current.unknown_register)
+    if (status < 0 || current.no_table || current.unknown_register || current.guessed)
         return failure();
     signal |= LIBUNWIND_MACHINE == EM_X86_64 && unw_is_signal_frame(&unwinder) > 0;
-    return status == 0 && !signal ? NATIVE_ROOT : take_caller(&unwinder, signal, cursor);
+    if (status > 0 || signal)
+        return take_caller(&unwinder, UNW_REG_IP, signal, cursor);
+    /* libunwind 1.8 ends a frame early if the caller's fp is 0. A first frame has no link. */
+    int link = modules->target->cpu->link;
+    return link != NO_REGISTER && take_caller(&unwinder, link, false, cursor) == NATIVE_STEPPED
+               ? NATIVE_STEPPED
+               : NATIVE_ROOT;
 }
 
 void second_opinion_free(struct second_opinion *opinion)

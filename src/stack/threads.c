@@ -133,7 +133,7 @@ static void describe_java_thread(struct vm *vm, struct thread *thread,
         if (snapshot)
             take_watched(vm, thread, object, snapshot);
         if (state == THREAD_IN_JAVA || state == THREAD_IN_NATIVE)
-            thread->status = RUNNABLE_THREAD_STATUS;
+            thread->status = IS_RUNNABLE;
         thread->object = object.address;
         thread->state = thread_status_name(thread->status);
     }

@@ -31,7 +31,8 @@ static void count_descriptors(struct live_process *process)
     if (limit.rlim_cur > RESERVED_DESCRIPTORS)
         process->spare_descriptors = (limit.rlim_cur - RESERVED_DESCRIPTORS) / 2;
     /* With threads, each doubling of the descriptor table waits for milliseconds. Grow it once. */
-    AUTO_CLOSE int high = fcntl(process->tasks, F_DUPFD_CLOEXEC, EXPECTED_DESCRIPTORS - 1);
+    int high = fcntl(process->tasks, F_DUPFD_CLOEXEC, EXPECTED_DESCRIPTORS - 1);
+    cleanup_close(&high);
 }
 
 static struct watch *start_watch(struct live_process *process, pid_t tid)

@@ -62,6 +62,30 @@ def test_sandwich(guest):
     assert_in_order(dump["threads"][0], *SANDWICH)
 
 
+def test_zgc_a_virtual_thread_and_an_upcall(guest):
+    """Each of these has its own layout on aarch64. JDK 17 has only the first."""
+    with guest.launch("Fleet", 2, 1, flags=["-XX:+UseZGC"]) as pid:
+        for _ in range(2):
+            guest.run("jattach", pid, "jcmd", "GC.run")
+        assert_equals_jstack(*at_rest(guest, pid))
+    if guest.release < 25:
+        return
+    with guest.launch("Virtual", 3) as pid:
+        dump = guest.dump_when(
+            pid, lambda dump: "Virtual.crunch" in jpns.names(jpns.thread(dump, "mounted"))
+            and jpns.thread(dump, "mounted")["vm_state"] == "_thread_in_Java", "--virtual", *QUICK)
+    for thread in dump["threads"]:
+        assert_complete(thread)
+    assert jpns.names(jpns.thread(dump, "mounted")).count("Virtual.descend") == 201
+    assert jpns.names(jpns.thread(dump, "parked-2")).count("Virtual.descend") == 6
+    with guest.launch("Upcall") as pid:
+        dump = guest.dump_when(pid, lambda dump: "Upcall.compare" in jpns.names(dump["threads"][0]),
+                               "-t", "sorter", *QUICK)
+    assert_complete(dump["threads"][0])
+    assert_in_order(dump["threads"][0], "Upcall.compare", ".*upcall_stub.*", ".*qsort.*",
+                    "Upcall.sort", "java.lang.Thread.run")
+
+
 def test_deadlocks(guest):
     with guest.launch("Deadlocks") as pid:
         dump = guest.dump_when(pid, lambda dump: len(dump["findings"]) >= 4, *QUICK)
@@ -87,14 +111,15 @@ def test_no_safepoint(guest):
 
 def test_a_crash_core_in_the_guest_and_on_the_host(guest, tmp_path):
     folder = guest.install("Sandwich")
-    guest.shell(f"[ -p /tmp/stdin ] || mkfifo /tmp/stdin; ulimit -c unlimited\n"
-                f"({guest.java('Sandwich', 'crash')}) <>/tmp/stdin; true")
-    core, = folder.glob("core*")
+    crash = guest.java("Sandwich", "crash", flags=["-XX:+UseSerialGC", "-XX:ErrorFile=/tmp/hs_err"])
+    guest.shell(f"ulimit -c unlimited; ({crash}); mv /tmp/core* /tmp/crashed\n"
+                f"dd if=/tmp/crashed of=/work/core bs=512k")
+    core = guest.work / "core"
     sysroot = tmp_path / "sysroot"
     shutil.copytree(guest.root / "usr", sysroot / "usr", symlinks=True)
-    shutil.copytree(folder, sysroot / "work" / "Sandwich", ignore=shutil.ignore_patterns("core*"))
-    dumps = guest.dump(f"/work/Sandwich/{core.name}"), jpns.dump(core, "--sysroot", sysroot)
-    core.unlink()
+    shutil.copytree(folder, sysroot / "work" / "Sandwich")
+    dumps = guest.dump("/tmp/crashed"), jpns.dump(core, "--sysroot", sysroot)
+    guest.run("rm", "/tmp/crashed", "/work/core")
     for dump in dumps:
         finding = dump["findings"][0]
         thread = dump["threads"][finding["threads"][0]]

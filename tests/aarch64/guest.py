@@ -77,7 +77,8 @@ class Guest:
     def install(self, scenario):
         """Copies the scenario's classes, and cross-compiles its libraries."""
         folder = self.work / scenario
-        shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
+            return folder
         shutil.copytree(scenarios.classes(scenario, jdks.installed()[-1]), folder)
         include = jdks.default().home / "include"
         for library in scenarios.libraries(scenario):
@@ -89,27 +90,25 @@ class Guest:
     def java(self, scenario, *arguments, flags=()):
         """The shell command that runs an installed scenario in its folder."""
         words = [f"/usr/lib/jvm/java-{self.release}-openjdk-arm64/bin/java", *SMALL_FOOTPRINT,
-                 "-XX:+UseSerialGC" if not any(flag.endswith("GC") for flag in flags) else "-Xms8m",
+                 "-Xms8m", *([] if any(flag.endswith("GC") for flag in flags) else ["-XX:+UseG1GC"]),
                  *(["-XX:UseBranchProtection=pac-ret", "--enable-native-access=ALL-UNNAMED"]
                    if self.release >= 25 else []),
                  "-Djava.library.path=.", *flags, scenario, *map(str, arguments)]
-        return f"cd /work/{scenario} && MALLOC_ARENA_MAX=2 exec {shlex.join(words)}"
+        # A FIFO that is open for writing too never gives the end of input.
+        return f"cd /work/{scenario} && MALLOC_ARENA_MAX=2 exec {shlex.join(words)} <>/tmp/stdin"
 
     @contextlib.contextmanager
     def launch(self, scenario, *arguments, flags=()):
         """Gives the pid, once the scenario is READY."""
-        log = self.install(scenario) / "log"
-        # A FIFO that is open for writing too never gives the end of input.
-        pid = int(self.shell(f"[ -p /tmp/stdin ] || mkfifo /tmp/stdin\n"
-                             f"({self.java(scenario, *arguments, flags=flags)}) <>/tmp/stdin "
-                             f">/work/{scenario}/log 2>&1 & echo $!"))
+        self.install(scenario)
+        pid = int(self.shell(f": >/tmp/log; ({self.java(scenario, *arguments, flags=flags)}) "
+                             f">>/tmp/log 2>&1 & echo $!"))
         try:
-            self.shell(f"until grep -qs READY /work/{scenario}/log; do\n"
+            self.shell(f"until grep -qs READY /tmp/log; do\n"
                        f"    grep -qs '^State:.[RSD]' /proc/{pid}/status || exit 1; sleep 1\ndone")
             yield pid
         finally:
-            print(log.read_text())
-            self.shell(f"kill -9 {pid}; true")
+            print(self.shell(f"kill -9 {pid}; cat /tmp/log"))
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ unit_tests_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/test_base.c \
 	tests/unit/test_core.c \
+	tests/unit/test_emulator.c \
 	tests/unit/test_instructions.c \
 	tests/unit/test_live.c \
 	tests/unit/test_native_code.c \
@@ -19,4 +20,5 @@ unit_tests_SOURCES = \
 	tests/unit/test_rooted.c \
 	tests/unit/test_sampling.c \
 	tests/unit/test_values.c \
+	tests/unit/test_vmstructs.c \
 	tests/unit/unit.h
