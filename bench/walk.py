@@ -20,16 +20,17 @@ def impossible_calls(jdk: Jdk, name: str, seconds: int) -> Row:
         verdict = calls.judge(profile)
     for call, count in verdict.examples.items():
         print(f"{name}: {count} × {call}", file=sys.stderr)
-    return Row(f"{name}: stacks with an impossible call", 100 * verdict.impossible / verdict.samples,
-               "%", at_most=0.05,
-               detail=f"{verdict.impossible} of {verdict.samples:,}; {verdict.calls_checked:,} calls")
+    detail = f"{verdict.impossible} of {verdict.samples:,}; {verdict.calls_checked:,} calls"
+    return Row(f"{name}: stacks with an impossible call",
+               100 * verdict.impossible / verdict.samples, "%", at_most=0.05, detail=detail)
 
 
 def warm_walk(jdk: Jdk, kind: str, flags: list[str], rounds: int) -> Row:
     """Nothing is inlined, so that each of the frames takes a step of its own."""
     with launch(jdk, "Fleet", 1, (FRAMES - 20) // 3 + 1, flags=flags) as jvm:
         tid = jpns.thread(jpns.dump(jvm), "worker-0")["tid"]
-        runs = [output_of(jpns.PATH.with_name("walk-time"), jvm, tid).split() for _ in range(rounds)]
+        program = jpns.PATH.with_name("walk-time")
+        runs = [output_of(program, jvm, tid).split() for _ in range(rounds)]
     microseconds = statistics.median(int(nanoseconds) for _, nanoseconds in runs) / 1000
     return Row(f"Walking and naming a warm {kind} stack", microseconds, " µs", at_most=10,
                detail=f"{runs[0][0]} frames")

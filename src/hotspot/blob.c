@@ -61,7 +61,7 @@ static bool read_compiled(struct vm *vm, struct blob *blob)
     const struct vm_layout *layout = &vm->layout;
     struct peek peek = vm_peek(vm);
     blob->compile_id = (int)peek_field(&peek, blob->address, layout->nmethod_compile_id);
-    blob->tier = (int8_t)peek_field(&peek, blob->address, layout->nmethod_tier);
+    blob->tier = (uint8_t)peek_field(&peek, blob->address, layout->nmethod_tier);
     blob->osr_bci = (int)peek_field(&peek, blob->address, layout->nmethod_entry_bci);
     blob->original_pc_offset = (int)peek_field(&peek, blob->address, layout->nmethod_original_pc);
     for (enum blob_part part = 0; part < PART_COUNT; part++)

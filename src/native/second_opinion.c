@@ -23,7 +23,11 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 #define LIBUNWIND_MACHINE EM_NONE
 #endif
 
-/* No memory is there, so a step that really needs the frame pointer still fails. */
+/*
+ * On aarch64, libunwind 1.8 looks at the frame pointer after every step: it fails if that is
+ * unknown, and ends a frame early if it is 0. This value stands in for both. No memory is there, so
+ * a step that really needs the frame pointer still fails.
+ */
 enum {
     FALSE_FP = 16
 };
@@ -63,7 +67,12 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
                          void *argument)
 {
     (void)space, (void)argument;
-    if (!write && (snapshot_word(current.snapshot, address, value) || read_module(address, value)))
+    if (!write && snapshot_word(current.snapshot, address, value)) {
+        if (LIBUNWIND_MACHINE == EM_AARCH64 && !*value)
+            *value = FALSE_FP;
+        return 0;
+    }
+    if (!write && read_module(address, value))
         return 0;
     current.unreadable = true;
     return -UNW_EINVAL;
@@ -80,7 +89,6 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
         *value = current.pc;
         return 0;
     }
-    /* On aarch64, libunwind 1.8 looks at the frame pointer after every step. */
     if (LIBUNWIND_MACHINE == EM_AARCH64 && number == cpu->fp &&
         !register_known(current.registers, number)) {
         current.gave_false_fp = true;
@@ -216,23 +224,21 @@ static enum native_step failure(void)
     return current.unreadable ? NATIVE_STACK_NOT_COPIED : NATIVE_NO_UNWIND_DATA;
 }
 
-static enum native_step take_caller(unw_cursor_t *unwinder, int pc_register, bool signal,
-                                    struct cursor *cursor)
+static enum native_step take_caller(unw_cursor_t *unwinder, bool signal, struct cursor *cursor)
 {
     const struct cpu *cpu = current.modules->target->cpu;
     struct cursor caller = {.interrupted = signal};
     unw_word_t value;
-    if (unw_get_reg(unwinder, pc_register, &value) < 0)
+    if (unw_get_reg(unwinder, UNW_REG_IP, &value) < 0)
         return failure();
     caller.registers.pc = value & cpu->address_mask;
-    if (!caller.registers.pc && !signal)
+    if (caller.registers.pc <= FALSE_FP && !signal)
         return NATIVE_ROOT;
     for (int i = 0; i < cpu->register_count; i++)
         if ((signal || i == cpu->sp || (cpu->callee_saved >> i & 1)) &&
-            unw_get_reg(unwinder, i, &value) == 0)
+            unw_get_reg(unwinder, i, &value) == 0 &&
+            (LIBUNWIND_MACHINE != EM_AARCH64 || value != FALSE_FP))
             register_set(&caller.registers, i, value);
-    if (current.gave_false_fp && caller.registers.value[cpu->fp] == FALSE_FP)
-        register_forget(&caller.registers, cpu->fp);
     *cursor = caller;
     return signal ? NATIVE_STEPPED_SIGNAL : NATIVE_STEPPED;
 }
@@ -268,13 +274,7 @@ enum native_step second_opinion_step(struct modules *modules, struct module *mod
     if (status < 0 || current.no_table || current.unknown_register || current.guessed)
         return failure();
     signal |= LIBUNWIND_MACHINE == EM_X86_64 && unw_is_signal_frame(&unwinder) > 0;
-    if (status > 0 || signal)
-        return take_caller(&unwinder, UNW_REG_IP, signal, cursor);
-    /* libunwind 1.8 ends a frame early if the caller's fp is 0. A first frame has no link. */
-    int link = modules->target->cpu->link;
-    return link != NO_REGISTER && take_caller(&unwinder, link, false, cursor) == NATIVE_STEPPED
-               ? NATIVE_STEPPED
-               : NATIVE_ROOT;
+    return status == 0 && !signal ? NATIVE_ROOT : take_caller(&unwinder, signal, cursor);
 }
 
 void second_opinion_free(struct second_opinion *opinion)

@@ -27,7 +27,8 @@ def guest(request, tmp_path_factory):
 
 def at_rest(guest, pid):
     def reference():
-        return [each for each in parse_jstack(guest.run("jattach", pid, "threaddump")) if each.frames]
+        threads = parse_jstack(guest.run("jattach", pid, "threaddump"))
+        return [thread for thread in threads if thread.frames]
 
     def attempt():
         before = reference()
@@ -140,7 +141,8 @@ def test_every_instruction(guest, tier):
         file = guest.work / "Steps" / f"{name}.class"
         return file.read_bytes() if file.exists() else b""
 
-    with guest.launch("Steps", rounds // 4, flags=[*flags, *compile_commands(guest.release)]) as pid:
+    flags = [*flags, *compile_commands(guest.release)]
+    with guest.launch("Steps", rounds // 4, flags=flags) as pid:
         profile = guest.json("single-step", pid, "stepped", STEPS)
     assert ("Steps.farRound", level) in assert_stepped_right(profile, CallCheck(read_class))
 
@@ -150,8 +152,10 @@ def test_split_is_rooted(guest, engine):
     stacks = []
     with guest.launch("Split") as pid:
         while profiles.count(stacks) < 400:
-            stacks += profiles.stacks(guest.json(
-                "jpns", "sample", "--engine", engine, "-d", 5, "-f", "json", "-o", "-", pid), "busy")
+            profile = guest.json("jpns", "sample", "--engine", engine, "-d", 5, "-f", "json",
+                                 "-o", "-", pid)
+            stacks += profiles.stacks(profile, "busy")
     assert profiles.percent(stacks, profiles.is_rooted) >= 99.5
-    shares = [profiles.percent_under(stacks, f"Split.{name}") for name in ("sixty", "thirty", "ten")]
+    shares = [profiles.percent_under(stacks, f"Split.{name}")
+              for name in ("sixty", "thirty", "ten")]
     assert shares == sorted(shares, reverse=True) and sum(shares) > 90

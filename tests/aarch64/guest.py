@@ -90,10 +90,10 @@ class Guest:
     def java(self, scenario, *arguments, flags=()):
         """The shell command that runs an installed scenario in its folder."""
         words = [f"/usr/lib/jvm/java-{self.release}-openjdk-arm64/bin/java", *SMALL_FOOTPRINT,
-                 "-Xms8m", *([] if any(flag.endswith("GC") for flag in flags) else ["-XX:+UseG1GC"]),
+                 *([] if any(flag.endswith("GC") for flag in flags) else ["-XX:+UseG1GC"]),
                  *(["-XX:UseBranchProtection=pac-ret", "--enable-native-access=ALL-UNNAMED"]
                    if self.release >= 25 else []),
-                 "-Djava.library.path=.", *flags, scenario, *map(str, arguments)]
+                 "-Xms8m", "-Djava.library.path=.", *flags, scenario, *map(str, arguments)]
         # A FIFO that is open for writing too never gives the end of input.
         return f"cd /work/{scenario} && MALLOC_ARENA_MAX=2 exec {shlex.join(words)} <>/tmp/stdin"
 

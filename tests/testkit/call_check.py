@@ -115,7 +115,8 @@ class CallCheck:
         known: dict[tuple[int, int], bool | None] = {}
         verdict = Verdict(0, 0, 0, 0, {})
         for stack in profile["stacks"]:
-            pairs = [(callee, caller) for callee, caller in zip(stack["frames"], stack["frames"][1:])
+            indexes = stack["frames"]
+            pairs = [(callee, caller) for callee, caller in zip(indexes, indexes[1:])
                      if "method" in frames[callee] and "method" in frames[caller]]
             for callee, caller in pairs:
                 if (callee, caller) not in known:
