@@ -94,32 +94,49 @@ def split(setup: Setup, engine: str, *flags: str) -> list[Row]:
     ]
 
 
-def slowdown(setup: Setup) -> Row:
+def speed_of_split(jvm: Jvm, seconds: float) -> float:
+    rounds, began = int(jvm.ask()), time.perf_counter()
+    time.sleep(seconds)
+    return (int(jvm.ask()) - rounds) / (time.perf_counter() - began)
+
+
+def share_left_to_a_thread(jvm: Jvm, seconds: float) -> float:
+    """Unlike a speed, this does not change with what the machine's neighbours do."""
+    lost_before, all_before = map(int, jvm.ask().split())
+    time.sleep(seconds)
+    lost, whole = map(int, jvm.ask().split())
+    return 1 - (lost - lost_before) / (whole - all_before)
+
+
+def slowdown(setup: Setup, what: str, scenario: str, speed: Callable[[Jvm, float], float]) -> Row:
     profilers: dict[str, Profiler] = {"none": contextlib.nullcontext, "jpns": perf_sampler}
     if setup.asprof:
         profilers["async-profiler"] = functools.partial(async_profiler, setup.asprof)
 
-    with launch(setup.jdk, "Split", small=False) as jvm:
+    with launch(setup.jdk, scenario, small=False) as jvm:
         def speed_under(profiler: Profiler) -> Callable[[], float]:
             def trial() -> float:
                 with profiler(jvm):
                     time.sleep(START_UP_SECONDS)
-                    rounds, began = int(jvm.ask()), time.perf_counter()
-                    time.sleep(setup.seconds / 8)
-                    return (int(jvm.ask()) - rounds) / (time.perf_counter() - began)
+                    return speed(jvm, setup.seconds / 8)
             return trial
 
         speeds = measure.interleaved({name: speed_under(each) for name, each in profilers.items()},
                                      setup.rounds)
 
-    losses = {name: [100 * (1 - speed / free) for speed, free in zip(values, speeds["none"])]
+    losses = {name: [100 * (1 - value / free) for value, free in zip(values, speeds["none"])]
               for name, values in speeds.items() if name != "none"}
     medians = {name: statistics.median(values) for name, values in losses.items()}
     detail = "; ".join(f"{name} {medians[name]:.1f}% (rounds from {min(values):.1f} to "
                        f"{max(values):.1f})" for name, values in losses.items())
     theirs = medians.get("async-profiler")
-    return Row(f"`Split` slowed down at {RATE:,} Hz", medians["jpns"], "%", detail=detail,
+    return Row(f"{what} at {RATE:,} Hz", medians["jpns"], "%", detail=detail,
                at_most=None if theirs is None else round(theirs, 2))
+
+
+def slowdowns(setup: Setup) -> list[Row]:
+    return [slowdown(setup, "`Split` slowed down", "Split", speed_of_split),
+            slowdown(setup, "Time taken from a busy thread", "Interrupted", share_left_to_a_thread)]
 
 
 def own_cpu(what: str, jvm: Jvm, seconds: float, at_most: float | None, *arguments: object) -> Row:
@@ -175,7 +192,7 @@ def main() -> int:
     rows = [rooted(setup, name, program) for name, program in PROGRAMS.items()]
     for engine in ("perf", "ptrace"):
         rows += split(setup, engine) + split(setup, engine, "-Xint")
-    rows += [slowdown(setup), *costs(setup), loop_growth(setup)]
+    rows += [*slowdowns(setup), *costs(setup), loop_growth(setup)]
     return measure.report(f"Sampling on JDK {setup.jdk.version}", rows)
 
 

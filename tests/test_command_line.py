@@ -42,6 +42,8 @@ def test_the_program_help_has_every_command_and_option(options):
 
 @pytest.mark.parametrize("line, complaint", [
     ("smaple 1", "did you mean sample?"),
+    ("sample -o out.jfr 1", "looks like a flight recording"),
+    ("sample java -version", "a command to start must follow --"),
     ("--locls 1", "did you mean --locals?"),
     ("dump", "needs a pid or a core file"),
     ("sample java", "put -- before it"),

@@ -5,7 +5,7 @@ import pytest
 import testkit
 from dump_checks import (QUICK, assert_complete, assert_equals_jstack, assert_in_order,
                          dump_at_rest, frame_named)
-from testkit import jpns
+from testkit import jpns, profiles, wait_until
 
 DEPTH = 20_000
 
@@ -92,3 +92,19 @@ def test_the_culprit_of_a_stuck_safepoint_shows_grind(jdk, launch):
     assert culprit["vm_state"] == "_thread_in_Java"
     assert frame_named(culprit, "NoSafepoint.grind")["kind"] == "compiled"
     assert_in_order(culprit, "NoSafepoint.grind", "java.lang.Thread.run")
+
+
+def test_a_leaf_call_is_not_put_in_the_next_inlined_method(jdk, launch):
+    jvm = launch(jdk, "LeafCall", flags=[
+        "-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet",
+        "-XX:CompileCommand=dontinline,LeafCall::round"])
+
+    def callers_of_the_clock():
+        profile = profiles.sample(jvm, "-d", "300ms", "-r", 1000, *QUICK)
+        return [stack.frames[stack.names.index("os::javaTimeNanos()") + 1]
+                for stack in profiles.stacks(profile, "clock")
+                if "os::javaTimeNanos()" in stack.names]
+
+    for caller in wait_until(callers_of_the_clock, "a sample in the clock"):
+        assert jpns.frame_name(caller) == "LeafCall.round"
+        assert caller["approximate"] and "compile_id" not in caller

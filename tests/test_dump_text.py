@@ -161,3 +161,16 @@ def test_the_suffix_of_the_output_picks_the_format_unless_f_does(fleet, tmp_path
 def test_an_output_that_cannot_be_written_is_an_error(fleet, tmp_path, output, cause):
     errors = jpns.run(*QUICK, "-o", output, fleet, status=1, cwd=tmp_path).stderr
     assert output in errors and cause in errors
+
+
+def test_a_selector_that_matches_nothing_is_named_beside_findings(default_jdk, launch):
+    jvm = launch(default_jdk, "Deadlocks")
+    jpns.dump_when(jvm, lambda dump: dump["findings"], *QUICK)
+    result = jpns.run(jvm, *QUICK, "-t", "bystander", "-t", "Bystander")
+    assert result.stderr == "jpns: no thread matches --thread Bystander\n"
+
+
+def test_a_debug_dir_that_is_no_folder_is_named(fleet, tmp_path):
+    result = jpns.run(*QUICK, "--debug-dir", tmp_path / "absent", "--debug-dir", "/dev/null", fleet)
+    assert result.stderr == (f"jpns: --debug-dir {tmp_path}/absent: No such file or directory\n"
+                             "jpns: --debug-dir /dev/null: Not a directory\n")

@@ -182,11 +182,13 @@ def test_a_crash_has_the_registers_of_the_fault(default_jdk):
         core = enter(stack, cores.crash(default_jdk, "Sandwich", "crash"))
         log = next(core.parent.glob("hs_err*")).read_text().split("\nRegisters:")[1].lower()
         fault = frame_number(answers(core, "bt")[0], "Java_Sandwich_inner")
-        findings, top, _, registers, _, from_caller = answers(
-            core, "findings", "registers", f"frame {fault}", "registers", "up", "registers")
+        first, findings, _, top, _, registers, _, from_caller = answers(
+            core, "frame", "findings", "frame 0", "registers", f"frame {fault}", "registers",
+            "up", "registers")
     shown = dict(re.findall(r"^(\w+) +(0x\w+)", registers, re.MULTILINE))
     logged = dict(re.findall(r"\b(r\w+) ?=(0x\w+)", log.split("\n\n")[0]))
     shared = shown.keys() & logged.keys()
+    assert first.startswith(f"#{fault} ")
     assert findings.startswith("Crash: SIGSEGV") and top != registers
     assert len(shared) >= 16 and all(shown[name] == logged[name] for name in shared)
     assert from_caller.startswith(f"#{fault} ") and from_caller.endswith(registers)

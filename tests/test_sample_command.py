@@ -55,7 +55,7 @@ def test_writes_html_by_default_and_sums_up(jvm, tmp_path):
 @pytest.mark.parametrize("flags", [
     [], ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]])
 def test_names_the_flags_for_exact_inlining_once_unless_they_are_on(default_jdk, flags):
-    result = jpns.run("sample", "-r", 1000, "-f", "json", "--loop", "200ms", "-o", "-", *QUICK,
+    result = jpns.run("sample", "-r", 1000, "-f", "json", "--loop", "100ms", "-o", "-", *QUICK,
                       "--", *command(default_jdk, "Workloads", 500, 0, flags=flags))
     assert result.stderr.count("-XX:+DebugNonSafepoints") == (0 if flags else 1)
 

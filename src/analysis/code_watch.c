@@ -1,85 +1,95 @@
 #include "analysis/code_watch.h"
 
 #include "hotspot/blob.h"
-#include "hotspot/code_freeing.h"
+#include "stack/symboliser.h"
 
-/* NULL for a frame that is not Java. The inspection never gives two of these the same address. */
-static const void *java_code_of(const struct frame *frame)
+void code_watch_mark_capture(struct code_watch *watch, struct inspection *inspection)
 {
-    if (frame->kind == FRAME_COMPILED)
-        return frame->blob;
-    return frame->kind == FRAME_INTERPRETED ? frame->method : NULL;
-}
-
-void code_watch_note(struct code_watch *watch, const struct frame *frame, const struct site *site)
-{
-    if (site->number < watch->sites_made)
-        return;
-    watch->sites_made = site->number + 1;
-    uintptr_t code = (uintptr_t)java_code_of(frame);
-    if (code && !map_get(&watch->first_sites, code))
-        map_put(&watch->first_sites, code, (void *)site);
-    if (code && frame->kind == FRAME_COMPILED)
-        map_put(&watch->blobs, frame->blob->code_begin, (void *)frame->blob);
+    if (inspection->vm && inspection->target->live)
+        watch->before_capture = code_moment_now(inspection->vm);
 }
 
 void code_watch_mark_drain(struct code_watch *watch, struct inspection *inspection)
 {
-    watch->before_samples = watch->at_last_drain;
+    if (!inspection->vm)
+        return;
+    watch->before_capture = watch->at_last_drain;
     struct code_moment *now = &watch->at_last_drain;
-    now->sites_made = watch->sites_made;
-    if (inspection->vm) {
-        now->metadata_epoch = inspection->vm->metadata_epoch;
-        now->has_mark = code_freeing_mark(inspection->vm, &now->freeing_mark);
-    }
+    *now = code_moment_now(inspection->vm);
     /* What was seen while nothing was freed is as good as what was seen before the samples. */
-    if (now->has_mark && now->freeing_mark == watch->before_samples.freeing_mark)
-        watch->before_samples.sites_made = now->sites_made;
+    if (now->has_counters && !code_was_freed(&watch->before_capture, now))
+        watch->before_capture.code_known = now->code_known;
 }
 
-/* Code that was there before the sample, and is there still, was there in between. */
 static bool is_new(const struct code_watch *watch, const struct frame *frame)
 {
-    const void *code = java_code_of(frame);
-    if (!code)
-        return false;
-    const struct site *first = map_get(&watch->first_sites, (uintptr_t)code);
-    return !first || first->number >= watch->before_samples.sites_made;
+    uint64_t known = watch->before_capture.code_known;
+    return (frame->kind == FRAME_COMPILED && frame->blob->number >= known) ||
+           (frame->kind == FRAME_INTERPRETED && frame->method->number >= known);
 }
 
-static bool took_over_an_address(const struct code_watch *watch, const struct frame *frame)
+/* Also reads the names and scopes of the new frames, so that a check after this covers those. */
+static size_t first_new_frame(const struct code_watch *watch, struct inspection *inspection,
+                              const struct stack *stack)
 {
-    const struct blob *former =
-        frame->kind == FRAME_COMPILED ? map_get(&watch->blobs, frame->blob->code_begin) : NULL;
-    return former && former != frame->blob;
+    size_t first = stack->frames.count;
+    for (size_t i = first; i-- > 0;) {
+        if (is_new(watch, &stack->frames.items[i])) {
+            symbolise(inspection, &stack->frames.items[i]);
+            first = i;
+        }
+    }
+    return first;
 }
 
-size_t code_watch_trusted_frames(const struct code_watch *watch, struct inspection *inspection,
-                                 const struct stack *stack)
+static bool may_have_met_freed_code(const struct stack *stack)
 {
-    size_t first_new = 0;
-    while (first_new < stack->frames.count && !is_new(watch, &stack->frames.items[first_new]))
-        first_new++;
-    if (first_new == stack->frames.count)
-        return first_new;
+    return stack->end != WALK_COMPLETE && stack->end != WALK_STACK_NOT_COPIED &&
+           stack->end != WALK_CONTINUATION_CHANGED && stack->end != WALK_NOT_CAPTURED;
+}
 
-    const struct code_moment *then = &watch->before_samples;
-    uint64_t mark;
-    if (then->has_mark && code_freeing_mark(inspection->vm, &mark) && mark != then->freeing_mark)
-        return first_new;
+static bool took_over_an_address(const struct code_watch *watch, const struct stack *stack)
+{
+    VEC_EACH(&stack->frames, frame)
+        if (frame->kind == FRAME_COMPILED && frame->blob->has_predecessor && is_new(watch, frame))
+            return true;
+    return false;
+}
 
+static void cut(struct stack *stack, size_t trusted)
+{
+    stack->frames.count = stack->frames_at_last_end = trusted;
+    stack->end = stack->last_end = WALK_CODE_REPLACED;
+    stack->end_address = 0;
+}
+
+void code_watch_cut_if_likely(const struct code_watch *watch, struct inspection *inspection,
+                              struct stack *stack)
+{
+    size_t trusted = first_new_frame(watch, inspection, stack);
+    if (trusted == stack->frames.count)
+        return;
+    const struct code_moment *then = &watch->before_capture;
+    struct code_moment now = code_moment_now(inspection->vm);
     /* Any safepoint may unload classes, but most do not: that takes a further sign. */
-    bool suspicious = stack->end != WALK_COMPLETE && stack->end != WALK_STACK_NOT_COPIED &&
-                      stack->end != WALK_CONTINUATION_CHANGED;
-    for (size_t i = first_new; !then->has_mark && i < stack->frames.count; i++)
-        suspicious |= took_over_an_address(watch, &stack->frames.items[i]);
-    bool had_safepoint = inspection->vm->metadata_epoch != then->metadata_epoch;
-    return had_safepoint && suspicious ? first_new : stack->frames.count;
+    bool suspicious =
+        may_have_met_freed_code(stack) || (!now.has_counters && took_over_an_address(watch, stack));
+    if (code_was_freed(then, &now) || (suspicious && now.metadata_epoch != then->metadata_epoch))
+        cut(stack, trusted);
 }
 
-void code_watch_free(struct code_watch *watch)
+bool code_watch_cut_if_possible(const struct code_watch *watch, struct inspection *inspection,
+                                struct stack *stack)
 {
-    map_free(&watch->first_sites);
-    map_free(&watch->blobs);
-    *watch = (struct code_watch){0};
+    if (!inspection->vm || !inspection->target->live)
+        return false;
+    size_t trusted = first_new_frame(watch, inspection, stack);
+    if (trusted == stack->frames.count && !may_have_met_freed_code(stack))
+        return false;
+    struct code_moment now = code_moment_now(inspection->vm);
+    if (!code_may_be_freed(&watch->before_capture, &now))
+        return false;
+    if (trusted < stack->frames.count)
+        cut(stack, trusted);
+    return true;
 }

@@ -167,6 +167,7 @@ void find_crash(struct dump *dump)
     struct finding finding = {.kind = FINDING_CRASH,
                               .threads = arena_copy(&dump->arena, &index, sizeof index),
                               .thread_count = 1,
+                              .frame = crash.frame,
                               .signal = crash_signal_name(crash.signal.number),
                               .has_address = signal_has_address(&crash.signal),
                               .address = crash.signal.address};

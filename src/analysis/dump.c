@@ -1,5 +1,6 @@
 #include "analysis/dump.h"
 
+#include "analysis/code_watch.h"
 #include "analysis/crash.h"
 #include "analysis/deadlock.h"
 #include "analysis/dump_unmounted.h"
@@ -16,7 +17,7 @@
 enum {
     BATCH_SIZE = 128,
     ATTEMPTS_AMID_COLLECTIONS = 3,
-    ATTEMPTS_AMID_MOUNTS = 6,
+    ATTEMPTS_AMID_CHANGES = 6,
 };
 
 static const char *explain_end(struct dump *dump, const struct stack *stack,
@@ -77,7 +78,8 @@ static void drop_snapshot(struct dump_thread *thread)
     thread->snapshot = NULL;
 }
 
-static void examine(struct dump *dump, size_t index, struct snapshot *snapshot, struct stack *stack)
+static void examine(struct dump *dump, size_t index, const struct code_watch *code,
+                    struct snapshot *snapshot, struct stack *stack)
 {
     struct dump_thread *thread = &dump->threads.items[index];
     thread->captured = true;
@@ -86,6 +88,7 @@ static void examine(struct dump *dump, size_t index, struct snapshot *snapshot, 
     thread->cpu_ns = snapshot->cpu_ns;
     thread_describe(dump->inspection, &thread->thread, snapshot, &dump->arena);
     walk_stack(dump->inspection, &thread->thread, snapshot, stack);
+    thread->code_moved = code_watch_cut_if_possible(code, dump->inspection, stack);
     dump_set_stacks(dump, index, stack, snapshot);
     if (dump->options.keep_snapshots) {
         thread = &dump->threads.items[index];
@@ -109,10 +112,12 @@ static bool capture_batch(struct dump *dump, const size_t *indexes, size_t count
         thread_watch_status(dump->inspection, thread, &requests[i]);
     }
     struct collections before = vm ? collections_now(vm) : (struct collections){0};
+    struct code_watch code = {0};
+    code_watch_mark_capture(&code, dump->inspection);
     target->operations->capture(target, requests, snapshots, count);
     inspection_advance(dump->inspection);
     for (size_t i = 0; i < count; i++)
-        examine(dump, indexes[i], &snapshots[i], stack);
+        examine(dump, indexes[i], &code, &snapshots[i], stack);
     return vm && collected_since(vm, before);
 }
 
@@ -146,19 +151,35 @@ static bool virtual_thread_slipped(const struct dump *dump, size_t index)
             (top->thread.is_virtual && !top->thread.object));
 }
 
+/* Threads that are walked a second time are quick, and have little code that is new. */
+static void capture_between_unloadings(struct dump *dump, const size_t *indexes, size_t count,
+                                       struct snapshot *snapshots, struct stack *stack)
+{
+    size_t pending[BATCH_SIZE];
+    memcpy(pending, indexes, count * sizeof *pending);
+    for (int left = ATTEMPTS_AMID_CHANGES; count > 0 && left > 0; left--) {
+        capture_between_collections(dump, pending, count, snapshots, stack);
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            if (dump->threads.items[pending[i]].code_moved)
+                pending[kept++] = pending[i];
+        count = kept;
+    }
+}
+
 static void capture_kernel_threads(struct dump *dump, const size_t *indexes, size_t count)
 {
     AUTO_FREE struct snapshot *snapshots = alloc_zeroed(BATCH_SIZE, sizeof *snapshots);
     struct stack stack = {0};
     for (size_t done = 0; done < count; done += BATCH_SIZE)
-        capture_between_collections(dump, indexes + done,
-                                    count - done < BATCH_SIZE ? count - done : BATCH_SIZE,
-                                    snapshots, &stack);
+        capture_between_unloadings(dump, indexes + done,
+                                   count - done < BATCH_SIZE ? count - done : BATCH_SIZE, snapshots,
+                                   &stack);
     /* On its own, a thread is walked within microseconds of its capture. */
     for (size_t i = 0; i < count; i++)
-        for (int left = ATTEMPTS_AMID_MOUNTS; left > 0 && virtual_thread_slipped(dump, indexes[i]);
+        for (int left = ATTEMPTS_AMID_CHANGES; left > 0 && virtual_thread_slipped(dump, indexes[i]);
              left--)
-            capture_between_collections(dump, &indexes[i], 1, snapshots, &stack);
+            capture_between_unloadings(dump, &indexes[i], 1, snapshots, &stack);
     for (size_t i = 0; i < BATCH_SIZE; i++)
         snapshot_free(&snapshots[i]);
     stack_free(&stack);

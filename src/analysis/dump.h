@@ -19,6 +19,7 @@ struct finding {
     size_t line_count;
     const char *signal; /* a crash's, or NULL */
     bool unconfirmed;   /* a safepoint of a JVM that could not move */
+    size_t frame;       /* the frame of the first thread in which a crash began; otherwise 0 */
     bool has_address;
     uint64_t address;
 };
@@ -40,6 +41,7 @@ struct dump_thread {
     struct snapshot *snapshot;     /* only with keep_snapshots, and for cores */
     struct local_list **locals;    /* see thread_locals */
     bool heap_moved;    /* a collection ran while it was read: its references may be stale */
+    bool code_moved;    /* code may have been freed between its capture and its walk */
     size_t partner;     /* see dump_partner */
     const char *pinned; /* why a mounted virtual thread cannot unmount; NULL if it can */
 };

@@ -55,7 +55,7 @@ void recorder_rehearse(struct recorder *recorder, struct sampled_thread *thread,
 {
     if (recorder_walk(recorder, thread, snapshot))
         VEC_EACH(&recorder->stack.frames, frame)
-            code_watch_note(&recorder->code, frame, symbolise(recorder->inspection, frame));
+            symbolise(recorder->inspection, frame);
 }
 
 void recorder_load_kernel_symbols(struct recorder *recorder)
@@ -96,9 +96,7 @@ static const struct profile_call *call_frames(struct recorder *recorder, const s
     const struct profile_call *call = NULL;
     for (size_t i = stack->frames.count; i-- > 0;) {
         const struct frame *frame = &stack->frames.items[i];
-        const struct site *site = symbolise(recorder->inspection, frame);
-        code_watch_note(&recorder->code, frame, site);
-        call = profile_call_site(recorder->profile, call, site);
+        call = profile_call_site(recorder->profile, call, symbolise(recorder->inspection, frame));
         if (frame->flags & FRAME_AFTER_GAP)
             call = profile_call(recorder->profile, call, &gap);
     }
@@ -110,19 +108,15 @@ static struct profile_stack *enter_part(struct recorder *recorder, struct stack 
                                         const struct snapshot *snapshot, const uint64_t *kernel_pcs,
                                         size_t kernel_count)
 {
-    const char *reason = walk_end_reason(part.end);
-    if (snapshot->method == CAPTURE_SAMPLED) {
-        size_t trusted = code_watch_trusted_frames(&recorder->code, recorder->inspection, &part);
-        if (trusted < part.frames.count)
-            reason = "code may have been replaced since the sample";
-        part.frames.count = trusted;
-    }
+    code_watch_cut_if_likely(snapshot->method == CAPTURE_SAMPLED ? &recorder->sampled_code
+                                                                 : &recorder->captured_code,
+                             recorder->inspection, &part);
     const struct profile_call *top =
         call_kernel(recorder, call_frames(recorder, &part), kernel_pcs, kernel_count);
     const char *name = thread->name ? thread->name : "[unnamed]";
     if (thread->is_virtual && (!thread->name || !thread->name[0]))
         name = "[virtual threads]";
-    return profile_stack(recorder->profile, top, name, thread->tid, reason);
+    return profile_stack(recorder->profile, top, name, thread->tid, walk_end_reason(part.end));
 }
 
 struct profile_stack *recorder_enter(struct recorder *recorder, struct sampled_thread *thread,
@@ -148,8 +142,8 @@ struct profile_stack *recorder_enter(struct recorder *recorder, struct sampled_t
 void recorder_use_inspection(struct recorder *recorder, struct inspection *inspection)
 {
     recorder->inspection = inspection;
-    code_watch_free(&recorder->code);
-    code_watch_mark_drain(&recorder->code, inspection);
+    recorder->sampled_code = (struct code_watch){0};
+    code_watch_mark_drain(&recorder->sampled_code, inspection);
     library_watch_free(&recorder->libraries);
     profile_forget_sites(recorder->profile);
 }
@@ -159,6 +153,5 @@ void recorder_free(struct recorder *recorder)
     stack_free(&recorder->stack);
     stack_free(&recorder->completed);
     library_watch_free(&recorder->libraries);
-    code_watch_free(&recorder->code);
     kernel_symbols_free(&recorder->kernel_symbols);
 }

@@ -38,11 +38,17 @@ static uint64_t find_witness(const struct dump *dump)
     return 0;
 }
 
+static bool is_awaited(struct vm *vm, uint64_t java_thread)
+{
+    enum arrival arrival = thread_arrival(vm, java_thread);
+    return arrival == ARRIVAL_AWAITED || arrival == ARRIVAL_PROMISED;
+}
+
 static bool is_late(struct vm *vm, uint64_t java_thread, enum stall_kind kind)
 {
     uint64_t state;
     if (!java_thread_field(vm, java_thread, NULL, vm->layout.thread_state, &state) ||
-        thread_arrival(vm, java_thread) != ARRIVAL_AWAITED)
+        !is_awaited(vm, java_thread))
         return false;
     if (kind == STALL_HANDSHAKE)
         return state == THREAD_IN_JAVA && thread_poll_is_armed(vm, java_thread);
@@ -113,9 +119,21 @@ static bool all_have_arrived(const struct dump *dump, const struct stall *stall)
         return !stall->details.is_gathering;
     VEC_EACH(&dump->threads, thread)
         if (thread->thread.java_thread &&
-            thread_arrival(dump->inspection->vm, thread->thread.java_thread) == ARRIVAL_AWAITED)
+            is_awaited(dump->inspection->vm, thread->thread.java_thread))
             return false;
     return true;
+}
+
+/* Reporting back takes a lock that the VM thread holds until the other threads have arrived. */
+static void drop_threads_that_cannot_report(const struct dump *dump, struct stall *stall)
+{
+    size_t kept = 0;
+    VEC_EACH(&stall->late, index)
+        if (thread_arrival(dump->inspection->vm, dump->threads.items[*index].thread.java_thread) !=
+            ARRIVAL_PROMISED)
+            stall->late.items[kept++] = *index;
+    if (kept > 0)
+        stall->late.count = kept;
 }
 
 static bool examine(struct dump *dump, struct stall *stall)
@@ -138,6 +156,7 @@ static bool examine(struct dump *dump, struct stall *stall)
             return false;
         stall->watched = can_move(dump);
     }
+    drop_threads_that_cannot_report(dump, stall);
     /* Polls are armed a moment before the first thread is counted. */
     if (!witness && find_witness(dump))
         stall->kind = STALL_GATHERING;

@@ -6,6 +6,7 @@
 #include "analysis/sampler_engines.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "stack/symboliser.h"
 #include "target/live.h"
 
 enum {
@@ -243,7 +244,7 @@ void sampler_clear_profile(struct sampler *sampler)
 
 bool sampler_inspection_is_bloated(const struct sampler *sampler)
 {
-    return sampler->recorder.code.sites_made >
+    return symboliser_site_count(sampler->recorder.inspection->symboliser) >
            BLOAT_FACTOR * sampler->recorder.profile->sites_used + SITES_WORTH_FREEING;
 }
 

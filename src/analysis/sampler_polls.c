@@ -101,6 +101,7 @@ static void capture_group(struct sampler *sampler, struct sampled_thread **threa
         requests[i] = thread_capture_request(sampler->recorder.inspection, &threads[i]->thread);
     struct target *target = sampler_target(sampler);
     library_watch_catch_up(&sampler->recorder.libraries, sampler->recorder.inspection);
+    code_watch_mark_capture(&sampler->recorder.captured_code, sampler->recorder.inspection);
     target->operations->capture(target, requests, sampler->snapshots, count);
     recorder_advance(&sampler->recorder);
 }

@@ -28,6 +28,19 @@ static bool take(struct inspection *inspection, const struct options *options, s
     return taken;
 }
 
+/* Other threads may show all the same, and must not be taken for the one that was asked for. */
+static void report_unmatched_selectors(const struct dump *dump)
+{
+    for (size_t i = 0; i < dump->options.selector_count; i++) {
+        const char *const *selector = &dump->options.selectors[i];
+        bool matched = false;
+        VEC_EACH(&dump->threads, thread)
+            matched = matched || (thread->selected && thread_matches(&thread->thread, selector, 1));
+        if (!matched)
+            notice("no thread matches --thread %s", *selector);
+    }
+}
+
 static bool has_something_to_show(const struct dump *dump, struct error *error)
 {
     struct target *target = dump->inspection->target;
@@ -71,6 +84,7 @@ int command_dump(const struct options *options)
         has_something_to_show(&dump, &error)) {
         write_report(&output, &dump, options);
         status = output_finish(&output);
+        report_unmatched_selectors(&dump);
         modules_report_gaps(inspection->modules);
     } else {
         output_close(&output);

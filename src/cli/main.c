@@ -1,7 +1,9 @@
 #include "config.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -46,10 +48,23 @@ static int describe_program(const struct options *options)
     return output_finish(&output);
 }
 
+/* It is no error: one command line may serve machines that do not all have the folder. */
+static void report_missing_debug_dirs(const struct options *options)
+{
+    struct stat status;
+    VEC_EACH(&options->debug_dirs, folder) {
+        if (stat(*folder, &status) != 0)
+            notice("--debug-dir %s: %s", *folder, strerror(errno));
+        else if (!S_ISDIR(status.st_mode))
+            notice("--debug-dir %s: %s", *folder, strerror(ENOTDIR));
+    }
+}
+
 static int run(const struct options *options)
 {
     if (options->help || options->version)
         return describe_program(options);
+    report_missing_debug_dirs(options);
     switch (options->command) {
     case COMMAND_LIST:
         return command_list(options);

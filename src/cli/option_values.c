@@ -101,12 +101,16 @@ static const struct format_spec *format_of_path(enum command command, const char
 bool choose_format(enum command command, const char *name, const char *path, enum format *format,
                    struct error *error)
 {
+    static const struct format_spec flight_recording = {.suffixes = {".jfr"}};
     AUTO_TEXT struct text choices = {0};
     text_add_formats(&choices, command);
     const struct format_spec *implied = !name && path ? format_of_path(command, path) : NULL;
     if (implied && implied->command != command)
         return fail(error, "'%s' looks like %s, which `jpns %s` writes; %s writes %s (see -f)",
                     path, implied->name, command_specs[implied->command].name,
+                    command_specs[command].name, text_string(&choices));
+    if (!name && path && suffix_match(&flight_recording, path))
+        return fail(error, "'%s' looks like a flight recording; %s writes %s (see -f)", path,
                     command_specs[command].name, text_string(&choices));
     if (implied)
         name = implied->name;

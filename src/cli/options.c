@@ -123,6 +123,13 @@ static bool refuse_option(int code, const char *word, struct error *error)
     return fail(error, "--%s takes no value", option_specs[id].name);
 }
 
+static bool follows_command_to_sample(const struct words *words)
+{
+    const char *const *operands = words->operands.items;
+    return words->operands.count > 1 && strcmp(operands[0], "sample") == 0 &&
+           operands[1][strspn(operands[1], "0123456789")] != '\0';
+}
+
 static bool read_words(struct options *options, struct words *words, int argc, char **argv,
                        struct error *error)
 {
@@ -146,6 +153,8 @@ static bool read_words(struct options *options, struct words *words, int argc, c
         enum option_id id = option_of_code(code);
         if (code == 1)
             VEC_PUSH(&words->operands, optarg);
+        else if (id == OPTION_COUNT && follows_command_to_sample(words))
+            return fail(error, "unknown option '%s'; a command to start must follow --", argv[at]);
         else if (id == OPTION_COUNT)
             return refuse_option(code, argv[at], error);
         else if (option_specs[id].value && !set_value(options, words, id, optarg, error))

@@ -24,7 +24,7 @@ struct run {
     uint64_t end_ns, next_file_ns, next_progress_ns, next_reap_ns; /* each may be NEVER */
     uint64_t file_unix_ns;
     uint64_t own_cpu_reported_ns;
-    bool matched, advised, failed;
+    bool matched, advised, advised_on_inlining, failed;
 };
 
 static uint64_t earlier(uint64_t a, uint64_t b)
@@ -76,6 +76,8 @@ static bool write_profile(struct run *run)
     if (!run->advised)
         summary_print_advice(sampling);
     run->advised = true;
+    if (!run->advised_on_inlining)
+        run->advised_on_inlining = summary_advise_on_inlining(sampling);
     uint64_t own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     summary_print(&sampling->profile, run->output.path, own_cpu_ns - run->own_cpu_reported_ns);
     run->own_cpu_reported_ns = own_cpu_ns;

@@ -140,10 +140,17 @@ void summary_print_advice(const struct sampling *sampling)
     modules_report_gaps(sampling->inspection->modules);
     if (!profile->wall && !sampling->options->threads.count)
         advise_on_coverage(profile);
+    else if (!profile->wall && !profile->samples)
+        notice("those threads used too little CPU for a sample; -m wall shows where they wait");
     advise_on_engine(profile);
+}
+
+bool summary_advise_on_inlining(const struct sampling *sampling)
+{
     const struct vm *vm = sampling->inspection->vm;
-    if (vm && !vm->records_every_pc && has_guessed_inlining(profile))
-        notice(
-            "the inlining and the line of a top frame are approximate; to make them exact, start "
-            "the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
+    if (!vm || vm->records_every_pc || !has_guessed_inlining(&sampling->profile))
+        return false;
+    notice("the inlining and the line of the innermost compiled frame are approximate; to make "
+           "them exact, start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
+    return true;
 }

@@ -12,3 +12,5 @@ void summary_print(const struct profile *profile, const char *path, uint64_t own
 
 /* What the profile lacks, and the remedies. For once in a run. */
 void summary_print_advice(const struct sampling *sampling);
+/* False if the profile gives no cause to, as the first of a loop may not. */
+bool summary_advise_on_inlining(const struct sampling *sampling);

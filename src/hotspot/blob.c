@@ -93,6 +93,7 @@ struct blob *blob_read(struct vm *vm, uint64_t address)
     classify(vm, &blob, frame_words != 0);
     if (!blob.label && !read_compiled(vm, &blob))
         return NULL;
+    blob.number = vm->code_known++;
     return arena_copy(&vm->arena, &blob, sizeof blob);
 }
 

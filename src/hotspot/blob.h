@@ -39,7 +39,9 @@ struct blob {
     uint64_t parts[PART_COUNT]; /* addresses; 0 for a part that it lacks */
 
     uint64_t name_address;
+    uint64_t number; /* see vm.code_known */
     uint64_t checked_epoch;
+    bool has_predecessor; /* another blob was seen at this address */
     bool freed;
 };
 

@@ -117,9 +117,11 @@ const struct blob *code_cache_blob_at(struct vm *vm, uint64_t address)
         return NULL;
     struct blob *blob = map_get(&vm->code->blobs, header);
     if (!blob || !blob_is_current(vm, blob)) {
+        bool has_predecessor = blob != NULL;
         blob = blob_read(vm, header);
         if (!blob)
             return NULL;
+        blob->has_predecessor = has_predecessor;
         map_put(&vm->code->blobs, header, blob);
     }
     return address >= header && address - header < blob->size ? blob : NULL;

@@ -5,6 +5,7 @@
 
 struct collections {
     uint32_t count;
+    uint32_t full_count;
     bool in_pause;
 };
 

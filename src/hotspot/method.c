@@ -89,6 +89,7 @@ const struct method *method_read(struct vm *vm, uint64_t address)
     if (!method || !same_method(method, &fresh)) {
         method = arena_copy(&vm->arena, &fresh, sizeof fresh);
         read_details(vm, method);
+        method->number = vm->code_known++;
         map_put(&vm->methods, address, method);
     }
     method->checked_epoch = vm->metadata_epoch;

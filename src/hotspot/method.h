@@ -21,6 +21,7 @@ struct method {
     bool hidden;              /* Java's own stack traces leave it out */
     const uint8_t *line_table;
     size_t line_table_size;
+    uint64_t number; /* see vm.code_known */
     uint64_t checked_epoch;
 };
 

@@ -5,8 +5,9 @@ enum {
     EMPTY_RECORD_LIMIT = 64,
 };
 
-bool nmethod_record_from(struct vm *vm, const struct blob *nmethod, uint64_t pc,
-                         struct pc_record *record)
+/* `direction` is 1 for the records at or after the pc, and -1 for those before it. */
+static bool find_record(struct vm *vm, const struct blob *nmethod, uint64_t pc, int direction,
+                        struct pc_record *record)
 {
     const struct vm_layout *layout = &vm->layout;
     struct peek peek = vm_peek(vm);
@@ -24,7 +25,8 @@ bool nmethod_record_from(struct vm *vm, const struct blob *nmethod, uint64_t pc,
         else
             high = middle;
     }
-    for (uint64_t i = low; i < count && i < low + EMPTY_RECORD_LIMIT; i++) {
+    uint64_t i = direction > 0 ? low : low - 1;
+    for (int left = EMPTY_RECORD_LIMIT; i < count && left > 0; left--, i += (uint64_t)direction) {
         uint64_t entry = first + i * stride;
         *record = (struct pc_record){
             .pc = nmethod->code_begin + peek_field(&peek, entry, layout->pc_desc_pc),
@@ -35,6 +37,18 @@ bool nmethod_record_from(struct vm *vm, const struct blob *nmethod, uint64_t pc,
             return !peek.failed;
     }
     return false;
+}
+
+bool nmethod_record_from(struct vm *vm, const struct blob *nmethod, uint64_t pc,
+                         struct pc_record *record)
+{
+    return find_record(vm, nmethod, pc, 1, record);
+}
+
+bool nmethod_record_before(struct vm *vm, const struct blob *nmethod, uint64_t pc,
+                           struct pc_record *record)
+{
+    return find_record(vm, nmethod, pc, -1, record);
 }
 
 static bool read_scope(struct vm *vm, const struct blob *nmethod, uint32_t offset,

@@ -18,6 +18,10 @@ struct pc_record {
 bool nmethod_record_from(struct vm *vm, const struct blob *nmethod, uint64_t pc,
                          struct pc_record *record);
 
+/* The last such record before `pc`. */
+bool nmethod_record_before(struct vm *vm, const struct blob *nmethod, uint64_t pc,
+                           struct pc_record *record);
+
 struct inlined_scope {
     const struct method *method;
     struct scope scope;

@@ -16,10 +16,9 @@ enum arrival thread_arrival(struct vm *vm, uint64_t java_thread)
     uint64_t arrived = peek_field(&peek, state, layout.arrived);
     if (peek.failed || owner != java_thread)
         return ARRIVAL_UNKNOWN;
-    /* Older JVMs have a third value, for a thread in the VM that is to report back. */
-    return arrived == 1 || (arrived == 2 && peek_field(&peek, state, layout.called_back))
-               ? ARRIVAL_COUNTED
-               : ARRIVAL_AWAITED;
+    if (arrived == 2)
+        return peek_field(&peek, state, layout.called_back) ? ARRIVAL_COUNTED : ARRIVAL_PROMISED;
+    return arrived == 1 ? ARRIVAL_COUNTED : ARRIVAL_AWAITED;
 }
 
 bool thread_poll_is_armed(struct vm *vm, uint64_t java_thread)

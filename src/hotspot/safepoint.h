@@ -5,8 +5,9 @@
 
 enum arrival {
     ARRIVAL_UNKNOWN,
-    ARRIVAL_AWAITED, /* also whenever there is no safepoint */
-    ARRIVAL_COUNTED, /* the VM thread has found it safe, so a safepoint is under way */
+    ARRIVAL_AWAITED,  /* also whenever there is no safepoint */
+    ARRIVAL_PROMISED, /* JDK 11 and older: found inside the VM, and it has yet to report back */
+    ARRIVAL_COUNTED,  /* the VM thread has found it safe, so a safepoint is under way */
 };
 
 enum arrival thread_arrival(struct vm *vm, uint64_t java_thread);

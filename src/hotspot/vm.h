@@ -28,6 +28,8 @@ struct vm {
         uint32_t last_value;
         bool changed_last_time;
     } safepoint_counter;
+    /* How many blobs and methods have been read. Each has its place in that order as a number. */
+    uint64_t code_known;
 
     struct arena arena;
     struct intern_pool strings;

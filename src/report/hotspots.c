@@ -51,8 +51,11 @@ add_to_methods(struct hotspots *hotspots, const struct profile *profile, size_t 
         struct hot_method *method = hotspots->method_of_frame.items[call->frame];
         if (!method->counted_in)
             VEC_PUSH(&hotspots->methods, method);
-        if (method->counted_in != index + 1)
+        if (method->counted_in != index + 1) {
+            const struct location *frame = profile->frames.items[call->frame];
             method->total += share;
+            method->guessed += frame->approximate && frame->inlined ? share : 0;
+        }
         method->counted_in = index + 1;
         if (call == top)
             method->own += share;

@@ -7,6 +7,7 @@ struct hot_method {
     const char *label;
     enum shade shade;
     double own, total; /* shares of all samples */
+    double guessed;    /* the part of `total` in which it is only inferred to be there */
     size_t counted_in; /* the last stack that added to `total` */
 };
 

@@ -54,7 +54,8 @@ static void add_java_keys(struct text *text, const struct location *location)
     json_add_string(text, "module_version", location->module_version);
     if (location->kind == LOCATION_COMPILED) {
         json_add_number(text, "tier", location->tier);
-        json_add_number(text, "compile_id", location->compile_id);
+        if (location->compile_id)
+            json_add_number(text, "compile_id", location->compile_id);
     }
     json_add_boolean(text, "native_method", location->native_method);
     add_mark(text, "osr", location->osr);

@@ -89,6 +89,12 @@ size_t top_selected_index(const struct top_view *view)
     return 0;
 }
 
+static void add_method(struct text *line, const struct hot_method *method)
+{
+    text_add(line, method->label);
+    text_add(line, method->guessed > method->total / 2 ? "  [approximate]" : "");
+}
+
 static void draw_thread(struct page *page, const struct hot_thread *thread, bool selected)
 {
     AUTO_TEXT struct text name = {0};
@@ -97,8 +103,9 @@ static void draw_thread(struct page *page, const struct hot_thread *thread, bool
                 100 * thread->load);
     size_t width = add_clipped(&page->line, text_string(&name),
                                page->view->interactive ? NAME_COLUMNS : SIZE_MAX);
-    text_printf(&page->line, "%*s  %s", width < NAME_COLUMNS ? (int)(NAME_COLUMNS - width) : 0, "",
-                thread->busiest ? thread->busiest->label : "");
+    text_printf(&page->line, "%*s  ", width < NAME_COLUMNS ? (int)(NAME_COLUMNS - width) : 0, "");
+    if (thread->busiest)
+        add_method(&page->line, thread->busiest);
     end_line(page, selected ? INVERSE : PLAIN);
 }
 
@@ -127,8 +134,8 @@ static void draw_methods(struct page *page, size_t last_row)
     const struct hotspots *hotspots = page->view->hotspots;
     for (size_t i = 0; i < hotspots->methods.count && page->rows < last_row; i++) {
         const struct hot_method *method = hotspots->methods.items[i];
-        text_printf(&page->line, "%8.1f %6.1f  %s", 100 * method->own, 100 * method->total,
-                    method->label);
+        text_printf(&page->line, "%8.1f %6.1f  ", 100 * method->own, 100 * method->total);
+        add_method(&page->line, method);
         end_line(page, style_of(method->shade));
     }
 }

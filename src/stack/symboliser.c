@@ -71,6 +71,27 @@ static void describe_method(struct vm *vm, const struct method *method, int bci,
     location->line = method_line(vm, method, bci);
 }
 
+/*
+ * A leaf call has no record, and the next one may be in a method that could never make that call.
+ * So keep only the inlined methods that the code is in both before the call and after it.
+ */
+static size_t keep_shared_scopes(struct vm *vm, const struct frame *frame,
+                                 struct inlined_scope *scopes, size_t count)
+{
+    struct inlined_scope before[INLINE_DEPTH_LIMIT];
+    struct pc_record record;
+    size_t others = nmethod_record_before(vm, frame->blob, frame->pc, &record)
+                        ? nmethod_scopes(vm, frame->blob, &record, before)
+                        : 0;
+    size_t kept = 1;
+    while (kept < count && kept < others &&
+           scopes[count - kept].scope.bci == before[others - kept].scope.bci &&
+           scopes[count - kept - 1].method == before[others - kept - 1].method)
+        kept++;
+    memmove(scopes, scopes + count - kept, kept * sizeof *scopes);
+    return kept;
+}
+
 /* Between calls, a record marks the end of the instructions that it describes. */
 static size_t find_scopes(struct vm *vm, const struct frame *frame, struct inlined_scope *scopes,
                           bool *exact)
@@ -82,7 +103,8 @@ static size_t find_scopes(struct vm *vm, const struct frame *frame, struct inlin
         !nmethod_record_from(vm, frame->blob, frame->pc + interrupted, &record))
         return 0;
     *exact = (!interrupted && record.pc == frame->pc) || vm->records_every_pc;
-    return nmethod_scopes(vm, frame->blob, &record, scopes);
+    size_t count = nmethod_scopes(vm, frame->blob, &record, scopes);
+    return *exact || interrupted || !count ? count : keep_shared_scopes(vm, frame, scopes, count);
 }
 
 static const char *compiler_name(struct vm *vm, const struct blob *blob)
@@ -182,6 +204,11 @@ static const struct site *create_site(struct inspection *inspection, const struc
     site->count = (uint32_t)symboliser->scratch.count;
     memcpy(site->locations, symboliser->scratch.items, size);
     return site;
+}
+
+size_t symboliser_site_count(const struct symboliser *symboliser)
+{
+    return symboliser->sites.count;
 }
 
 const struct site *symbolise(struct inspection *inspection, const struct frame *frame)

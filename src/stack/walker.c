@@ -146,6 +146,7 @@ const char *walk_end_reason(enum walk_end end)
         [WALK_CONTINUATION] = "unreadable virtual thread frames",
         [WALK_CONTINUATION_CHANGED] = "virtual thread ran on before its frozen frames were read",
         [WALK_THAWING] = "virtual thread frames being frozen or thawed",
+        [WALK_CODE_REPLACED] = "code may have been replaced since the sample",
         [WALK_NO_PROGRESS] = "frames form a loop",
         [WALK_TOO_DEEP] = "too many frames",
     };

@@ -50,6 +50,20 @@ static const struct dump_thread *thread_to_select(const struct dump *dump,
     return dump->threads.items;
 }
 
+/* Above a fault are only the signal handler and the VM's report. */
+static void select_fault(struct session *session)
+{
+    const struct dump *dump = &session->dump;
+    VEC_EACH(&dump->findings, finding) {
+        if (finding->kind != FINDING_CRASH ||
+            session->thread != &dump->threads.items[finding->threads[0]])
+            continue;
+        for (size_t i = session->frames.count; i-- > 0;)
+            if (session->frames.items[i].physical == finding->frame)
+                session_select_frame(session, i);
+    }
+}
+
 static bool freeze(struct session *session, struct error *error)
 {
     struct target *target = session->inspection->target;
@@ -87,6 +101,7 @@ bool session_take_snapshot(struct session *session, struct error *error)
     session->collections = collections;
     session->changed_since_dump = session->jvm == JVM_RUNNING;
     session_select_thread(session, thread);
+    select_fault(session);
     return true;
 }
 
