@@ -44,8 +44,14 @@ static size_t first_new_frame(const struct code_watch *watch, struct inspection 
 
 static bool may_have_met_freed_code(const struct stack *stack)
 {
+    return stack->end == WALK_UNKNOWN_PC || stack->end == WALK_BAD_INTERPRETER_FRAME ||
+           stack->end == WALK_BAD_COMPILED_FRAME || stack->end == WALK_BAD_STUB_FRAME;
+}
+
+static bool is_broken(const struct stack *stack)
+{
     return stack->end != WALK_COMPLETE && stack->end != WALK_STACK_NOT_COPIED &&
-           stack->end != WALK_CONTINUATION_CHANGED && stack->end != WALK_NOT_CAPTURED;
+           stack->end != WALK_CONTINUATION_CHANGED;
 }
 
 static bool took_over_an_address(const struct code_watch *watch, const struct stack *stack)
@@ -67,13 +73,14 @@ void code_watch_cut_if_likely(const struct code_watch *watch, struct inspection 
                               struct stack *stack)
 {
     size_t trusted = first_new_frame(watch, inspection, stack);
-    if (trusted == stack->frames.count)
+    bool has_new_code = trusted < stack->frames.count;
+    if (!inspection->vm || (!has_new_code && !may_have_met_freed_code(stack)))
         return;
     const struct code_moment *then = &watch->before_capture;
     struct code_moment now = code_moment_now(inspection->vm);
     /* Any safepoint may unload classes, but most do not: that takes a further sign. */
-    bool suspicious =
-        may_have_met_freed_code(stack) || (!now.has_counters && took_over_an_address(watch, stack));
+    bool suspicious = has_new_code && (is_broken(stack) ||
+                                       (!now.has_counters && took_over_an_address(watch, stack)));
     if (code_was_freed(then, &now) || (suspicious && now.metadata_epoch != then->metadata_epoch))
         cut(stack, trusted);
 }

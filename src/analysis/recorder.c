@@ -111,6 +111,8 @@ static struct profile_stack *enter_part(struct recorder *recorder, struct stack 
     code_watch_cut_if_likely(snapshot->method == CAPTURE_SAMPLED ? &recorder->sampled_code
                                                                  : &recorder->captured_code,
                              recorder->inspection, &part);
+    if (part.end == WALK_CODE_REPLACED)
+        recorder->stack.end = part.end;
     const struct profile_call *top =
         call_kernel(recorder, call_frames(recorder, &part), kernel_pcs, kernel_count);
     const char *name = thread->name ? thread->name : "[unnamed]";

@@ -7,7 +7,8 @@
 
 /* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
 #define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
-/* A virtual thread's frames in the heap last only until it yields, so some need more haste. */
+/* Short-lived code needs more haste, as do a virtual thread's frames, which last until it yields.
+ */
 #define HURRIED_DRAIN_NS NS_PER_MS
 #define HURRY_FOR_NS NS_PER_SECOND
 /* In wall mode a thread that was seen running waits for its next sample, so they come this often.
@@ -161,11 +162,14 @@ static struct profile_stack *enter_sample(struct sampler *sampler, struct sample
         !recorder_walk(&sampler->recorder, thread, &snapshot) ||
         library_came_later(sampler, sample))
         return NULL;
-    if (sampler->recorder.stack.end == WALK_CONTINUATION_CHANGED)
-        sampler->hurry_until_ns = monotonic_ns() + HURRY_FOR_NS;
     const uint64_t *kernel_pcs =
         sample->kernel_count ? batch->kernel_pcs.items + sample->kernel_start : NULL;
-    return recorder_enter(&sampler->recorder, thread, &snapshot, kernel_pcs, sample->kernel_count);
+    struct profile_stack *entry =
+        recorder_enter(&sampler->recorder, thread, &snapshot, kernel_pcs, sample->kernel_count);
+    enum walk_end end = sampler->recorder.stack.end;
+    if (end == WALK_CONTINUATION_CHANGED || end == WALK_CODE_REPLACED)
+        sampler->hurry_until_ns = monotonic_ns() + HURRY_FOR_NS;
+    return entry;
 }
 
 static void tell_stack_base(struct sampler *sampler, const struct sampled_thread *thread)
