@@ -40,3 +40,19 @@ def test_every_instruction_with_a_concurrent_collector(jdk, launch, calls, colle
                  flags=[*flags, f"-XX:+Use{collector}GC", *compile_commands(jdk.release)])
     seen = assert_stepped_right(step_through(jvm, STEPS // 4), calls)
     assert ("Steps.farRound", level) in seen
+
+
+def test_loops_of_intrinsics_below_the_frame(jdk, launch):
+    jvm = launch(jdk, "Searches", flags=[
+        "-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet",
+        "-XX:CompileCommand=dontinline,Searches::far*"])
+    profile = step_through(jvm, 10_000)
+    searching = 0
+    for stack in profile["stacks"]:
+        names = [jpns.frame_name(profile["frames"][index]) for index in stack["frames"]]
+        if "Searches.farSearch" in names:
+            searching += 1
+            callers = names[names.index("Searches.farSearch") + 1:]
+            assert callers[:2] == ["Searches.farOuter", "Searches.farRound"], names
+        assert stack["complete"], names
+    assert searching > 50

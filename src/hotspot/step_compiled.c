@@ -32,39 +32,67 @@ static enum walk_end leave_deoptimised(struct java_walk *walk, const struct blob
 static bool frame_is_whole_at(struct java_walk *walk, const struct emulator *emulator,
                               enum flow stop)
 {
-    /* Loops and switches occur only in the method's body. Leaf calls also occur around it. */
+    /* Switches occur only in the method's body. Leaf calls also occur around it. */
     if (stop != FLOW_CALL)
-        return stop == FLOW_LOOP || stop == FLOW_DISPATCH;
+        return stop == FLOW_DISPATCH;
     const struct code_point *after =
         code_point_at(walk->vm, emulator->registers.pc + emulator->instruction.size);
     return after && after->has_scope;
 }
 
+static enum walk_end leave_for(struct java_walk *walk, const struct blob *blob,
+                               const struct registers *caller, bool link_is_saved)
+{
+    uint64_t sp = caller->value[walk->cpu->sp] - blob->frame_size;
+    /* A call's own stub is part of the caller's code, and adds no frame. */
+    if (!blob->parts[PART_STUBS] || walk->cursor.registers.pc < blob->parts[PART_STUBS]) {
+        struct frame *frame = add_frame(walk, blob);
+        if (frame->sp > sp || !link_is_saved)
+            frame->flags |= FRAME_UNFINISHED;
+        else
+            frame->sp = sp;
+    }
+    enter_caller(walk, caller, 0);
+    return WALK_COMPLETE;
+}
+
+static bool saved_its_link(const struct java_walk *walk, const struct emulator *emulator,
+                           const struct registers *caller)
+{
+    return !emulator_stored(emulator, caller->value[walk->cpu->sp] - 16);
+}
+
+/*
+ * Intrinsics lower sp around loops of their own, and the frame may hold a stale return address at
+ * that distance. So a loop counts only if nothing better is near, and only the one highest up.
+ */
 static enum walk_end leave_at_any_instruction(struct java_walk *walk, const struct blob *blob)
 {
     struct emulator emulator;
     struct registers caller;
+    struct {
+        uint64_t sp;
+        struct registers caller;
+        bool has_caller, link_is_saved;
+    } loop = {0};
     enum flow stop;
     emulator_start(&emulator, walk->vm, walk->snapshot, &walk->cursor.registers, blob->code_begin,
                    blob->code_end, PATIENCE);
     do {
         stop = emulator_run(&emulator);
         if (frame_is_whole_at(walk, &emulator, stop)
-                ? !caller_of_whole_frame(walk, &emulator, blob, &caller)
-                : !caller_at_exit(walk, &emulator, stop, &caller))
-            continue;
-        uint64_t sp = caller.value[walk->cpu->sp] - blob->frame_size;
-        /* A call's own stub is part of the caller's code, and adds no frame. */
-        if (!blob->parts[PART_STUBS] || walk->cursor.registers.pc < blob->parts[PART_STUBS]) {
-            struct frame *frame = add_frame(walk, blob);
-            if (frame->sp > sp || emulator_stored(&emulator, sp + blob->frame_size - 16))
-                frame->flags |= FRAME_UNFINISHED;
-            else
-                frame->sp = sp;
+                ? caller_of_whole_frame(walk, &emulator, blob, &caller)
+                : caller_at_exit(walk, &emulator, stop, &caller))
+            return leave_for(walk, blob, &caller, saved_its_link(walk, &emulator, &caller));
+        if (stop == FLOW_LOOP && register_known(&emulator.registers, walk->cpu->sp) &&
+            emulator.registers.value[walk->cpu->sp] > loop.sp) {
+            loop.sp = emulator.registers.value[walk->cpu->sp];
+            loop.has_caller = caller_of_whole_frame(walk, &emulator, blob, &loop.caller);
+            loop.link_is_saved = saved_its_link(walk, &emulator, &loop.caller);
         }
-        enter_caller(walk, &caller, 0);
-        return WALK_COMPLETE;
     } while (emulator_resume(&emulator, stop));
+    if (loop.has_caller)
+        return leave_for(walk, blob, &loop.caller, loop.link_is_saved);
     add_frame(walk, blob)->flags |= FRAME_UNFINISHED;
     return WALK_BAD_COMPILED_FRAME;
 }
