@@ -69,7 +69,7 @@ dnl JPNS_REQUIRE(MODULE, FUNCTION, DEBIAN_PACKAGE, FEDORA_PACKAGE, [LINKING])
 AC_DEFUN([JPNS_REQUIRE],
   [AS_IF([jpns_use $1 $2 m4_default([$5], [$with_linking])], [],
     [! $PKG_CONFIG --exists $1], [JPNS_MISSING([$1], [$3], [$4])],
-    [JPNS_MISSING([the archives of $1 (`$PKG_CONFIG --static --libs-only-l $1`)],
+    [JPNS_MISSING([archives of $1 that link (`$PKG_CONFIG --static --libs-only-l $1`; see config.log)],
                   [their -dev packages], [their -static packages])])])
 
 JPNS_REQUIRE([libdw], [dwarf_begin], [libdw-dev], [elfutils-devel])

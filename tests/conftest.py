@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 
 import pytest
 
@@ -42,6 +43,10 @@ def pytest_configure(config):
         jdks.selected()
     except jdks.MissingJdk as missing:
         raise pytest.UsageError(str(missing)) from None
+    # A shell's background job, or nohup, ignores these, and every program that it starts would too.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     # No test may ask a server for debug files.
     os.environ.pop("DEBUGINFOD_URLS", None)
 

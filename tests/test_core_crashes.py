@@ -126,7 +126,8 @@ def test_crash_on_out_of_memory(jdk, core_of, tmp_path):
 def test_failed_assertion_has_the_c_librarys_message(default_jdk, core_of):
     finding, _ = examine(core_of(default_jdk, "assert"))
     assert "Assertion `zero == 42' failed" in finding["text"]
-    assert f"in insist (crash.c:{line_of('crash.c', '/* assertion */')})" in finding["text"]
+    line = line_of("crash.c", "/* assertion */")
+    assert re.search(rf"\nin insist(\.cold)? \(crash\.c:{line}\)", finding["text"])
 
 
 def test_jni_fatal_error_names_its_caller(default_jdk, core_of):

@@ -94,6 +94,9 @@ def test_installed_from_a_clone(sandwich, tmp_path):
 @pytest.fixture(scope="module")
 def static(unpacked):
     build = unpacked / "_build" / "static"
+    symbols = output_of("nm", output_of("cc", "-print-file-name=libelf.a").strip())
+    if "U eu_search_tree_init" in symbols and "T eu_search_tree_init" not in symbols:
+        pytest.skip("this system's libelf.a lacks functions that it calls, as in elfutils 0.192")
     run(build, "../../configure", "--with-linking=static")
     run(build, "make", "-j2", "jpns")
     return build / "jpns"

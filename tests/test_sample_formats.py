@@ -140,7 +140,10 @@ def test_speedscope_meets_its_schema(hostile, sandwich, by_thread):
         assert THREAD in profile["name"]
         assert any(stack[-1] == METHOD for stack in names)
     else:
-        assert names[0][-4:-1] == ["Java_Sandwich_inner", "middle", "innermost"]
+        *_, outer, middle, inner, wrapper = (name for name in names[0]
+                                             if "syscall_cancel" not in name)
+        assert [outer, middle, inner] == ["Java_Sandwich_inner", "middle", "innermost"]
+        assert wrapper.endswith("pause")
 
 
 def pprof(*arguments):

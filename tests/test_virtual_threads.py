@@ -170,6 +170,16 @@ def fault_in(names, complete):
     return None if right and not ("Left" in path and "Right" in path) else path
 
 
+def with_lost_levels(names, frames):
+    """Puts back levels of farShared, but only above a frame whose mark says that they may be lost."""
+    seams = [index for index, frame in enumerate(frames) if frame.get("approximate")
+             and index and names[index - 1] == "Hopping.farShared"]
+    if not seams or not any(name.endswith("Leaf") for name in names):
+        return names
+    lost = ["Hopping.farShared"] * (5 - names.count("Hopping.farShared"))
+    return names[:seams[0]] + lost + names[seams[0]:]
+
+
 def start_hopping(launch, jdk, threads, work, *flags):
     return launch(jdk, "Hopping", threads, work, flags=[*COMMANDS, *carriers(1), *flags])
 
@@ -206,7 +216,8 @@ def test_dumps_of_threads_that_keep_yielding(jdk, launch):
 
     def enough():
         for thread in virtual_threads(jpns.dump(jvm, *QUICK, "--virtual")):
-            assert not fault_in(jpns.names(thread), thread["complete"]), jpns.names(thread)
+            names = with_lost_levels(jpns.names(thread), thread["frames"])
+            assert not fault_in(names, thread["complete"]), names
             seen["tid" in thread] += thread["complete"]
         return min(seen[True], seen[False]) >= 20
 
@@ -219,9 +230,27 @@ def test_samples_of_threads_that_keep_yielding(newest_jdk, launch, engine):
                         "-XX:CompileCommand=exclude,Hopping::farRight*")
     taken = profiles.gather(jvm, "hopper-0", 300, "-r", 1000, "--engine", engine, *QUICK)
     for stack in taken:
-        assert not fault_in(stack.names, not stack.incomplete_reason), stack.names
+        names = with_lost_levels(stack.names, stack.frames)
+        assert not fault_in(names, not stack.incomplete_reason), stack.names
         assert "jdk.internal.vm.Continuation.run" not in stack.names
     assert any("Hopping.hop" in stack.names for stack in taken)
+    assert profiles.percent(
+        taken, lambda stack: fault_in(stack.names, not stack.incomplete_reason)) < 3
+
+
+def test_frozen_frames_are_marked_only_if_the_thread_ran_on(jdk, launch):
+    jvm = start_hopping(launch, jdk, 1, 2_000_000_000, "-Xint")
+
+    def marked_callers(*options):
+        [thread] = virtual_threads(jpns.dump(jvm, *QUICK, *options))
+        names = jpns.names(thread)
+        if thread["complete"] and names[0] == "Hopping.farWork":
+            return [[name for name, frame in zip(names[1:], thread["frames"][1:])
+                     if frame.get("approximate")]]
+        return None
+
+    assert wait_until(marked_callers, "the thread at work") == [["Hopping.farShared"]]
+    assert wait_until(lambda: marked_callers("--freeze"), "the thread at work") == [[]]
 
 
 def test_listing_while_the_heap_is_collected(newest_jdk, launch):

@@ -141,6 +141,8 @@ static enum walk_end add_frozen_frames(struct java_walk *walk,
     enum walk_end end = mount_check(walk, layout, entry, thawed);
     if (end != WALK_COMPLETE)
         walk->frames->count = thawed;
+    else if (read && mount_may_have_thawed(walk))
+        walk->frames->items[thawed].flags |= FRAME_APPROXIMATE;
     return end == WALK_COMPLETE && !read ? WALK_CONTINUATION : end;
 }
 

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "hotspot/constant_pool.h"
 #include "hotspot/vm_cpu.h"
+#include "target/live.h"
 
 enum {
     CARRIER_BYTES = 1024,
@@ -129,4 +130,10 @@ enum walk_end mount_check(const struct java_walk *walk, const struct continuatio
         !may_call(walk->vm, &frames[thawed], oldest ? outermost_method(oldest) : NULL))
         return changed;
     return WALK_COMPLETE;
+}
+
+bool mount_may_have_thawed(const struct java_walk *walk)
+{
+    struct target *target = walk->vm->target;
+    return target->live && walk->snapshot->method != CAPTURE_RESTING && !live_is_frozen(target);
 }
