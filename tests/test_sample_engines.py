@@ -156,7 +156,7 @@ def test_threads_that_come_and_go_are_sampled_and_named(jvm, engine):
 
 def test_a_deep_stack_is_completed(jvm, engine):
     with running(jvm, "deep"):
-        deep = gather(jvm, "deep", 60, "-r", 200, *engine)
+        deep = gather(jvm, "deep", 60, "-d", "2s", "-r", 200, *engine)
     whole = [stack for stack in deep if not stack.incomplete_reason]
     assert count(whole) > count(deep) / 2
     for stack in whole:

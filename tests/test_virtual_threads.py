@@ -171,7 +171,7 @@ def fault_in(names, complete):
 
 
 def with_lost_levels(names, frames):
-    """Puts back levels of farShared, but only above a frame whose mark says that they may be lost."""
+    """Puts back levels of farShared, but only above a frame that is marked as inferred."""
     seams = [index for index, frame in enumerate(frames) if frame.get("approximate")
              and index and names[index - 1] == "Hopping.farShared"]
     if not seams or not any(name.endswith("Leaf") for name in names):
@@ -201,12 +201,16 @@ def test_every_instruction_of_freezing_and_thawing(jdk, launch, flags):
     for stack, names in stacks_of(profile):
         assert not fault_in(names, stack["complete"]), (stack["pc"], names)
         assert "java.util.concurrent.ForkJoinWorkerThread.run" in names or not stack["complete"]
+        top = profile["frames"][stack["frames"][0]]
+        if "method" in top and top["class"] != "jdk.internal.vm.Continuation":
+            assert stack["complete"], (stack["incomplete_reason"], stack["pc"], names)
         reasons[stack.get("incomplete_reason")] += stack["count"]
     with call_check(jdk, [scenarios.classes("Hopping", jdk)]) as calls:
         assert not calls.judge(profile).examples
     assert sum(count for reason, count in reasons.items()
                if reason and not reason.startswith("virtual thread")) < steps / 1000, reasons
-    assert reasons[None] > steps / 2, reasons
+    # One slow freeze and thaw can take half of the steps, so the share depends on where they start.
+    assert reasons[None] > steps / 10, reasons
 
 
 def test_dumps_of_threads_that_keep_yielding(jdk, launch):

@@ -7,8 +7,8 @@ enum {
     LARGEST_COPY = 64 * 1024,
     OVERLAP_BYTES = 1024,
     STACK_LIMIT = 32 << 20,
-    READINGS_AT_FIRST = 4,
-    READINGS_AFTER_A_CHANGE = 16,
+    READINGS_AT_FIRST = 12,
+    READINGS_AFTER_A_CHANGE = 32,
 };
 
 struct stack_tail {
