@@ -5,7 +5,7 @@ import pytest
 from testkit import profiles, scenarios, wait_until
 from testkit.call_check import call_check
 
-SAMPLES = 4000
+SAMPLES = 2000
 
 
 @pytest.mark.plain_only

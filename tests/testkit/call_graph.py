@@ -26,7 +26,8 @@ ROOTS = ("clone", "clone3", "thread_start")
 # The flags, the rounds of warming up, and the tier that farRound then has.
 TIERS: dict[str, tuple[list[str], int, int | None]] = {
     "interpreted": (["-Xint"], 200, None),
-    "c1": (["-Xbatch", "-XX:TieredStopAtLevel=3"], 30_000, 3),
+    # Steps.loop must move to its OSR code in the warm-up: for a moment it then has no frame.
+    "c1": (["-Xbatch", "-XX:TieredStopAtLevel=3", "-XX:Tier3BackEdgeThreshold=10000"], 30_000, 3),
     "c2": (["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000"], 30_000, 4),
 }
 
