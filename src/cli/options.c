@@ -123,11 +123,16 @@ static bool refuse_option(int code, const char *word, struct error *error)
     return fail(error, "--%s takes no value", option_specs[id].name);
 }
 
+static bool is_number(const char *word)
+{
+    return *word && !word[strspn(word, "0123456789")];
+}
+
 static bool follows_command_to_sample(const struct words *words)
 {
     const char *const *operands = words->operands.items;
-    return words->operands.count > 1 && strcmp(operands[0], "sample") == 0 &&
-           operands[1][strspn(operands[1], "0123456789")] != '\0';
+    return words->operands.count > 1 && strcmp(operands[0], "sample") == 0 && *operands[1] &&
+           !is_number(operands[1]);
 }
 
 static bool read_words(struct options *options, struct words *words, int argc, char **argv,
@@ -187,11 +192,6 @@ static void take_command(struct options *options, struct words *words)
     for (int id = 0; id < OPTION_COUNT; id++)
         dumping |= words->given[id] && !option_fits(&option_specs[id], COMMAND_LIST);
     options->command = dumping ? COMMAND_DUMP : COMMAND_LIST;
-}
-
-static bool is_number(const char *word)
-{
-    return *word && !word[strspn(word, "0123456789")];
 }
 
 /* Without a command word, a first word that is neither a pid nor a file may be a slip. */
