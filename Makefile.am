@@ -16,8 +16,9 @@ bin_PROGRAMS = jpns
 jpns_SOURCES = src/cli/main.c
 
 # The assembler includes these, which dependency tracking does not see.
-flamegraph_files = src/report/flamegraph.html src/report/flamegraph.css src/report/flamegraph.js
-flamegraph_object = src/report/profile_html.$(OBJEXT)
+flamegraph_files = src/report/profile/flamegraph.html src/report/profile/flamegraph.css \
+	src/report/profile/flamegraph.js
+flamegraph_object = src/report/profile/html.$(OBJEXT)
 $(flamegraph_object): $(flamegraph_files)
 
 dist_man_MANS = docs/jpns.1

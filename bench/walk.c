@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "stack/symboliser.h"
 #include "stack/walker.h"
-#include "target/live.h"
+#include "target/live/live.h"
 
 enum {
     WALKS = 20000

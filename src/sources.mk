@@ -1,59 +1,30 @@
 libjpns_a_SOURCES = \
-	src/analysis/address.c \
-	src/analysis/address.h \
-	src/analysis/code_watch.c \
-	src/analysis/code_watch.h \
-	src/analysis/crash.c \
-	src/analysis/crash.h \
-	src/analysis/crash_facts.h \
-	src/analysis/crash_record.c \
-	src/analysis/crash_record.h \
-	src/analysis/crash_signal.c \
-	src/analysis/crash_signal.h \
-	src/analysis/crash_words.c \
-	src/analysis/deadlock.c \
-	src/analysis/deadlock.h \
-	src/analysis/deadlock_words.c \
-	src/analysis/deadlock_words.h \
-	src/analysis/dump.c \
-	src/analysis/dump.h \
-	src/analysis/dump_unmounted.c \
-	src/analysis/dump_unmounted.h \
-	src/analysis/dump_virtual.c \
-	src/analysis/dump_virtual.h \
-	src/analysis/library_watch.c \
-	src/analysis/library_watch.h \
-	src/analysis/locals.c \
-	src/analysis/locals.h \
-	src/analysis/lock_owners.c \
-	src/analysis/lock_owners.h \
-	src/analysis/lock_words.c \
-	src/analysis/lock_words.h \
-	src/analysis/locks.c \
-	src/analysis/locks.h \
-	src/analysis/pinning.c \
-	src/analysis/pinning.h \
-	src/analysis/profile.c \
-	src/analysis/profile.h \
-	src/analysis/recorder.c \
-	src/analysis/recorder.h \
-	src/analysis/roster.c \
-	src/analysis/roster.h \
-	src/analysis/safepoint.c \
-	src/analysis/safepoint.h \
-	src/analysis/safepoint_words.c \
-	src/analysis/safepoint_words.h \
-	src/analysis/sampler.c \
-	src/analysis/sampler.h \
-	src/analysis/sampler_engines.h \
-	src/analysis/sampler_perf.c \
-	src/analysis/sampler_polls.c \
-	src/analysis/sampler_stops.c \
-	src/analysis/sampler_wall.c \
-	src/analysis/stack_tail.c \
-	src/analysis/stack_tail.h \
-	src/analysis/waits.c \
-	src/analysis/waits.h \
+	src/arch/aarch64/decode.c \
+	src/arch/aarch64/decode.h \
+	src/arch/aarch64/disassembler.c \
+	src/arch/aarch64/encoding.c \
+	src/arch/aarch64/encoding.h \
+	src/arch/aarch64/machine.c \
+	src/arch/aarch64/native_instruction.c \
+	src/arch/aarch64/registers.c \
+	src/arch/aarch64/registers.h \
+	src/arch/cpu.c \
+	src/arch/cpu.h \
+	src/arch/disassembler.c \
+	src/arch/disassembler.h \
+	src/arch/disassembler_cpu.h \
+	src/arch/instruction.h \
+	src/arch/machine.h \
+	src/arch/native_instruction.h \
+	src/arch/x86_64/decode.c \
+	src/arch/x86_64/decode.h \
+	src/arch/x86_64/disassembler.c \
+	src/arch/x86_64/encoding.c \
+	src/arch/x86_64/encoding.h \
+	src/arch/x86_64/machine.c \
+	src/arch/x86_64/native_instruction.c \
+	src/arch/x86_64/registers.c \
+	src/arch/x86_64/registers.h \
 	src/base/alloc.c \
 	src/base/alloc.h \
 	src/base/arena.c \
@@ -61,6 +32,12 @@ libjpns_a_SOURCES = \
 	src/base/bytes.h \
 	src/base/cleanup.h \
 	src/base/clock.h \
+	src/base/codec/decompressor.c \
+	src/base/codec/decompressor.h \
+	src/base/codec/inflate.c \
+	src/base/codec/inflate.h \
+	src/base/codec/zip.c \
+	src/base/codec/zip.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/escape.c \
@@ -74,6 +51,9 @@ libjpns_a_SOURCES = \
 	src/base/mapped_file.h \
 	src/base/random.h \
 	src/base/size.h \
+	src/base/span.h \
+	src/base/suggest.c \
+	src/base/suggest.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/unicode.c \
@@ -81,57 +61,32 @@ libjpns_a_SOURCES = \
 	src/base/vec.h \
 	src/base/writer.c \
 	src/base/writer.h \
-	src/base/zip.c \
-	src/base/zip.h \
-	src/cli/commands.h \
-	src/cli/dump.c \
+	src/cli/commands/commands.h \
+	src/cli/commands/dump.c \
+	src/cli/commands/list.c \
+	src/cli/commands/repl.c \
+	src/cli/commands/sample.c \
+	src/cli/commands/top.c \
 	src/cli/full_screen.c \
 	src/cli/full_screen.h \
-	src/cli/help.c \
-	src/cli/help.h \
 	src/cli/java_command.c \
 	src/cli/java_command.h \
 	src/cli/launch.c \
 	src/cli/launch.h \
-	src/cli/list.c \
 	src/cli/open.c \
 	src/cli/open.h \
-	src/cli/option_table.c \
-	src/cli/option_table.h \
-	src/cli/option_values.c \
-	src/cli/option_values.h \
-	src/cli/options.c \
-	src/cli/options.h \
+	src/cli/options/help.c \
+	src/cli/options/help.h \
+	src/cli/options/options.c \
+	src/cli/options/options.h \
+	src/cli/options/table.c \
+	src/cli/options/table.h \
+	src/cli/options/values.c \
+	src/cli/options/values.h \
 	src/cli/output.c \
 	src/cli/output.h \
 	src/cli/output_path.c \
 	src/cli/output_path.h \
-	src/cli/repl.c \
-	src/cli/repl/address.c \
-	src/cli/repl/address.h \
-	src/cli/repl/class_names.c \
-	src/cli/repl/class_names.h \
-	src/cli/repl/commands.c \
-	src/cli/repl/commands.h \
-	src/cli/repl/dispatch.c \
-	src/cli/repl/frame_info.c \
-	src/cli/repl/frames.c \
-	src/cli/repl/listing.c \
-	src/cli/repl/memory.c \
-	src/cli/repl/script.c \
-	src/cli/repl/script.h \
-	src/cli/repl/session.c \
-	src/cli/repl/session.h \
-	src/cli/repl/syntax.c \
-	src/cli/repl/syntax.h \
-	src/cli/repl/terminal.c \
-	src/cli/repl/terminal.h \
-	src/cli/repl/threads.c \
-	src/cli/repl/value.c \
-	src/cli/repl/value.h \
-	src/cli/repl/variables.c \
-	src/cli/repl/vm_info.c \
-	src/cli/sample.c \
 	src/cli/sample_output.c \
 	src/cli/sample_output.h \
 	src/cli/sample_summary.c \
@@ -140,213 +95,272 @@ libjpns_a_SOURCES = \
 	src/cli/sampling.h \
 	src/cli/signal_queue.c \
 	src/cli/signal_queue.h \
-	src/cli/suggest.c \
-	src/cli/suggest.h \
-	src/cli/top.c \
-	src/hotspot/blob.c \
-	src/hotspot/blob.h \
-	src/hotspot/bytecode.c \
-	src/hotspot/bytecode.h \
-	src/hotspot/class_init.c \
-	src/hotspot/class_init.h \
-	src/hotspot/class_path.c \
-	src/hotspot/class_path.h \
-	src/hotspot/code_cache.c \
-	src/hotspot/code_cache.h \
-	src/hotspot/code_freeing.c \
-	src/hotspot/code_freeing.h \
-	src/hotspot/collections.c \
-	src/hotspot/collections.h \
-	src/hotspot/constant_pool.c \
-	src/hotspot/constant_pool.h \
-	src/hotspot/continuation.c \
-	src/hotspot/continuation.h \
-	src/hotspot/continuation_layout.c \
-	src/hotspot/continuation_layout.h \
-	src/hotspot/decode_aarch64.c \
-	src/hotspot/decode_aarch64.h \
-	src/hotspot/decode_x86_64.c \
-	src/hotspot/decode_x86_64.h \
-	src/hotspot/emulator.c \
-	src/hotspot/emulator.h \
+	src/dump/crash_record.c \
+	src/dump/crash_record.h \
+	src/dump/crash_signal.c \
+	src/dump/crash_signal.h \
+	src/dump/dump.c \
+	src/dump/dump.h \
+	src/dump/findings/crash.c \
+	src/dump/findings/crash.h \
+	src/dump/findings/crash_facts.h \
+	src/dump/findings/crash_words.c \
+	src/dump/findings/deadlock.c \
+	src/dump/findings/deadlock.h \
+	src/dump/findings/deadlock_words.c \
+	src/dump/findings/deadlock_words.h \
+	src/dump/findings/safepoint.c \
+	src/dump/findings/safepoint.h \
+	src/dump/findings/safepoint_words.c \
+	src/dump/findings/safepoint_words.h \
+	src/dump/locals.c \
+	src/dump/locals.h \
+	src/dump/lock_owners.c \
+	src/dump/lock_owners.h \
+	src/dump/lock_words.c \
+	src/dump/lock_words.h \
+	src/dump/locks.c \
+	src/dump/locks.h \
+	src/dump/mounted.c \
+	src/dump/mounted.h \
+	src/dump/pinning.c \
+	src/dump/pinning.h \
+	src/dump/unmounted.c \
+	src/dump/unmounted.h \
+	src/dump/waits.c \
+	src/dump/waits.h \
+	src/elf/file.c \
+	src/elf/file.h \
+	src/elf/fragments.c \
+	src/elf/fragments.h \
+	src/elf/symbol_table.c \
+	src/elf/symbol_table.h \
+	src/hotspot/code/blob.c \
+	src/hotspot/code/blob.h \
+	src/hotspot/code/code_cache.c \
+	src/hotspot/code/code_cache.h \
+	src/hotspot/code/code_freeing.c \
+	src/hotspot/code/code_freeing.h \
+	src/hotspot/code/interpreter.c \
+	src/hotspot/code/interpreter.h \
+	src/hotspot/code/nmethod.c \
+	src/hotspot/code/nmethod.h \
+	src/hotspot/code/oop_maps.c \
+	src/hotspot/code/oop_maps.h \
+	src/hotspot/code/scope_cache.c \
+	src/hotspot/code/scope_cache.h \
+	src/hotspot/code/stub_names.c \
+	src/hotspot/code/stub_names.h \
 	src/hotspot/flag_value.c \
 	src/hotspot/flag_value.h \
 	src/hotspot/flags.c \
 	src/hotspot/flags.h \
 	src/hotspot/frame.h \
-	src/hotspot/frame_values.c \
-	src/hotspot/frame_values.h \
-	src/hotspot/heap.c \
-	src/hotspot/heap.h \
-	src/hotspot/heap_extent.c \
-	src/hotspot/heap_extent.h \
-	src/hotspot/instruction.h \
-	src/hotspot/interpreter.c \
-	src/hotspot/interpreter.h \
-	src/hotspot/java_module.c \
-	src/hotspot/java_module.h \
-	src/hotspot/java_threads.c \
-	src/hotspot/java_threads.h \
-	src/hotspot/java_value.c \
-	src/hotspot/java_value.h \
-	src/hotspot/java_walk.c \
-	src/hotspot/java_walk.h \
-	src/hotspot/klass.c \
-	src/hotspot/klass.h \
-	src/hotspot/klass_fields.c \
-	src/hotspot/method.c \
-	src/hotspot/method.h \
-	src/hotspot/monitor.c \
-	src/hotspot/monitor.h \
-	src/hotspot/mount_check.c \
-	src/hotspot/mount_check.h \
-	src/hotspot/nmethod.c \
-	src/hotspot/nmethod.h \
-	src/hotspot/oop_maps.c \
-	src/hotspot/oop_maps.h \
+	src/hotspot/heap/class_path.c \
+	src/hotspot/heap/class_path.h \
+	src/hotspot/heap/extent.c \
+	src/hotspot/heap/extent.h \
+	src/hotspot/heap/gc_counts.c \
+	src/hotspot/heap/gc_counts.h \
+	src/hotspot/heap/heap.c \
+	src/hotspot/heap/heap.h \
+	src/hotspot/heap/java_module.c \
+	src/hotspot/heap/java_module.h \
+	src/hotspot/heap/zgc.c \
+	src/hotspot/heap/zgc.h \
+	src/hotspot/loom/continuation_layout.c \
+	src/hotspot/loom/continuation_layout.h \
+	src/hotspot/loom/stack_chunk.c \
+	src/hotspot/loom/stack_chunk.h \
+	src/hotspot/loom/thread_containers.c \
+	src/hotspot/loom/thread_containers.h \
+	src/hotspot/loom/virtual_thread.c \
+	src/hotspot/loom/virtual_thread.h \
+	src/hotspot/meta/bytecode.c \
+	src/hotspot/meta/bytecode.h \
+	src/hotspot/meta/klass.c \
+	src/hotspot/meta/klass.h \
+	src/hotspot/meta/klass_fields.c \
+	src/hotspot/meta/method.c \
+	src/hotspot/meta/method.h \
 	src/hotspot/peek.c \
 	src/hotspot/peek.h \
-	src/hotspot/safepoint.c \
-	src/hotspot/safepoint.h \
-	src/hotspot/scope_cache.c \
-	src/hotspot/scope_cache.h \
-	src/hotspot/stack_chunk.c \
-	src/hotspot/stack_chunk.h \
-	src/hotspot/stack_oops.c \
-	src/hotspot/stack_oops.h \
-	src/hotspot/step_compiled.c \
-	src/hotspot/step_interpreted.c \
-	src/hotspot/step_stub.c \
-	src/hotspot/steps.c \
-	src/hotspot/steps.h \
-	src/hotspot/stub_names.c \
-	src/hotspot/stub_names.h \
-	src/hotspot/thread_containers.c \
-	src/hotspot/thread_containers.h \
-	src/hotspot/thread_status.h \
-	src/hotspot/value_text.c \
-	src/hotspot/value_text.h \
-	src/hotspot/variables.c \
-	src/hotspot/variables.h \
-	src/hotspot/virtual_thread.c \
-	src/hotspot/virtual_thread.h \
+	src/hotspot/threads/class_init.c \
+	src/hotspot/threads/class_init.h \
+	src/hotspot/threads/java_threads.c \
+	src/hotspot/threads/java_threads.h \
+	src/hotspot/threads/monitor.c \
+	src/hotspot/threads/monitor.h \
+	src/hotspot/threads/safepoint.c \
+	src/hotspot/threads/safepoint.h \
+	src/hotspot/threads/vm_threads.c \
+	src/hotspot/threads/vm_threads.h \
+	src/hotspot/values/constant_pool.c \
+	src/hotspot/values/constant_pool.h \
+	src/hotspot/values/frame_values.c \
+	src/hotspot/values/frame_values.h \
+	src/hotspot/values/java_value.c \
+	src/hotspot/values/java_value.h \
+	src/hotspot/values/stack_oops.c \
+	src/hotspot/values/stack_oops.h \
+	src/hotspot/values/value_text.c \
+	src/hotspot/values/value_text.h \
+	src/hotspot/values/variables.c \
+	src/hotspot/values/variables.h \
+	src/hotspot/values/zgc_watermark.c \
+	src/hotspot/values/zgc_watermark.h \
 	src/hotspot/vm.c \
 	src/hotspot/vm.h \
 	src/hotspot/vm_cpu.c \
 	src/hotspot/vm_cpu.h \
 	src/hotspot/vm_cpu_aarch64.c \
 	src/hotspot/vm_cpu_x86_64.c \
-	src/hotspot/vm_threads.c \
-	src/hotspot/vm_threads.h \
-	src/hotspot/zgc.c \
-	src/hotspot/zgc.h \
-	src/hotspot/zgc_watermark.c \
-	src/hotspot/zgc_watermark.h \
-	src/native/cfi.c \
-	src/native/cfi.h \
-	src/native/cfi_check.c \
-	src/native/cfi_check.h \
+	src/hotspot/walk/emulator.c \
+	src/hotspot/walk/emulator.h \
+	src/hotspot/walk/java_walk.c \
+	src/hotspot/walk/java_walk.h \
+	src/hotspot/walk/mount_check.c \
+	src/hotspot/walk/mount_check.h \
+	src/hotspot/walk/step_compiled.c \
+	src/hotspot/walk/step_continuation.c \
+	src/hotspot/walk/step_continuation.h \
+	src/hotspot/walk/step_interpreted.c \
+	src/hotspot/walk/step_stub.c \
+	src/hotspot/walk/steps.c \
+	src/hotspot/walk/steps.h \
+	src/model/location.h \
+	src/model/profile.c \
+	src/model/profile.h \
+	src/model/thread_status.h \
 	src/native/code.c \
 	src/native/code.h \
 	src/native/debug_files.c \
 	src/native/debug_files.h \
 	src/native/debuginfod.c \
 	src/native/debuginfod.h \
-	src/native/demangle.c \
-	src/native/demangle.h \
-	src/native/describe.c \
-	src/native/describe.h \
-	src/native/disassembler.c \
-	src/native/disassembler.h \
-	src/native/disassembler_aarch64.c \
-	src/native/disassembler_cpu.h \
-	src/native/disassembler_x86_64.c \
-	src/native/dwarf_file.c \
-	src/native/dwarf_file.h \
-	src/native/elf_file.c \
-	src/native/elf_file.h \
-	src/native/expression.c \
-	src/native/expression.h \
-	src/native/inflate.c \
-	src/native/inflate.h \
-	src/native/instruction.h \
-	src/native/instruction_aarch64.c \
-	src/native/instruction_x86_64.c \
-	src/native/machine.h \
-	src/native/machine_aarch64.c \
-	src/native/machine_x86_64.c \
 	src/native/module.c \
 	src/native/module.h \
 	src/native/modules.c \
 	src/native/modules.h \
-	src/native/recover.c \
-	src/native/recover.h \
-	src/native/rule.c \
-	src/native/rule.h \
-	src/native/second_opinion.c \
-	src/native/second_opinion.h \
 	src/native/section_view.c \
 	src/native/section_view.h \
-	src/native/source_map.c \
-	src/native/source_map.h \
-	src/native/span.h \
-	src/native/symbol_table.c \
-	src/native/symbol_table.h \
-	src/native/symbols.c \
-	src/native/symbols.h \
-	src/native/trace.c \
-	src/native/trace.h \
-	src/native/unwind.c \
-	src/native/unwind.h \
+	src/native/symbols/demangle.c \
+	src/native/symbols/demangle.h \
+	src/native/symbols/describe.c \
+	src/native/symbols/describe.h \
+	src/native/symbols/dwarf_file.c \
+	src/native/symbols/dwarf_file.h \
+	src/native/symbols/source_map.c \
+	src/native/symbols/source_map.h \
+	src/native/symbols/symbols.c \
+	src/native/symbols/symbols.h \
+	src/native/unwind/cfi.c \
+	src/native/unwind/cfi.h \
+	src/native/unwind/cfi_check.c \
+	src/native/unwind/cfi_check.h \
+	src/native/unwind/control_flow.c \
+	src/native/unwind/control_flow.h \
+	src/native/unwind/expression.c \
+	src/native/unwind/expression.h \
+	src/native/unwind/libunwind_step.c \
+	src/native/unwind/libunwind_step.h \
+	src/native/unwind/recover.c \
+	src/native/unwind/recover.h \
+	src/native/unwind/rule.c \
+	src/native/unwind/rule.h \
+	src/native/unwind/unwind.c \
+	src/native/unwind/unwind.h \
+	src/repl/address.c \
+	src/repl/address.h \
+	src/repl/address_meaning.c \
+	src/repl/address_meaning.h \
+	src/repl/class_names.c \
+	src/repl/class_names.h \
+	src/repl/commands/commands.c \
+	src/repl/commands/commands.h \
+	src/repl/commands/dispatch.c \
+	src/repl/commands/frame_info.c \
+	src/repl/commands/frames.c \
+	src/repl/commands/listing.c \
+	src/repl/commands/memory.c \
+	src/repl/commands/threads.c \
+	src/repl/commands/variables.c \
+	src/repl/commands/vm_info.c \
+	src/repl/script.c \
+	src/repl/script.h \
+	src/repl/session.c \
+	src/repl/session.h \
+	src/repl/source_search.c \
+	src/repl/source_search.h \
+	src/repl/syntax.c \
+	src/repl/syntax.h \
+	src/repl/terminal.c \
+	src/repl/terminal.h \
+	src/repl/value.c \
+	src/repl/value.h \
 	src/report/color.h \
-	src/report/dump_json.c \
-	src/report/dump_json.h \
-	src/report/dump_jstack.c \
-	src/report/dump_jstack.h \
-	src/report/dump_order.c \
-	src/report/dump_order.h \
-	src/report/dump_text.c \
-	src/report/dump_text.h \
-	src/report/flame_tree.c \
-	src/report/flame_tree.h \
-	src/report/hotspots.c \
-	src/report/hotspots.h \
-	src/report/json_frame.c \
-	src/report/json_frame.h \
-	src/report/jstack_frames.c \
-	src/report/jstack_frames.h \
-	src/report/jstack_header.c \
-	src/report/jstack_header.h \
-	src/report/locals.c \
-	src/report/locals.h \
-	src/report/locks_json.c \
-	src/report/locks_json.h \
-	src/report/locks_text.c \
-	src/report/locks_text.h \
-	src/report/profile_caption.c \
-	src/report/profile_caption.h \
-	src/report/profile_collapsed.c \
-	src/report/profile_html.c \
-	src/report/profile_json.c \
-	src/report/profile_label.c \
-	src/report/profile_label.h \
-	src/report/profile_pprof.c \
-	src/report/profile_report.h \
-	src/report/profile_speedscope.c \
-	src/report/profile_svg.c \
-	src/report/site_cache.c \
-	src/report/site_cache.h \
-	src/report/text_frame.c \
-	src/report/text_frame.h \
-	src/report/top_screen.c \
-	src/report/top_screen.h \
-	src/report/virtual.c \
-	src/report/virtual.h \
+	src/report/dump/frame_text.c \
+	src/report/dump/frame_text.h \
+	src/report/dump/json.c \
+	src/report/dump/json.h \
+	src/report/dump/jstack.c \
+	src/report/dump/jstack.h \
+	src/report/dump/jstack_frames.c \
+	src/report/dump/jstack_frames.h \
+	src/report/dump/jstack_header.c \
+	src/report/dump/jstack_header.h \
+	src/report/dump/locals.c \
+	src/report/dump/locals.h \
+	src/report/dump/locks_json.c \
+	src/report/dump/locks_json.h \
+	src/report/dump/locks_text.c \
+	src/report/dump/locks_text.h \
+	src/report/dump/order.c \
+	src/report/dump/order.h \
+	src/report/dump/site_cache.c \
+	src/report/dump/site_cache.h \
+	src/report/dump/text.c \
+	src/report/dump/text.h \
+	src/report/dump/virtual.c \
+	src/report/dump/virtual.h \
+	src/report/frame_json.c \
+	src/report/frame_json.h \
+	src/report/profile/caption.c \
+	src/report/profile/caption.h \
+	src/report/profile/collapsed.c \
+	src/report/profile/flame_tree.c \
+	src/report/profile/flame_tree.h \
+	src/report/profile/formats.h \
+	src/report/profile/html.c \
+	src/report/profile/json.c \
+	src/report/profile/label.c \
+	src/report/profile/label.h \
+	src/report/profile/pprof.c \
+	src/report/profile/speedscope.c \
+	src/report/profile/svg.c \
+	src/report/top/ranking.c \
+	src/report/top/ranking.h \
+	src/report/top/screen.c \
+	src/report/top/screen.h \
+	src/sampler/engine.h \
+	src/sampler/engine_perf.c \
+	src/sampler/engine_ptrace.c \
+	src/sampler/engine_wall.c \
+	src/sampler/library_reuse.c \
+	src/sampler/library_reuse.h \
+	src/sampler/polls.c \
+	src/sampler/recorder.c \
+	src/sampler/recorder.h \
+	src/sampler/sampler.c \
+	src/sampler/sampler.h \
+	src/sampler/stack_tail.c \
+	src/sampler/stack_tail.h \
+	src/sampler/thread_table.c \
+	src/sampler/thread_table.h \
+	src/stack/code_reuse.c \
+	src/stack/code_reuse.h \
 	src/stack/inspection.c \
 	src/stack/inspection.h \
-	src/stack/location.h \
-	src/stack/source.c \
-	src/stack/source.h \
 	src/stack/symboliser.c \
 	src/stack/symboliser.h \
 	src/stack/threads.c \
@@ -355,77 +369,63 @@ libjpns_a_SOURCES = \
 	src/stack/virtual.h \
 	src/stack/walker.c \
 	src/stack/walker.h \
-	src/target/core.c \
-	src/target/core.h \
-	src/target/core_codec.c \
-	src/target/core_codec.h \
-	src/target/core_elf.c \
-	src/target/core_elf.h \
-	src/target/core_files.c \
-	src/target/core_files.h \
-	src/target/core_identify.c \
-	src/target/core_identify.h \
-	src/target/core_image.c \
-	src/target/core_image.h \
-	src/target/core_input.c \
-	src/target/core_input.h \
-	src/target/core_link_map.c \
-	src/target/core_link_map.h \
-	src/target/core_notes.c \
-	src/target/core_notes.h \
-	src/target/core_search.c \
-	src/target/core_search.h \
-	src/target/core_verify.c \
-	src/target/core_verify.h \
-	src/target/cpu.c \
-	src/target/cpu.h \
-	src/target/cpu_aarch64.c \
-	src/target/cpu_aarch64.h \
-	src/target/cpu_x86_64.c \
-	src/target/cpu_x86_64.h \
-	src/target/diagnosis.c \
-	src/target/diagnosis.h \
-	src/target/encoding_aarch64.c \
-	src/target/encoding_aarch64.h \
-	src/target/encoding_x86_64.c \
-	src/target/encoding_x86_64.h \
-	src/target/jvm_search.c \
-	src/target/jvm_search.h \
-	src/target/kernel_symbols.c \
-	src/target/kernel_symbols.h \
-	src/target/live.c \
-	src/target/live.h \
-	src/target/live_capture.c \
-	src/target/live_copy.c \
-	src/target/live_files.c \
-	src/target/live_freeze.c \
-	src/target/live_mappings.c \
-	src/target/live_memory.c \
-	src/target/live_probe.c \
-	src/target/live_probe.h \
-	src/target/live_process.h \
-	src/target/live_resting.c \
-	src/target/live_stopping.c \
-	src/target/live_threads.c \
-	src/target/live_watch.c \
-	src/target/live_watch.h \
-	src/target/perf.c \
-	src/target/perf.h \
-	src/target/perf_ring.c \
-	src/target/perf_ring.h \
-	src/target/perf_system.c \
-	src/target/perf_system.h \
-	src/target/permission.c \
-	src/target/permission.h \
-	src/target/procfs.c \
-	src/target/procfs.h \
-	src/target/procfs_maps.c \
-	src/target/procfs_maps.h \
-	src/target/rooted.c \
-	src/target/rooted.h \
+	src/target/core/core.c \
+	src/target/core/core.h \
+	src/target/core/files.c \
+	src/target/core/files.h \
+	src/target/core/identify.c \
+	src/target/core/identify.h \
+	src/target/core/image.c \
+	src/target/core/image.h \
+	src/target/core/input.c \
+	src/target/core/input.h \
+	src/target/core/link_map.c \
+	src/target/core/link_map.h \
+	src/target/core/notes.c \
+	src/target/core/notes.h \
+	src/target/core/search.c \
+	src/target/core/search.h \
+	src/target/core/verify.c \
+	src/target/core/verify.h \
+	src/target/live/capture.c \
+	src/target/live/copy.c \
+	src/target/live/files.c \
+	src/target/live/freeze.c \
+	src/target/live/live.c \
+	src/target/live/live.h \
+	src/target/live/mappings.c \
+	src/target/live/memory.c \
+	src/target/live/poll.c \
+	src/target/live/poll.h \
+	src/target/live/process.h \
+	src/target/live/resting.c \
+	src/target/live/stopping.c \
+	src/target/live/threads.c \
+	src/target/live/tracer.c \
+	src/target/live/tracer.h \
+	src/target/open_in_root.c \
+	src/target/open_in_root.h \
+	src/target/perf/perf.c \
+	src/target/perf/perf.h \
+	src/target/perf/ring.c \
+	src/target/perf/ring.h \
+	src/target/perf/syscall.c \
+	src/target/perf/syscall.h \
+	src/target/proc/diagnosis.c \
+	src/target/proc/diagnosis.h \
+	src/target/proc/jvm_search.c \
+	src/target/proc/jvm_search.h \
+	src/target/proc/kernel_symbols.c \
+	src/target/proc/kernel_symbols.h \
+	src/target/proc/maps.c \
+	src/target/proc/maps.h \
+	src/target/proc/permission.c \
+	src/target/proc/permission.h \
+	src/target/proc/procfs.c \
+	src/target/proc/procfs.h \
+	src/target/proc/thread_probe.c \
+	src/target/proc/thread_probe.h \
 	src/target/snapshot.c \
 	src/target/snapshot.h \
 	src/target/target.c \
-	src/target/target.h \
-	src/target/tracer.c \
-	src/target/tracer.h
+	src/target/target.h

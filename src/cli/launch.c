@@ -7,8 +7,8 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "cli/open.h"
-#include "target/jvm_search.h"
-#include "target/live.h"
+#include "target/live/live.h"
+#include "target/proc/jvm_search.h"
 
 enum {
     STATUS_NOT_EXECUTABLE = 126,

@@ -1,7 +1,7 @@
 /* The command of `jpns sample -- COMMAND`, and the search for its JVM. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "cli/signal_queue.h"
 #include "stack/inspection.h"
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
-#include "cli/help.h"
-#include "cli/option_table.h"
+#include "cli/commands/commands.h"
+#include "cli/options/help.h"
+#include "cli/options/table.h"
 #include "cli/output.h"
 
 /*

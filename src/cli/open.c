@@ -1,8 +1,8 @@
 #include "cli/open.h"
 
 #include "base/clock.h"
-#include "target/core.h"
-#include "target/live.h"
+#include "target/core/core.h"
+#include "target/live/live.h"
 
 #define STARTUP_PATIENCE_NS (2 * NS_PER_SECOND)
 #define STARTUP_POLL_NS (20 * NS_PER_MS)

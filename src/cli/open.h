@@ -1,7 +1,7 @@
 /* From the command line's target to an inspection. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "stack/inspection.h"
 
 /* Points into `options`. */

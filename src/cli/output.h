@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/writer.h"
-#include "cli/options.h"
+#include "cli/options/options.h"
 
 struct output {
     struct writer writer; /* write the result here */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/output.h"
-#include "report/profile_report.h"
+#include "report/profile/formats.h"
 
 struct sample_output {
     const struct options *options;

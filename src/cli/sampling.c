@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "cli/java_command.h"
 #include "cli/open.h"
-#include "target/procfs.h"
+#include "target/proc/procfs.h"
 
 enum {
     COMMAND_LINE_LIMIT = 1 << 20

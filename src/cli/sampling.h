@@ -1,8 +1,8 @@
 /* A sampler with its inspection and its profile, as `sample` and `top` both need them. */
 #pragma once
 
-#include "analysis/sampler.h"
-#include "cli/options.h"
+#include "cli/options/options.h"
+#include "sampler/sampler.h"
 
 /* Zero it, then set `options` and the profile's detail. */
 struct sampling {

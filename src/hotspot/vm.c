@@ -2,11 +2,11 @@
 
 #include "base/cleanup.h"
 #include "base/unicode.h"
-#include "hotspot/code_cache.h"
+#include "hotspot/code/code_cache.h"
+#include "hotspot/code/interpreter.h"
+#include "hotspot/code/scope_cache.h"
+#include "hotspot/code/stub_names.h"
 #include "hotspot/flags.h"
-#include "hotspot/interpreter.h"
-#include "hotspot/scope_cache.h"
-#include "hotspot/stub_names.h"
 #include "hotspot/vm_cpu.h"
 
 static bool source_read(void *context, uint64_t address, void *buffer, size_t size)

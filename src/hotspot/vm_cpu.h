@@ -1,7 +1,7 @@
 /* How HotSpot uses one CPU. Slots are words from fp; registers are DWARF numbers. */
 #pragma once
 
-#include "hotspot/instruction.h"
+#include "arch/instruction.h"
 #include "hotspot/vm.h"
 
 /* The same on every CPU. */

@@ -1,6 +1,6 @@
-#include "hotspot/decode_aarch64.h"
+#include "arch/aarch64/decode.h"
+#include "arch/aarch64/registers.h"
 #include "hotspot/vm_cpu.h"
-#include "target/cpu_aarch64.h"
 
 static int sender_sp_register(const struct vm *vm)
 {

@@ -1,6 +1,6 @@
-#include "hotspot/decode_x86_64.h"
+#include "arch/x86_64/decode.h"
+#include "arch/x86_64/registers.h"
 #include "hotspot/vm_cpu.h"
-#include "target/cpu_x86_64.h"
 
 static int sender_sp_register(const struct vm *vm)
 {

@@ -1,7 +1,7 @@
 #include "native/code.h"
 
-#include "native/cfi.h"
-#include "native/symbols.h"
+#include "native/symbols/symbols.h"
+#include "native/unwind/cfi.h"
 
 enum {
     ENTRY_INSTRUCTION_LIMIT = 32

@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "native/debug_files.h"
-#include "native/source_map.h"
+#include "native/symbols/source_map.h"
 
 /* libdebuginfod's stable interface, declared here so that building needs none of its files. */
 typedef int find_function(void *client, const unsigned char *build_id, int size, char **path);

@@ -3,11 +3,11 @@
 
 #include "base/cleanup.h"
 #include "base/hash.h"
-#include "native/cfi.h"
 #include "native/debug_files.h"
 #include "native/debuginfod.h"
-#include "native/source_map.h"
-#include "native/symbols.h"
+#include "native/symbols/source_map.h"
+#include "native/symbols/symbols.h"
+#include "native/unwind/cfi.h"
 
 enum {
     SEGMENT_LIMIT = 256,

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "native/elf_file.h"
+#include "elf/file.h"
 #include "native/modules.h"
 
 enum {

@@ -1,11 +1,11 @@
 /* Finds the modules among a target's mappings. */
 #include "native/modules.h"
 
+#include "arch/machine.h"
 #include "native/debuginfod.h"
-#include "native/machine.h"
 #include "native/module.h"
-#include "native/second_opinion.h"
-#include "native/trace.h"
+#include "native/unwind/control_flow.h"
+#include "native/unwind/libunwind_step.h"
 
 enum {
     MODULE_LIMIT = 16384,

@@ -7,7 +7,7 @@
 
 #include <libelf.h>
 
-#include "native/span.h"
+#include "base/span.h"
 
 struct viewed_section {
     const char *name;

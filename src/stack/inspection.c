@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "hotspot/vm.h"
 #include "stack/symboliser.h"
-#include "target/core.h"
-#include "target/diagnosis.h"
+#include "target/core/core.h"
+#include "target/proc/diagnosis.h"
 
 static bool find_export(void *libjvm, const char *name, uint64_t *address)
 {

@@ -1,10 +1,10 @@
 #include "stack/symboliser.h"
 
 #include "base/hash.h"
-#include "hotspot/java_module.h"
-#include "hotspot/nmethod.h"
-#include "hotspot/stub_names.h"
-#include "native/describe.h"
+#include "hotspot/code/nmethod.h"
+#include "hotspot/code/stub_names.h"
+#include "hotspot/heap/java_module.h"
+#include "native/symbols/describe.h"
 
 /* The flags that change what a frame is called. */
 enum {

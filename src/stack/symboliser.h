@@ -2,8 +2,8 @@
 #pragma once
 
 #include "hotspot/frame.h"
+#include "model/location.h"
 #include "stack/inspection.h"
-#include "stack/location.h"
 
 struct symboliser *symboliser_new(void);
 void symboliser_free(struct symboliser *symboliser);

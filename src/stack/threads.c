@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "hotspot/java_threads.h"
-#include "hotspot/vm_threads.h"
+#include "hotspot/threads/java_threads.h"
+#include "hotspot/threads/vm_threads.h"
 
 enum {
     KERNEL_NAME_LENGTH = 15

@@ -1,8 +1,8 @@
 #include "stack/virtual.h"
 
-#include "hotspot/continuation.h"
-#include "hotspot/java_threads.h"
-#include "hotspot/virtual_thread.h"
+#include "hotspot/loom/virtual_thread.h"
+#include "hotspot/threads/java_threads.h"
+#include "hotspot/walk/step_continuation.h"
 
 bool stack_split(struct stack *whole, struct stack *mounted, struct stack *carrier)
 {

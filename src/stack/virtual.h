@@ -1,7 +1,7 @@
 /* A carrier's stack is two: that of the virtual thread that it carries, and below it its own. */
 #pragma once
 
-#include "hotspot/heap.h"
+#include "hotspot/heap/heap.h"
 #include "stack/walker.h"
 
 /*

@@ -1,8 +1,8 @@
 #include "stack/walker.h"
 
 #include "base/clock.h"
-#include "hotspot/java_walk.h"
-#include "native/unwind.h"
+#include "hotspot/walk/java_walk.h"
+#include "native/unwind/unwind.h"
 
 enum {
     /* Steps that may leave sp where it was or lower it: signal frames and frameless code. */

@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
+#include "arch/cpu.h"
 #include "base/bytes.h"
-#include "target/cpu.h"
 
 enum capture_method {
     CAPTURE_FAILED,  /* no registers; `failure` says why */

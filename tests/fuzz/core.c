@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "target/core_elf.h"
-#include "target/core_notes.h"
+#include "elf/fragments.h"
+#include "target/core/notes.h"
 
 enum {
     VISIT_LIMIT = 16

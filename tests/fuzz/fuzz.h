@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "native/span.h"
+#include "base/span.h"
 
 void fuzz_register(const char *name, void (*run)(struct span input));
 

@@ -1,7 +1,7 @@
 /* The VMStructs tables and HotSpot's encodings. */
 #include "fuzz.h"
 
-#include "hotspot/bytecode.h"
+#include "hotspot/meta/bytecode.h"
 #include "vmstructs/field_info.h"
 #include "vmstructs/layout.h"
 #include "vmstructs/line_table.h"

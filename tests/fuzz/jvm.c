@@ -7,10 +7,10 @@
 
 #include "base/cleanup.h"
 #include "base/map.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "native/modules.h"
-#include "target/core.h"
-#include "target/core_image.h"
+#include "target/core/core.h"
+#include "target/core/image.h"
 
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
 WRAP(core_open);

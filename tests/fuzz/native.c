@@ -4,9 +4,9 @@
 #include "../unit/image_target.h"
 #include "../unit/made_library.h"
 #include "base/cleanup.h"
-#include "native/demangle.h"
 #include "native/module.h"
-#include "native/unwind.h"
+#include "native/symbols/demangle.h"
+#include "native/unwind/unwind.h"
 
 #define STACK UINT64_C(0x7ffc00000000)
 

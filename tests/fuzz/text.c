@@ -4,14 +4,14 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "base/codec/zip.h"
 #include "base/escape.h"
 #include "base/unicode.h"
-#include "base/zip.h"
-#include "cli/options.h"
-#include "cli/repl/script.h"
-#include "cli/repl/syntax.h"
-#include "target/procfs.h"
-#include "target/procfs_maps.h"
+#include "cli/options/options.h"
+#include "repl/script.h"
+#include "repl/syntax.h"
+#include "target/proc/maps.h"
+#include "target/proc/procfs.h"
 
 static void parse_line(const char *text)
 {

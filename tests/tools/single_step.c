@@ -11,10 +11,10 @@
 
 #include "base/writer.h"
 #include "hotspot/vm.h"
-#include "report/json_frame.h"
+#include "report/frame_json.h"
 #include "stack/symboliser.h"
 #include "stack/walker.h"
-#include "target/live.h"
+#include "target/live/live.h"
 
 enum {
     STEPS_PER_EPOCH = 64,

@@ -1,7 +1,7 @@
 /* A made-up process that has loaded one ELF image. The unit tests and the fuzzers share it. */
 #pragma once
 
-#include "native/span.h"
+#include "base/span.h"
 #include "target/target.h"
 
 #define IMAGE_BASE UINT64_C(0x7f0000000000)

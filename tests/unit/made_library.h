@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "native/span.h"
+#include "base/span.h"
 
 #define BYTES(literal)                                                                             \
     {                                                                                              \

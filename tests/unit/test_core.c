@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "arch/aarch64/registers.h"
+#include "arch/x86_64/registers.h"
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "target/core_notes.h"
-#include "target/cpu_aarch64.h"
-#include "target/cpu_x86_64.h"
+#include "target/core/notes.h"
 
 enum {
     PAGE = 4096,

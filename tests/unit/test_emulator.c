@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "hotspot/emulator.h"
-#include "target/cpu_aarch64.h"
-#include "target/cpu_x86_64.h"
+#include "arch/aarch64/registers.h"
+#include "arch/x86_64/registers.h"
+#include "hotspot/walk/emulator.h"
 
 enum {
     CODE = 0x10000,

@@ -1,9 +1,9 @@
 #include "unit.h"
 
+#include "arch/disassembler.h"
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "hotspot/bytecode.h"
-#include "native/disassembler.h"
+#include "hotspot/meta/bytecode.h"
 
 static void rewritten_bytecodes_get_their_java_names_back(void **state)
 {

@@ -13,9 +13,9 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "target/live.h"
-#include "target/live_watch.h"
-#include "target/procfs.h"
+#include "target/live/live.h"
+#include "target/live/poll.h"
+#include "target/proc/procfs.h"
 
 #define WAIT_UNTIL(condition)                                                                      \
     for (uint64_t give_up = monotonic_ns() + 60 * NS_PER_SECOND; !(condition); usleep(200))        \

@@ -3,13 +3,13 @@
 
 #include <unistd.h>
 
-#include "native/cfi.h"
+#include "arch/aarch64/registers.h"
+#include "arch/x86_64/registers.h"
 #include "native/code.h"
-#include "native/rule.h"
-#include "native/trace.h"
-#include "target/cpu_aarch64.h"
-#include "target/cpu_x86_64.h"
-#include "target/live.h"
+#include "native/unwind/cfi.h"
+#include "native/unwind/control_flow.h"
+#include "native/unwind/rule.h"
+#include "target/live/live.h"
 
 #define CODE(literal)                                                                              \
     {                                                                                              \

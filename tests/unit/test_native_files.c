@@ -6,14 +6,14 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/codec/inflate.h"
 #include "base/text.h"
+#include "elf/file.h"
+#include "elf/symbol_table.h"
 #include "image_target.h"
 #include "made_library.h"
-#include "native/demangle.h"
-#include "native/elf_file.h"
-#include "native/inflate.h"
 #include "native/module.h"
-#include "native/symbol_table.h"
+#include "native/symbols/demangle.h"
 
 static const struct made_function functions[] = {
     {"_ZN2os5sleepEl", BYTES("\x90\x90\x90\xc3"), BYTES("")},

@@ -1,11 +1,11 @@
 /* Single native steps in made-up libraries, for both CPUs. */
 #include "unit.h"
 
+#include "arch/aarch64/registers.h"
+#include "arch/x86_64/registers.h"
 #include "image_target.h"
 #include "made_library.h"
-#include "native/unwind.h"
-#include "target/cpu_aarch64.h"
-#include "target/cpu_x86_64.h"
+#include "native/unwind/unwind.h"
 
 #define STACK UINT64_C(0x7ffc00000000)
 #define SIGNED_POINTER UINT64_C(0x002a000000000000)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "cli/options.h"
+#include "cli/options/options.h"
 
 static struct options options;
 static struct error error;

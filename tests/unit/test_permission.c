@@ -2,7 +2,7 @@
 
 #include <linux/capability.h>
 
-#include "target/permission.h"
+#include "target/proc/permission.h"
 
 #define PTRACE (UINT64_C(1) << CAP_SYS_PTRACE)
 #define READ_ANY (UINT64_C(1) << CAP_DAC_READ_SEARCH)

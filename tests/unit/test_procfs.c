@@ -7,10 +7,10 @@
 
 #include "base/cleanup.h"
 #include "cli/java_command.h"
-#include "target/diagnosis.h"
-#include "target/live_probe.h"
-#include "target/procfs.h"
-#include "target/procfs_maps.h"
+#include "target/proc/diagnosis.h"
+#include "target/proc/maps.h"
+#include "target/proc/procfs.h"
+#include "target/proc/thread_probe.h"
 
 static void stat_survives_any_name(void **state)
 {

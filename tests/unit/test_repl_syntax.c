@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/alloc.h"
-#include "cli/repl/script.h"
-#include "cli/repl/syntax.h"
+#include "repl/script.h"
+#include "repl/syntax.h"
 
 static void lines_split_into_a_name_and_an_argument(void **state)
 {

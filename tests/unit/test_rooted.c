@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "target/rooted.h"
+#include "target/open_in_root.h"
 
 static char folder[64];
 static int root;

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "report/hotspots.h"
-#include "report/profile_report.h"
-#include "target/kernel_symbols.h"
-#include "target/perf_ring.h"
+#include "report/profile/formats.h"
+#include "report/top/ranking.h"
+#include "target/perf/ring.h"
+#include "target/proc/kernel_symbols.h"
 
 static void kernel_symbols_name_only_code(void **state)
 {

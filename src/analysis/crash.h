@@ -1,6 +1,0 @@
-#pragma once
-
-#include "analysis/dump.h"
-
-/* Adds a finding if the dump is of a core whose process crashed. Needs every thread's snapshot. */
-void find_crash(struct dump *dump);

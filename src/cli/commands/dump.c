@@ -1,0 +1,96 @@
+#include "dump/dump.h"
+#include "cli/commands/commands.h"
+#include "cli/open.h"
+#include "cli/output.h"
+#include "report/dump/json.h"
+#include "report/dump/jstack.h"
+#include "report/dump/text.h"
+#include "target/live/live.h"
+
+static bool take(struct inspection *inspection, const struct options *options, struct dump *dump,
+                 struct error *error)
+{
+    struct target *target = inspection->target;
+    bool freezes = options->freeze && target->live;
+    struct dump_options wanted = {.selectors = options->threads.items,
+                                  .selector_count = options->threads.count,
+                                  .locals = options->locals,
+                                  .unmounted_virtual = options->unmounted_virtual,
+                                  .keep_snapshots = options->format == FORMAT_JSTACK,
+                                  .thaw = freezes ? live_thaw : NULL};
+    if (freezes && !live_freeze(target, error))
+        return false;
+    size_t missed = freezes ? live_freeze_missed(target) : 0;
+    bool taken = dump_take(inspection, &wanted, dump, error);
+    if (missed)
+        notice("%zu %s not stop, and may be from another instant", missed,
+               missed == 1 ? "thread would" : "threads would");
+    return taken;
+}
+
+/* Other threads may show all the same, and must not be taken for the one that was asked for. */
+static void report_unmatched_selectors(const struct dump *dump)
+{
+    for (size_t i = 0; i < dump->options.selector_count; i++) {
+        const char *const *selector = &dump->options.selectors[i];
+        bool matched = false;
+        VEC_EACH(&dump->threads, thread)
+            matched = matched || (thread->selected && thread_matches(&thread->thread, selector, 1));
+        if (!matched)
+            notice("no thread matches --thread %s", *selector);
+    }
+}
+
+static bool has_something_to_show(const struct dump *dump, struct error *error)
+{
+    struct target *target = dump->inspection->target;
+    size_t shown = 0;
+    bool some_exited = false;
+    VEC_EACH(&dump->threads, thread) {
+        shown += thread->selected && !thread->exited;
+        some_exited |= thread->exited;
+    }
+    if (some_exited && target->live && !live_is_alive(target)) {
+        if (!shown)
+            return fail(error, "process %d ended before its threads could be read", target->pid);
+        notice("process %d ended during the dump; some threads are missing", target->pid);
+    }
+    return shown || !dump->options.selector_count ||
+           fail(error, "no thread matches --thread; run without it to see their names and ids");
+}
+
+static void write_report(struct output *output, const struct dump *dump,
+                         const struct options *options)
+{
+    struct writer *writer = &output->writer;
+    if (options->format == FORMAT_JSON)
+        write_dump_json(writer, dump, options->group);
+    else if (options->format == FORMAT_JSTACK)
+        write_dump_jstack(writer, dump);
+    else
+        write_dump_text(writer, dump, options->group, use_color(options, writer->descriptor));
+}
+
+int command_dump(const struct options *options)
+{
+    struct output output;
+    if (!output_begin(&output, options->output))
+        return EXIT_FAILED;
+    struct error error;
+    struct dump dump = {0};
+    int status = EXIT_FAILED;
+    struct inspection *inspection = open_inspection(options, &error);
+    if (inspection && take(inspection, options, &dump, &error) &&
+        has_something_to_show(&dump, &error)) {
+        write_report(&output, &dump, options);
+        status = output_finish(&output);
+        report_unmatched_selectors(&dump);
+        modules_report_gaps(inspection->modules);
+    } else {
+        output_close(&output);
+        notice("%s", error.message);
+    }
+    dump_free(&dump);
+    inspection_close(inspection);
+    return status;
+}

@@ -1,0 +1,231 @@
+/* jpns sample: of a pid, or of a command that it starts. */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/commands/commands.h"
+#include "cli/launch.h"
+#include "cli/open.h"
+#include "cli/sample_output.h"
+#include "cli/sample_summary.h"
+#include "target/live/live.h"
+
+#define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
+#define REAP_INTERVAL_NS (100 * NS_PER_MS)
+#define NEVER UINT64_MAX
+
+struct run {
+    const struct options *options;
+    struct sampling sampling;
+    struct signal_queue signals;
+    struct sample_output output;
+    struct launch launch; /* only with options->launch */
+    unsigned jvm_count;   /* a script may run several in turn */
+
+    uint64_t end_ns, next_file_ns, next_progress_ns, next_reap_ns; /* each may be NEVER */
+    uint64_t file_unix_ns;
+    uint64_t own_cpu_reported_ns;
+    bool matched, advised, advised_on_inlining, failed;
+};
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void start_clocks(struct run *run)
+{
+    const struct options *options = run->options;
+    uint64_t now = monotonic_ns();
+    if (options->duration_ns)
+        run->end_ns = now + options->duration_ns;
+    if (options->loop_ns)
+        run->next_file_ns = now + options->loop_ns;
+    if (!options->launch && isatty(STDERR_FILENO)) /* a command has its own use for the terminal */
+        run->next_progress_ns = now;
+}
+
+static bool attach(struct run *run, struct inspection *inspection, struct error *error)
+{
+    sampling_adopt(&run->sampling, inspection);
+    if (!sampling_start(&run->sampling, run->options->wall, error))
+        return false;
+    if (run->jvm_count++ == 0) {
+        sampling_report_fallback(&run->sampling);
+        start_clocks(run);
+    }
+    return true;
+}
+
+static void detach(struct run *run)
+{
+    if (run->sampling.sampler)
+        run->matched |= sampler_has_matched(run->sampling.sampler);
+    sampling_stop(&run->sampling);
+}
+
+static bool write_profile(struct run *run)
+{
+    struct sampling *sampling = &run->sampling;
+    if (run->next_progress_ns != NEVER)
+        summary_erase_progress();
+    struct profile_report report = {&sampling->profile, sampling->inspection, sampling->title};
+    if (!sample_output_write(&run->output, &report, run->file_unix_ns)) {
+        run->failed = true;
+        return false;
+    }
+    if (!run->advised)
+        summary_print_advice(sampling);
+    run->advised = true;
+    if (!run->advised_on_inlining)
+        run->advised_on_inlining = summary_advise_on_inlining(sampling);
+    uint64_t own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    summary_print(&sampling->profile, run->output.path, own_cpu_ns - run->own_cpu_reported_ns);
+    run->own_cpu_reported_ns = own_cpu_ns;
+    return true;
+}
+
+/* A profile that cannot be written is kept, and goes into the next file. */
+static void next_file(struct run *run)
+{
+    if (run->sampling.sampler)
+        sampler_settle(run->sampling.sampler);
+    if (run->sampling.profile.duration_ns && write_profile(run))
+        sampling_begin_again(&run->sampling);
+    uint64_t loop_ns = run->options->loop_ns;
+    uint64_t passed_ns = ((monotonic_ns() - run->next_file_ns) / loop_ns + 1) * loop_ns;
+    run->next_file_ns += passed_ns;
+    run->file_unix_ns += passed_ns;
+}
+
+/*
+ * Gives false when there is nothing more to sample. A JVM that the command leaves in the background
+ * is followed only if it is the first: a build tool's daemon is not what was asked for.
+ */
+static bool follow_launch(struct run *run, uint64_t now)
+{
+    struct launch *launch = &run->launch;
+    bool searching = !run->sampling.sampler;
+    if (searching || now >= run->next_reap_ns) {
+        launch_reap(launch);
+        run->next_reap_ns = now + REAP_INTERVAL_NS;
+    }
+    if (launch->ended && run->jvm_count + searching > 1)
+        return false;
+    if (!searching || now < launch->next_search_ns)
+        return true;
+    struct inspection *inspection = launch_open_jvm(launch, run->options);
+    if (!inspection)
+        return !launch_is_hopeless(launch);
+    /* A JVM that ended at once leaves room for the next. Any other failure would recur. */
+    return attach(run, inspection, &launch->last_failure) || !live_is_alive(inspection->target);
+}
+
+/* Gives false when sampling is over. */
+static bool take_turn(struct run *run)
+{
+    struct sampling *sampling = &run->sampling;
+    uint64_t deadline =
+        sampling->sampler ? sampler_deadline(sampling->sampler) : run->launch.next_search_ns;
+    deadline = earlier(earlier(deadline, run->end_ns), run->next_file_ns);
+    struct wakening wakening = signal_queue_wait(&run->signals, -1, deadline);
+    if (wakening.signal) {
+        if (run->options->launch)
+            launch_forward(&run->launch, wakening);
+        return false;
+    }
+
+    uint64_t now = monotonic_ns();
+    if (now >= run->end_ns)
+        return false;
+    if (sampling->sampler && !sampler_step(sampling->sampler))
+        detach(run);
+    if (run->options->launch ? !follow_launch(run, now) : !sampling->sampler)
+        return false;
+    if (now >= run->next_file_ns)
+        next_file(run);
+    if (now >= run->next_progress_ns) {
+        summary_show_progress(sampling);
+        run->next_progress_ns = now + PROGRESS_INTERVAL_NS;
+    }
+    return !run->output.reader_left;
+}
+
+static void sample_and_write(struct run *run)
+{
+    while (take_turn(run))
+        continue;
+    bool jvm_ended = !run->sampling.sampler;
+    detach(run);
+    if (run->next_progress_ns != NEVER)
+        summary_erase_progress();
+    if (!run->jvm_count || run->output.reader_left)
+        return;
+    if (!run->options->launch) {
+        if (jvm_ended)
+            notice("the JVM has ended");
+        if (sample_output_may_block(&run->output))
+            signal_queue_close(&run->signals); /* so that Ctrl-C can end a write that hangs */
+    }
+    if (!run->matched && run->options->threads.count) {
+        notice("no thread matched --thread; `jpns dump` shows the threads' names");
+        run->failed = true;
+    } else if (run->sampling.profile.duration_ns || !run->advised) {
+        write_profile(run);
+    }
+}
+
+static int sample_pid(struct run *run)
+{
+    struct error error;
+    struct inspection *inspection = open_inspection(run->options, &error);
+    if (!inspection || !attach(run, inspection, &error)) {
+        notice("%s", error.message);
+        return EXIT_FAILED;
+    }
+    if (!sampler_has_matched(run->sampling.sampler))
+        notice("no thread matches --thread yet; waiting for one to start");
+    sample_and_write(run);
+    return run->failed ? EXIT_FAILED : EXIT_WRITTEN;
+}
+
+static int sample_command(struct run *run)
+{
+    struct launch *launch = &run->launch;
+    const char *command = run->options->launch[0];
+    struct error error;
+    if (!launch_start(launch, run->options->launch, &run->signals, &error)) {
+        notice("%s", error.message);
+        return launch->status;
+    }
+    sample_and_write(run);
+    if (!run->jvm_count && launch->last_failure.message[0])
+        notice("the JVM of %s was not sampled: %s", command, launch->last_failure.message);
+    else if (!run->jvm_count)
+        notice("%s started no HotSpot JVM, or one that ended before it could be sampled", command);
+    int status = launch_wait(launch, &run->signals);
+    return status == 0 && (run->failed || !run->jvm_count) ? EXIT_FAILED : status;
+}
+
+int command_sample(const struct options *options)
+{
+    struct run run = {
+        .options = options,
+        .sampling.options = options,
+        .sampling.profile.detail = {options->by_thread, options->by_line, options->by_offset},
+        .end_ns = NEVER,
+        .next_file_ns = NEVER,
+        .next_progress_ns = NEVER,
+        .file_unix_ns = clock_ns(CLOCK_REALTIME),
+    };
+    struct error error;
+    int status = EXIT_FAILED;
+    pid_t likely_pid = options->launch ? getpid() : options->pid;
+    if (sample_output_open(&run.output, options, likely_pid, run.file_unix_ns, &error) &&
+        signal_queue_open(&run.signals, &error))
+        status = options->launch ? sample_command(&run) : sample_pid(&run);
+    else
+        notice("%s", error.message);
+    sampling_free(&run.sampling);
+    sample_output_free(&run.output);
+    return status;
+}

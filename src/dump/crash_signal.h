@@ -1,0 +1,19 @@
+/* What a signal's details mean. */
+#pragma once
+
+#include "arch/machine.h"
+#include "target/core/core.h"
+
+/* "SIGSEGV". NULL for a signal that writes no core, and so is no crash. */
+const char *crash_signal_name(int number);
+
+/* Whether the CPU raised it at an instruction, rather than some process sending it. */
+bool signal_is_fault(const struct signal_info *signal);
+bool signal_has_address(const struct signal_info *signal);
+
+/* "SEGV_MAPERR: nothing is mapped there"; NULL for an unknown code. */
+const char *signal_cause(const struct signal_info *signal);
+
+/* The registers saved in the signal frame whose siginfo_t is at `signal_info`. */
+bool interrupted_registers(const struct machine *machine, const struct snapshot *snapshot,
+                           uint64_t signal_info, struct registers *registers);

@@ -1,0 +1,211 @@
+#include "dump/lock_owners.h"
+
+#include "hotspot/loom/virtual_thread.h"
+#include "hotspot/threads/java_threads.h"
+#include "hotspot/values/stack_oops.h"
+
+/* Each maps to a dump_thread. */
+struct owners {
+    struct dump *dump;
+    struct vm *vm;
+    struct map by_id;
+    struct map by_address;    /* JavaThreads, and the places in stacks that were asked for */
+    struct map by_frame_lock; /* by object */
+    struct map by_lock_stack; /* by object; filled on first use */
+    bool lock_stacks_read;
+    struct map listed; /* the objects among the threads' other locks */
+};
+
+static bool is_in_stack(const struct thread *thread, uint64_t address)
+{
+    return address >= thread->stack_low && address < thread->stack_high;
+}
+
+static size_t locked_objects(struct vm *vm, uint64_t java_thread, uint64_t *objects)
+{
+    size_t count = java_thread ? lock_stack_read(vm, java_thread, objects) : 0;
+    for (size_t i = 0; i < count; i++)
+        objects[i] = thread_reference(vm, java_thread, objects[i]).object.address;
+    return count;
+}
+
+bool thread_is_owner(struct vm *vm, const struct thread *thread, struct lock_owner clue,
+                     uint64_t object)
+{
+    uint64_t objects[LOCK_STACK_LIMIT];
+    switch (clue.kind) {
+    case OWNER_ADDRESS:
+        return thread->java_thread &&
+               (clue.value == thread->java_thread || is_in_stack(thread, clue.value));
+    case OWNER_JAVA_ID:
+        return thread->object && clue.value == (uint64_t)thread->java_id;
+    case OWNER_LOCK_STACK:
+        for (size_t i = locked_objects(vm, thread->java_thread, objects); i-- > 0;)
+            if (objects[i] == object)
+                return true;
+        return false;
+    default:
+        return false;
+    }
+}
+
+static void index_threads(struct owners *owners)
+{
+    VEC_EACH(&owners->dump->threads, thread) {
+        if (thread->thread.object)
+            map_put(&owners->by_id, (uint64_t)thread->thread.java_id, thread);
+        if (thread->thread.java_thread && !is_carrier(thread))
+            map_put(&owners->by_address, thread->thread.java_thread, thread);
+        for (size_t i = 0; i < thread->locks.count; i++) {
+            const struct frame_lock *lock = &thread->locks.items[i];
+            if (lock->state == LOCK_HELD && lock->object.address)
+                map_put(&owners->by_frame_lock, lock->object.address, thread);
+        }
+    }
+}
+
+static struct dump_thread *owner_by_address(struct owners *owners, uint64_t address)
+{
+    struct dump_thread *owner = map_get(&owners->by_address, address);
+    if (owner)
+        return owner;
+    VEC_EACH(&owners->dump->threads, thread)
+        if (is_in_stack(&thread->thread, address) && !is_carrier(thread)) {
+            map_put(&owners->by_address, address, thread);
+            return thread;
+        }
+    return NULL;
+}
+
+static struct dump_thread *owner_by_lock_stack(struct owners *owners, uint64_t object)
+{
+    if (!owners->lock_stacks_read)
+        VEC_EACH(&owners->dump->threads, thread) {
+            /* A resting thread's frames have shown all that it holds. */
+            if (is_carrier(thread) || (thread->locks.wait && thread->end == WALK_COMPLETE))
+                continue;
+            uint64_t objects[LOCK_STACK_LIMIT];
+            size_t count = locked_objects(owners->vm, thread->thread.java_thread, objects);
+            for (size_t i = 0; i < count; i++)
+                map_put(&owners->by_lock_stack, objects[i], thread);
+        }
+    owners->lock_stacks_read = true;
+    return object ? map_get(&owners->by_lock_stack, object) : NULL;
+}
+
+static struct dump_thread *find_owner(struct owners *owners, const struct wait *wait)
+{
+    uint64_t object = wait->lock.address;
+    struct dump_thread *holder = wait->monitor ? map_get(&owners->by_frame_lock, object) : NULL;
+    switch (wait->clue.kind) {
+    case OWNER_JAVA_ID:
+        return map_get(&owners->by_id, wait->clue.value);
+    case OWNER_ADDRESS:
+        /* Only the frames tell a carrier's locks from its virtual thread's. */
+        if (holder && thread_is_owner(owners->vm, &holder->thread, wait->clue, object))
+            return holder;
+        return owner_by_address(owners, wait->clue.value);
+    case OWNER_LOCK_STACK:
+        return holder ? holder : owner_by_lock_stack(owners, object);
+    default:
+        return NULL;
+    }
+}
+
+static bool has_ended(struct vm *vm, struct object thread)
+{
+    uint32_t status;
+    bool daemon;
+    bool known = is_virtual_thread(vm, thread) ? virtual_thread_status(vm, thread, &status)
+                                               : thread_object_status(vm, thread, &status, &daemon);
+    return known && status & STATUS_TERMINATED;
+}
+
+/* A thread that has ended, or a virtual one that the dump does not list. */
+static void describe_absent_owner(struct owners *owners, struct wait *wait)
+{
+    struct vm *vm = owners->vm;
+    struct object thread;
+    int64_t id;
+    bool hides_unmounted = !owners->dump->options.unmounted_virtual;
+    wait->owner_absent = true;
+    /* Virtual threads have taken their monitors along since owners became ids. */
+    wait->owner_may_be_unmounted =
+        hides_unmounted && wait->monitor && vm->layout.thread_monitor_owner_id.present;
+    if (wait->clue.kind != OWNER_JAVA_ID)
+        return;
+    wait->owner_id = (int64_t)wait->clue.value;
+    if (!object_at(vm, wait->owner_object, &thread) ||
+        !field_integer(vm, thread, thread_class_field(vm, "tid"), &id) || id != wait->owner_id)
+        return;
+    wait->owner_name = thread_object_name(vm, thread, &owners->dump->arena);
+    wait->owner_may_be_unmounted = hides_unmounted && is_virtual_thread(vm, thread);
+    wait->owner_ended = has_ended(vm, thread);
+}
+
+static void list_lock(struct owners *owners, struct dump_thread *owner, const struct wait *wait)
+{
+    uint64_t object = wait->lock.address;
+    if (!object || wait->kind == WAIT_JOIN || map_get(&owners->listed, object) ||
+        (wait->monitor && map_get(&owners->by_frame_lock, object)))
+        return;
+    /* It has taken the lock since it was seen waiting for it. */
+    if (owner->locks.wait && owner->locks.wait->lock.address == object)
+        return;
+    map_put(&owners->listed, object, owner);
+    struct other_lock *lock = ARENA_NEW(&owners->dump->arena, struct other_lock);
+    *lock = (struct other_lock){wait->lock, wait->monitor != 0, wait->shared, owner->locks.others};
+    owner->locks.others = lock;
+}
+
+void wait_clear_owner(struct wait *wait)
+{
+    wait->owner = NO_THREAD;
+    wait->owner_name = NULL;
+    wait->owner_id = 0;
+    wait->owner_absent = wait->owner_ended = wait->owner_may_be_unmounted = false;
+}
+
+static void resolve(struct owners *owners, const struct dump_thread *thread)
+{
+    struct wait *wait = thread->locks.wait;
+    struct dump_thread *owner = find_owner(owners, wait);
+    wait_clear_owner(wait);
+    /* Only these can a thread wait for in vain while it is the owner itself. */
+    if (owner == thread && wait->kind != WAIT_LOCK && wait->kind != WAIT_JOIN)
+        return;
+    if (owner) {
+        wait->owner = (size_t)(owner - owners->dump->threads.items);
+        wait->owner_name = owner->thread.name;
+        wait->owner_id = owner->thread.object ? owner->thread.java_id : 0;
+        list_lock(owners, owner, wait);
+    } else {
+        describe_absent_owner(owners, wait);
+    }
+}
+
+static bool has_clue(const struct dump_thread *thread)
+{
+    return thread->locks.wait && thread->locks.wait->clue.kind != OWNER_NONE;
+}
+
+void resolve_owners(struct dump *dump)
+{
+    struct owners owners = {.dump = dump, .vm = dump->inspection->vm};
+    bool indexed = false;
+    VEC_EACH(&dump->threads, thread)
+        thread->locks.others = NULL;
+    VEC_EACH(&dump->threads, thread) {
+        if (!has_clue(thread))
+            continue;
+        if (!indexed)
+            index_threads(&owners);
+        indexed = true;
+        resolve(&owners, thread);
+    }
+    map_free(&owners.by_id);
+    map_free(&owners.by_address);
+    map_free(&owners.by_frame_lock);
+    map_free(&owners.by_lock_stack);
+    map_free(&owners.listed);
+}

@@ -1,0 +1,85 @@
+#include "dump/pinning.h"
+
+#include "hotspot/loom/continuation_layout.h"
+#include "hotspot/threads/java_threads.h"
+
+static void add_reason(struct text *reasons, const char *reason)
+{
+    text_printf(reasons, "%s%s", reasons->length ? "; " : "", reason);
+}
+
+static bool is_call_into_java(struct vm *vm, const struct frame *frame)
+{
+    if (frame->kind != FRAME_STUB)
+        return false;
+    const struct code_point *point = code_point_at(vm, frame->pc);
+    return frame->blob->kind == BLOB_UPCALL || (point && point->is_call_stub_return);
+}
+
+/* Frames of the VM or of native code cannot be moved to the heap. */
+static void add_native_frames(struct vm *vm, const struct dump_thread *thread, struct text *reasons)
+{
+    bool in_initialiser = false;
+    bool under_native = false;
+    for (size_t i = 1; i < thread->frame_count; i++) {
+        const struct site *callee = thread->sites[i - 1];
+        const char *called = callee->locations[callee->count - 1].method_name;
+        if (!is_call_into_java(vm, &thread->frames[i]))
+            continue;
+        *(called && strcmp(called, "<clinit>") == 0 ? &in_initialiser : &under_native) = true;
+    }
+    if (in_initialiser)
+        add_reason(reasons, "runs a class initialiser");
+    if (under_native)
+        add_reason(reasons, "has a native frame on its stack");
+    else if (thread->thread.vm_state == thread_state_name(THREAD_IN_NATIVE))
+        add_reason(reasons, "is in native code");
+}
+
+/* The VM counts only those that pin: all up to JDK 23, and later those of JNI or legacy locking. */
+static bool holds_pinning_monitor(struct vm *vm, const struct dump_thread *thread,
+                                  const struct snapshot *snapshot)
+{
+    uint64_t count;
+    if (!java_thread_field(vm, thread->thread.java_thread, snapshot,
+                           continuation_code(vm)->thread_monitor_count, &count) ||
+        !count)
+        return false;
+    if (!thread->locks.wait || !thread->locks.wait->monitor)
+        return true;
+    /* The count includes the one that it is entering, or waits on. */
+    for (size_t i = 0; i < thread->locks.count; i++)
+        if (thread->locks.items[i].state == LOCK_HELD)
+            return true;
+    return false;
+}
+
+static const char *why_it_blocks_its_carrier(const struct dump_thread *thread)
+{
+    const struct wait *wait = thread->locks.wait;
+    if (wait && wait->kind == WAIT_CLASS)
+        return "waits for a class to be initialised";
+    /* JDKs that can unmount here pass through the same state first, for a moment. */
+    if (thread->thread.vm_state != thread_state_name(THREAD_BLOCKED))
+        return NULL;
+    if (thread->thread.status & STATUS_BLOCKED)
+        return "waits for a monitor";
+    return thread->thread.status & STATUS_IN_WAIT ? "is in Object.wait" : NULL;
+}
+
+const char *why_pinned(struct dump *dump, const struct dump_thread *thread,
+                       const struct snapshot *snapshot, uint64_t entry)
+{
+    struct vm *vm = dump->inspection->vm;
+    AUTO_TEXT struct text reasons = {0};
+    const uint8_t *pin_count = snapshot_bytes(snapshot, entry + ENTRY_PIN_COUNT, 4);
+    if (pin_count && load_u32(pin_count))
+        add_reason(&reasons, "is in a critical section");
+    add_native_frames(vm, thread, &reasons);
+    if (holds_pinning_monitor(vm, thread, snapshot))
+        add_reason(&reasons, "holds a monitor");
+    const char *blocked = why_it_blocks_its_carrier(thread);
+    if (blocked)
+        add_reason(&reasons, blocked);
+    return reasons.length ? arena_string(&dump->arena, reasons.data, reasons.length) : NULL;
+}

@@ -1,0 +1,10 @@
+/* The virtual threads that are on no carrier. They are read from the heap, while the JVM runs. */
+#pragma once
+
+#include "dump/dump.h"
+
+/* Adds all that no carrier was seen with. */
+void dump_add_unmounted(struct dump *dump);
+
+/* Reads once more those of these threads that are unmounted. */
+void dump_reread_unmounted(struct dump *dump, const size_t *indexes, size_t count);

@@ -1,0 +1,47 @@
+/* A 64-bit little-endian ELF file, read in place. Nothing in it is trusted. */
+#pragma once
+
+#include <elf.h>
+
+#include "base/mapped_file.h"
+#include "base/span.h"
+#include "base/vec.h"
+
+/* No section is inflated beyond this. libjvm's .debug_info takes about 250 MB. */
+#define INFLATED_SECTION_LIMIT (UINT64_C(2) << 30)
+
+struct elf_file {
+    struct span contents;
+    Elf64_Ehdr header;
+    struct span segments; /* the program headers */
+    struct span sections; /* the section headers */
+    struct span section_names;
+    struct mapped_file *mapping;
+    VEC(uint8_t *) owned;
+};
+
+bool elf_header_valid(const Elf64_Ehdr *header);
+
+/* Both give NULL for what is no such file. The second takes `bytes` over in any case. */
+struct elf_file *elf_file_open(int descriptor);
+struct elf_file *elf_file_adopt(uint8_t *bytes, size_t size);
+/* Accepts NULL. */
+void elf_file_close(struct elf_file *file);
+
+/* Whether the file shrank while it was read, so that what was read is void. Accepts NULL. */
+bool elf_file_truncated(const struct elf_file *file);
+
+/* These find only sections whose contents are in the file. The last two accept NULL. */
+bool elf_section_at(const struct elf_file *file, size_t index, Elf64_Shdr *section);
+bool elf_section_named(const struct elf_file *file, const char *name, Elf64_Shdr *section);
+bool elf_section_of_type(const struct elf_file *file, uint32_t type, Elf64_Shdr *section);
+
+/* The size after inflation. */
+uint64_t elf_section_size(const struct elf_file *file, const Elf64_Shdr *section);
+/* Inflates the section if need be. The bytes last as long as the file. */
+struct span elf_section_contents(struct elf_file *file, const Elf64_Shdr *section);
+/* The section's bytes as they are stored. Accepts NULL. */
+struct span elf_section_stored(const struct elf_file *file, const char *name);
+
+struct span elf_file_build_id(const struct elf_file *file);
+struct span elf_notes_build_id(struct span notes, uint64_t alignment);

@@ -1,0 +1,129 @@
+#include "hotspot/code/blob.h"
+
+enum {
+    BLOB_SIZE_LIMIT = 1 << 30,
+    FRAME_WORDS_LIMIT = 1 << 20,
+    HEADER_LIMIT = 1024,
+};
+
+/* Names work on every JDK. C++ vtables and the kind field each serve only some. */
+static const struct {
+    const char *prefix;
+    enum blob_kind kind;
+    const char *label;
+} known_names[] = {
+    {"nmethod", BLOB_NMETHOD, NULL},
+    {"native nmethod", BLOB_NATIVE_WRAPPER, NULL},
+    {"Interpreter", BLOB_INTERPRETER, "Interpreter"},
+    {"StubRoutines", BLOB_STUB_ROUTINES, NULL},
+    {"I2C/C2I adapters", BLOB_ADAPTERS, "AdapterBlob"},
+    {"MethodHandles adapters", BLOB_OTHER, "MethodHandlesAdapterBlob"},
+    {"vtable chunks", BLOB_OTHER, "VtableBlob"},
+    {"SafepointBlob", BLOB_SAFEPOINT, "SafepointBlob"},
+    {"DeoptimizationBlob", BLOB_DEOPTIMISATION, "DeoptimizationBlob"},
+    {"UncommonTrapBlob", BLOB_DEOPTIMISATION, "UncommonTrapBlob"},
+    {"ExceptionBlob", BLOB_OTHER, "ExceptionBlob"},
+    {"upcall_stub", BLOB_UPCALL, NULL},
+};
+
+static void classify(struct vm *vm, struct blob *blob, bool has_frame)
+{
+    blob->kind = BLOB_OTHER;
+    for (size_t i = 0; i < COUNT_OF(known_names); i++) {
+        if (strncmp(blob->name, known_names[i].prefix, strlen(known_names[i].prefix)) == 0) {
+            blob->kind = known_names[i].kind;
+            blob->label = known_names[i].label;
+            break;
+        }
+    }
+    if (blob->label || blob->kind == BLOB_NMETHOD || blob->kind == BLOB_NATIVE_WRAPPER)
+        return;
+    const char *type = has_frame ? "RuntimeStub" : "BufferBlob";
+    blob->label = arena_printf(&vm->arena, "%s::%s",
+                               blob->kind == BLOB_UPCALL ? "UpcallStub" : type, blob->name);
+}
+
+static uint64_t read_part(struct peek *peek, const struct vm *vm, uint64_t blob,
+                          enum blob_part which)
+{
+    const struct vm_part *part = &vm->layout.parts[which];
+    if (!part->present)
+        return 0;
+    uint64_t address = part->base.present ? peek_field(peek, blob, part->base) : blob;
+    for (size_t i = 0; i < COUNT_OF(part->offsets); i++)
+        if (part->offsets[i].present)
+            address += peek_field(peek, blob, part->offsets[i]);
+    return address;
+}
+
+static bool read_compiled(struct vm *vm, struct blob *blob)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    blob->compile_id = (int)peek_field(&peek, blob->address, layout->nmethod_compile_id);
+    blob->tier = (uint8_t)peek_field(&peek, blob->address, layout->nmethod_tier);
+    blob->osr_bci = (int)peek_field(&peek, blob->address, layout->nmethod_entry_bci);
+    blob->original_pc_offset = (int)peek_field(&peek, blob->address, layout->nmethod_original_pc);
+    for (enum blob_part part = 0; part < PART_COUNT; part++)
+        blob->parts[part] = read_part(&peek, vm, blob->address, part);
+    for (enum blob_part part = PART_STUBS; part <= PART_DEOPT_MH_HANDLER; part++)
+        if (blob->parts[part] <= blob->code_begin || blob->parts[part] >= blob->code_end)
+            blob->parts[part] = 0;
+    blob->method = method_at(vm, peek_field(&peek, blob->address, layout->nmethod_method));
+    return !peek.failed && blob->method;
+}
+
+struct blob *blob_read(struct vm *vm, uint64_t address)
+{
+    struct peek peek = vm_peek(vm);
+    struct blob blob = {
+        .address = address,
+        .size = peek_field(&peek, address, vm->layout.blob_size),
+        .name_address = peek_field(&peek, address, vm->layout.blob_name),
+        .code_begin = read_part(&peek, vm, address, PART_CODE),
+        .code_end = read_part(&peek, vm, address, PART_CODE_END),
+        .checked_epoch = vm->code_epoch,
+    };
+    uint64_t frame_words = peek_field(&peek, address, vm->layout.blob_frame_size);
+    blob.frame_size = frame_words <= FRAME_WORDS_LIMIT ? 8 * frame_words : 0;
+    blob.name = vm_c_string(vm, blob.name_address);
+    if (peek.failed || !blob.name || blob.size > BLOB_SIZE_LIMIT || blob.code_begin < address ||
+        blob.code_end < blob.code_begin || blob.code_end - address > BLOB_SIZE_LIMIT)
+        return NULL;
+    classify(vm, &blob, frame_words != 0);
+    if (!blob.label && !read_compiled(vm, &blob))
+        return NULL;
+    blob.number = vm->code_known++;
+    return arena_copy(&vm->arena, &blob, sizeof blob);
+}
+
+static bool header_matches(const struct vm *vm, const struct blob *blob)
+{
+    /* A freed header can stay intact while its code is reused, so the block's flag counts too. */
+    const struct vm_layout *layout = &vm->layout;
+    struct vm_field identity = nested_field(
+        layout->heap_block_size, blob->method ? layout->nmethod_compile_id : layout->blob_size);
+    struct vm_field name = nested_field(layout->heap_block_size, layout->blob_name);
+    uint8_t header[HEADER_LIMIT];
+    size_t size = (identity.at > name.at ? identity.at : name.at) + sizeof(uint64_t);
+    uint64_t used;
+    uint64_t identity_now;
+    uint64_t name_now;
+    return size <= sizeof header &&
+           target_read(vm->target, blob->address - layout->heap_block_size.at, header, size) &&
+           copied_field(header, size, layout->heap_block_used, &used) && used &&
+           copied_field(header, size, name, &name_now) && name_now == blob->name_address &&
+           copied_field(header, size, identity, &identity_now) &&
+           identity_now == (blob->method ? (uint64_t)blob->compile_id : blob->size);
+}
+
+bool blob_is_current(struct vm *vm, const struct blob *blob)
+{
+    if (blob->checked_epoch != vm->code_epoch && !blob->freed) {
+        /* Only the record of the check changes; to its holders the blob stays the same. */
+        struct blob *checked = (struct blob *)blob;
+        checked->freed = !header_matches(vm, blob);
+        checked->checked_epoch = vm->code_epoch;
+    }
+    return !blob->freed;
+}

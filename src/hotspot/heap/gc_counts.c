@@ -1,0 +1,21 @@
+#include "hotspot/heap/gc_counts.h"
+
+struct collections collections_now(struct vm *vm)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    uint64_t heap = peek_static(&peek, layout->collected_heap);
+    uint8_t header[256];
+    uint64_t count;
+    uint64_t full_count;
+    uint64_t in_pause;
+    /* In every JDK it follows the count of all collections, though no table says so. */
+    struct vm_field full_count_field = layout->collection_count;
+    full_count_field.at += sizeof(uint32_t);
+    if (peek.failed || !target_read(vm->target, heap, header, sizeof header) ||
+        !copied_field(header, sizeof header, layout->collection_count, &count) ||
+        !copied_field(header, sizeof header, full_count_field, &full_count) ||
+        !copied_field(header, sizeof header, layout->collector_is_active, &in_pause))
+        return (struct collections){0};
+    return (struct collections){(uint32_t)count, (uint32_t)full_count, in_pause != 0};
+}

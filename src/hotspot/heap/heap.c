@@ -1,0 +1,208 @@
+#include "hotspot/heap/heap.h"
+
+#include "base/cleanup.h"
+#include "base/unicode.h"
+#include "hotspot/flags.h"
+#include "hotspot/heap/zgc.h"
+
+enum {
+    MARK_LOCK_BITS = 3,
+    MARK_FORWARDED = 3,
+    CODER_UTF16 = 1,
+};
+
+static struct heap *read_heap(struct vm *vm)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct heap *heap = ARENA_NEW(&vm->arena, struct heap);
+    struct peek peek = vm_peek(vm);
+    heap->narrow_oops = vm_flag(vm, "UseCompressedOops");
+    heap->narrow_klasses =
+        !layout->object_wide_klass.present || vm_flag(vm, "UseCompressedClassPointers");
+    heap->compact_headers = vm_flag(vm, "UseCompactObjectHeaders");
+    heap->oop_base = peek_static(&peek, layout->narrow_oop_base);
+    heap->oop_shift = peek_static(&peek, layout->narrow_oop_shift) % 32;
+    heap->klass_base = peek_static(&peek, layout->narrow_klass_base);
+    heap->klass_shift = peek_static(&peek, layout->narrow_klass_shift) % 32;
+    heap->reference_size = heap->narrow_oops ? 4 : 8;
+    heap->array_length_offset = 8;
+    if (!heap->compact_headers)
+        heap->array_length_offset += heap->narrow_klasses ? 4 : 8;
+    heap->readable = !peek.failed && vm_find_flag(vm, "UseCompressedOops");
+    if (vm_flag(vm, "UseShenandoahGC"))
+        heap->collector = COLLECTOR_SHENANDOAH;
+    if (vm_flag(vm, "UseZGC")) {
+        heap->collector = COLLECTOR_Z;
+        heap->zgc = zgc_open(vm);
+        heap->readable &= heap->zgc != NULL;
+    }
+    return heap;
+}
+
+const struct heap *vm_heap(struct vm *vm)
+{
+    if (!vm->heap)
+        vm->heap = read_heap(vm);
+    return vm->heap;
+}
+
+bool object_at(struct vm *vm, uint64_t address, struct object *object)
+{
+    const struct heap *heap = vm_heap(vm);
+    *object = (struct object){0};
+    if (!heap->readable || address % 8)
+        return false;
+    if (!address)
+        return true;
+    struct peek peek = vm_peek(vm);
+    uint64_t mark = peek_word(&peek, address);
+    if (heap->collector == COLLECTOR_SHENANDOAH && (mark & MARK_LOCK_BITS) == MARK_FORWARDED &&
+        mark > MARK_LOCK_BITS) {
+        address = mark & ~(uint64_t)MARK_LOCK_BITS;
+        mark = peek_word(&peek, address);
+    }
+    uint64_t klass;
+    if (heap->compact_headers)
+        klass = mark >> peek_layout(&peek, vm->layout.mark_klass_shift) % 64;
+    else if (heap->narrow_klasses)
+        klass = peek_unsigned(&peek, address + peek_layout(&peek, vm->layout.object_klass_word), 4);
+    else
+        klass = peek_field(&peek, address, vm->layout.object_wide_klass);
+    if (peek.failed || !klass)
+        return false;
+    if (heap->narrow_klasses)
+        klass = heap->klass_base + (klass << heap->klass_shift);
+    object->klass = klass_at(vm, klass);
+    object->address = object->klass ? address : 0;
+    return object->klass != NULL;
+}
+
+bool object_from_wide(struct vm *vm, uint64_t reference, struct object *object)
+{
+    const struct heap *heap = vm_heap(vm);
+    *object = (struct object){0};
+    if (heap->zgc && !zgc_resolve(vm, heap->zgc, reference, &reference))
+        return false;
+    return object_at(vm, reference, object);
+}
+
+bool object_from_narrow(struct vm *vm, uint32_t reference, struct object *object)
+{
+    const struct heap *heap = vm_heap(vm);
+    return object_at(vm, reference ? heap->oop_base + ((uint64_t)reference << heap->oop_shift) : 0,
+                     object);
+}
+
+bool object_in_slot(struct vm *vm, uint64_t slot, struct object *object)
+{
+    const struct heap *heap = vm_heap(vm);
+    struct peek peek = vm_peek(vm);
+    uint64_t reference = peek_unsigned(&peek, slot, heap->reference_size);
+    bool found = heap->narrow_oops ? object_from_narrow(vm, (uint32_t)reference, object)
+                                   : object_from_wide(vm, reference, object);
+    return found && !peek.failed;
+}
+
+bool object_from_vm_field(struct vm *vm, struct vm_field field, uint64_t value,
+                          struct object *object)
+{
+    struct peek peek = vm_peek(vm);
+    if (field.is_handle && value)
+        value = peek_word(&peek, value);
+    return object_from_wide(vm, value, object) && !peek.failed;
+}
+
+bool klass_mirror(struct vm *vm, const struct klass *klass, struct object *mirror)
+{
+    struct peek peek = vm_peek(vm);
+    uint64_t value = peek_field(&peek, klass->address, vm->layout.klass_mirror);
+    return object_from_vm_field(vm, vm->layout.klass_mirror, value, mirror) && mirror->klass &&
+           mirror->klass == klass_known(vm, vm->layout.class_klass);
+}
+
+bool field_object(struct vm *vm, struct object holder, const struct field *field,
+                  struct object *value)
+{
+    *value = (struct object){0};
+    return holder.klass && field && (field->signature[0] == 'L' || field->signature[0] == '[') &&
+           object_in_slot(vm, holder.address + field->offset, value);
+}
+
+bool field_integer(struct vm *vm, struct object holder, const struct field *field, int64_t *value)
+{
+    static const char types[] = "ZBCSIJ";
+    static const uint8_t widths[] = {1, 1, 2, 2, 4, 8};
+    const char *type = field && *field->signature ? strchr(types, *field->signature) : NULL;
+    if (!holder.klass || !type)
+        return false;
+    struct vm_field slot = {.at = field->offset,
+                            .width = widths[type - types],
+                            .is_signed = *type != 'C',
+                            .present = true};
+    struct peek peek = vm_peek(vm);
+    *value = (int64_t)peek_field(&peek, holder.address, slot);
+    return !peek.failed;
+}
+
+static const struct field *instance_field(struct vm *vm, struct object holder, const char *name)
+{
+    const struct field *field = klass_find_field(vm, holder.klass, name);
+    return field && !(field->access & ACCESS_STATIC) ? field : NULL;
+}
+
+bool object_member(struct vm *vm, struct object holder, const char *name, struct object *value)
+{
+    return field_object(vm, holder, instance_field(vm, holder, name), value);
+}
+
+bool object_integer(struct vm *vm, struct object holder, const char *name, int64_t *value)
+{
+    return field_integer(vm, holder, instance_field(vm, holder, name), value);
+}
+
+bool object_array(struct vm *vm, struct object object, struct array *array)
+{
+    if (!object.klass || object.klass->layout_helper >= 0)
+        return false;
+    uint32_t helper = (uint32_t)object.klass->layout_helper;
+    struct peek peek = vm_peek(vm);
+    *array = (struct array){
+        .elements = object.address + (helper >> 16 & 0xff),
+        .length =
+            (uint32_t)peek_unsigned(&peek, object.address + vm_heap(vm)->array_length_offset, 4),
+        .element_size = 1U << (helper & 3),
+    };
+    return !peek.failed && array->length <= INT32_MAX;
+}
+
+bool object_text(struct vm *vm, struct object string, size_t limit, struct text *text,
+                 size_t *length)
+{
+    struct object characters = string;
+    int64_t coder = CODER_UTF16;
+    struct array array;
+    if (string.klass && string.klass == klass_known(vm, vm->layout.string_klass)) {
+        if (!object_member(vm, string, "value", &characters))
+            return false;
+    } else if (!string.klass || strcmp(string.klass->name, "[C") != 0) {
+        return false;
+    }
+    if (!object_array(vm, characters, &array) || array.element_size > 2 ||
+        (array.element_size == 1 && !object_integer(vm, string, "coder", &coder)))
+        return false;
+
+    size_t unit = coder == CODER_UTF16 ? 2 : 1;
+    size_t count = (size_t)array.length * array.element_size / unit;
+    if (length)
+        *length = count;
+    if (count > limit)
+        count = limit;
+    AUTO_FREE uint8_t *bytes = alloc_bytes(count * unit);
+    if (!target_read_cached(vm->target, array.elements, bytes, count * unit))
+        return false;
+    if (unit == 2)
+        text_add_utf16(text, bytes, count);
+    else
+        text_add_latin1(text, bytes, count);
+    return true;
+}

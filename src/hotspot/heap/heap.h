@@ -1,0 +1,76 @@
+/*
+ * Objects on the Java heap, under every collector. The heap changes while it is read, and during a
+ * moving collection any reference may be wrong, so each hop checks that it found a class.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "hotspot/meta/klass.h"
+
+enum collector {
+    COLLECTOR_PLAIN, /* moves objects only in pauses: Serial, Parallel, G1, CMS, Epsilon */
+    COLLECTOR_SHENANDOAH,
+    COLLECTOR_Z,
+};
+
+struct heap {
+    bool readable;
+    enum collector collector;
+    bool narrow_oops;
+    bool narrow_klasses;
+    bool compact_headers;
+    uint64_t oop_base, klass_base;
+    unsigned oop_shift, klass_shift;
+    size_t reference_size;
+    size_t array_length_offset;
+    struct zgc *zgc;
+};
+
+const struct heap *vm_heap(struct vm *vm);
+
+/* `klass` is NULL for null, and `address` is then 0. */
+struct object {
+    uint64_t address;
+    struct klass *klass;
+};
+
+/* All of these give false if there is no such object; null itself is a success. */
+
+/* From a plain address, as thread stacks hold them. */
+bool object_at(struct vm *vm, uint64_t address, struct object *object);
+/* From a full-width value as the heap or a handle holds it, with ZGC's colours. */
+bool object_from_wide(struct vm *vm, uint64_t reference, struct object *object);
+bool object_from_narrow(struct vm *vm, uint32_t reference, struct object *object);
+/* From a reference slot inside another object. */
+bool object_in_slot(struct vm *vm, uint64_t slot, struct object *object);
+/* From the value of a VM field that is an oop in old JDKs and an OopHandle in newer ones. */
+bool object_from_vm_field(struct vm *vm, struct vm_field field, uint64_t value,
+                          struct object *object);
+
+/* The class's java.lang.Class, which holds its static fields. */
+bool klass_mirror(struct vm *vm, const struct klass *klass, struct object *mirror);
+
+/* These fail if the holder is null, or the field is NULL or of another type. */
+bool field_object(struct vm *vm, struct object holder, const struct field *field,
+                  struct object *value);
+/* Any primitive but float and double. */
+bool field_integer(struct vm *vm, struct object holder, const struct field *field, int64_t *value);
+
+/* The same by name. A subclass's field hides its superclass's, as in Java. */
+bool object_member(struct vm *vm, struct object holder, const char *name, struct object *value);
+bool object_integer(struct vm *vm, struct object holder, const char *name, int64_t *value);
+
+struct array {
+    uint64_t elements;
+    uint32_t length;
+    uint32_t element_size;
+};
+
+bool object_array(struct vm *vm, struct object object, struct array *array);
+
+/*
+ * Appends a String or char[] as UTF-8, up to `limit` characters. `length`, which may be NULL,
+ * receives its whole length.
+ */
+bool object_text(struct vm *vm, struct object string, size_t limit, struct text *text,
+                 size_t *length);

@@ -1,0 +1,219 @@
+#include "hotspot/heap/zgc.h"
+
+#include "base/cleanup.h"
+#include "hotspot/flags.h"
+#include "hotspot/vm_cpu.h"
+
+enum design {
+    FORWARDING_IN_PAGES,
+    FORWARDING_TABLE,
+    GENERATIONAL,
+};
+
+enum generation {
+    YOUNG,
+    OLD,
+    GENERATION_COUNT
+};
+
+enum {
+    GRANULE_SHIFT = 21,
+    REMAP_SHIFT = 12,
+    COLOUR_BITS = 16,
+    PROBE_LIMIT = 4096,
+};
+
+struct zgc {
+    enum design design;
+    uint64_t offset_mask;
+    uint64_t good_mask_address;
+    uint64_t bad_mask_address;
+    uint64_t maps[GENERATION_COUNT]; /* from granules to forwardings, or to pages */
+    uint64_t small_alignment_shift;
+    struct vm_field start, alignment_shift, entry_count, entries, page_type;
+};
+
+/* The single-generation collector's types were renamed from Z to X when the other arrived. */
+static struct vm_field field_of(struct vm *vm, char prefix, const char *pattern)
+{
+    AUTO_FREE char *name = alloc_string(pattern);
+    for (char *mark = name; (mark = strchr(mark, '?'));)
+        *mark = prefix;
+    return vm_find_field(vm, name);
+}
+
+/* The generations are not in the tables. Each begins: id, page allocator, page table, its map. */
+static bool find_generations(struct vm *vm, struct zgc *zgc, uint64_t heap)
+{
+    struct peek peek = vm_peek(vm);
+    uint64_t allocator = heap + peek_layout(&peek, vm_find_field(vm, "ZHeap::_page_allocator"));
+    uint64_t pages = heap + peek_layout(&peek, vm_find_field(vm, "ZHeap::_page_table"));
+    uint64_t end = heap + peek_layout(&peek, vm_find_size(vm, "ZHeap"));
+    for (uint64_t at = heap + 8; at + 32 <= end && !peek.failed; at += 8) {
+        if (peek_word(&peek, at) != allocator || peek_word(&peek, at + 8) != pages)
+            continue;
+        uint64_t id = peek_unsigned(&peek, at - 8, 1);
+        if (id < GENERATION_COUNT && !zgc->maps[id])
+            zgc->maps[id] = peek_word(&peek, at + 24);
+    }
+    return !peek.failed && zgc->maps[YOUNG] && zgc->maps[OLD];
+}
+
+static bool open_page_forwarding(struct vm *vm, struct zgc *zgc, uint64_t heap, uint64_t globals)
+{
+    struct peek peek = vm_peek(vm);
+    struct vm_field table = vm_find_field(vm, "ZPage::_forwarding");
+    zgc->offset_mask = peek_layout(&peek, vm_find_constant(vm, "ZAddressOffsetMask"));
+    zgc->maps[YOUNG] =
+        peek_field(&peek, heap,
+                   nested_field(vm_find_field(vm, "ZHeap::_pagetable"),
+                                vm_find_field(vm, "ZAddressRangeMapForPageTable::_map")));
+    zgc->start = vm_find_field(vm, "ZPage::_virtual");
+    zgc->page_type = vm_find_field(vm, "ZPage::_type");
+    zgc->entries = nested_field(table, vm_find_field(vm, "ZForwardingTable::_table"));
+    zgc->entry_count = nested_field(table, vm_find_field(vm, "ZForwardingTable::_size"));
+    struct vm_field shift = vm_find_field(vm, "ZGlobalsForVMStructs::_ZObjectAlignmentSmallShift");
+    zgc->small_alignment_shift = peek_unsigned(&peek, peek_field(&peek, globals, shift), 4);
+    return !peek.failed;
+}
+
+struct zgc *zgc_open(struct vm *vm)
+{
+    struct zgc *zgc = ARENA_NEW(&vm->arena, struct zgc);
+    bool has_both = vm_find_flag(vm, "ZGenerational") != NULL;
+    char prefix = has_both && !vm_flag(vm, "ZGenerational") ? 'X' : 'Z';
+    struct vm_field good = field_of(vm, prefix, "?GlobalsForVMStructs::_?PointerLoadGoodMask");
+    struct vm_field bad = field_of(vm, prefix, "?GlobalsForVMStructs::_?PointerLoadBadMask");
+    struct vm_field table = field_of(vm, prefix, "?Heap::_forwarding_table");
+    zgc->design = GENERATIONAL;
+    if (!good.present) {
+        zgc->design = table.present ? FORWARDING_TABLE : FORWARDING_IN_PAGES;
+        good = field_of(vm, prefix, "?GlobalsForVMStructs::_?AddressGoodMask");
+        bad = field_of(vm, prefix, "?GlobalsForVMStructs::_?AddressWeakBadMask");
+    }
+
+    struct peek peek = vm_peek(vm);
+    uint64_t globals =
+        peek_static(&peek, field_of(vm, prefix, "?GlobalsForVMStructs::_instance_p"));
+    uint64_t heap = peek_static(&peek, vm->layout.collected_heap) +
+                    peek_layout(&peek, field_of(vm, prefix, "?CollectedHeap::_heap"));
+    zgc->good_mask_address = peek_field(&peek, globals, good);
+    zgc->bad_mask_address = peek_field(&peek, globals, bad);
+    if (zgc->design == FORWARDING_IN_PAGES)
+        return !peek.failed && open_page_forwarding(vm, zgc, heap, globals) ? zgc : NULL;
+
+    struct vm_field mask = field_of(vm, prefix, "?GlobalsForVMStructs::_?AddressOffsetMask");
+    zgc->offset_mask = peek_word(&peek, peek_field(&peek, globals, mask));
+    zgc->start = field_of(vm, prefix, "?Forwarding::_virtual");
+    zgc->alignment_shift = field_of(vm, prefix, "?Forwarding::_object_alignment_shift");
+    zgc->entry_count = field_of(vm, prefix, "?Forwarding::_entries");
+    zgc->entries = vm_find_size(vm, prefix == 'X' ? "XForwarding" : "ZForwarding");
+    if (zgc->design == GENERATIONAL)
+        return !peek.failed && find_generations(vm, zgc, heap) ? zgc : NULL;
+    zgc->maps[YOUNG] = peek_field(
+        &peek, heap, nested_field(table, field_of(vm, prefix, "?GranuleMapForForwarding::_map")));
+    return peek.failed ? NULL : zgc;
+}
+
+bool zgc_is_generational(const struct zgc *zgc)
+{
+    return zgc->design == GENERATIONAL;
+}
+
+/* Thomas Wang's integer hash, by which ZGC places its entries. */
+static uint32_t entry_hash(uint32_t key)
+{
+    key = ~key + (key << 15);
+    key ^= key >> 12;
+    key += key << 2;
+    key ^= key >> 4;
+    key *= 2057;
+    return key ^ key >> 16;
+}
+
+/* Gives the offset unchanged if the object has not moved. */
+static uint64_t forward(struct peek *peek, const struct zgc *zgc, uint64_t forwarding,
+                        uint64_t offset)
+{
+    static const uint64_t page_alignment_shifts[] = {0, 12, GRANULE_SHIFT, 0};
+    bool in_page = zgc->design == FORWARDING_IN_PAGES;
+    uint64_t shift;
+    uint64_t entries;
+    if (in_page) {
+        uint64_t type = peek_field(peek, forwarding, zgc->page_type) % 4;
+        shift = type ? page_alignment_shifts[type] : zgc->small_alignment_shift;
+        entries = peek_field(peek, forwarding, zgc->entries);
+    } else {
+        shift = peek_field(peek, forwarding, zgc->alignment_shift);
+        entries = forwarding + peek_layout(peek, zgc->entries);
+    }
+    uint64_t index = (offset - peek_field(peek, forwarding, zgc->start)) >> shift % 64;
+    uint64_t mask = peek_field(peek, forwarding, zgc->entry_count) - 1;
+    uint64_t slot = entry_hash((uint32_t)index);
+    for (int probes = 0; probes < PROBE_LIMIT && !peek->failed; probes++, slot++) {
+        uint64_t entry = peek_word(peek, entries + 8 * (slot & mask));
+        if (in_page ? entry == UINT64_MAX : !(entry & 1))
+            return offset;
+        if (entry >> (in_page ? 42 : 46) == index)
+            return in_page ? entry << 22 >> 22 : entry << 18 >> 19;
+    }
+    peek->failed = true;
+    return 0;
+}
+
+static uint64_t forwarding_in(struct peek *peek, uint64_t map, uint64_t offset)
+{
+    return peek_word(peek, map + 8 * (offset >> GRANULE_SHIFT));
+}
+
+static uint64_t resolve_single(struct peek *peek, const struct zgc *zgc, uint64_t reference)
+{
+    uint64_t offset = reference & zgc->offset_mask;
+    if (reference & peek_word(peek, zgc->bad_mask_address)) {
+        uint64_t forwarding = forwarding_in(peek, zgc->maps[YOUNG], offset);
+        if (zgc->design == FORWARDING_IN_PAGES) /* the low bit marks a page being relocated */
+            forwarding = forwarding & 1 ? forwarding - 1 : 0;
+        if (forwarding)
+            offset = forward(peek, zgc, forwarding, offset);
+    }
+    return offset | peek_word(peek, zgc->good_mask_address);
+}
+
+/* Which of the four remap bits is set: bit 0 of the result flips with young, bit 1 with old. */
+static int remap_state(const struct vm_cpu *cpu, uint64_t colour)
+{
+    unsigned bits =
+        (unsigned)((cpu->zgc_inverts_remap_bits ? ~colour : colour) >> REMAP_SHIFT) & 15;
+    return __builtin_popcount(bits) == 1 ? __builtin_ctz(bits) : -1;
+}
+
+static uint64_t resolve_generational(struct peek *peek, const struct vm_cpu *cpu,
+                                     const struct zgc *zgc, uint64_t reference)
+{
+    int state = remap_state(cpu, reference);
+    int good = remap_state(cpu, peek_word(peek, zgc->good_mask_address));
+    if (state < 0 || good < 0) {
+        peek->failed = true;
+        return 0;
+    }
+    uint64_t address = reference >> (cpu->zgc_inverts_remap_bits ? COLOUR_BITS : 13 + state);
+    uint64_t offset = address & zgc->offset_mask;
+    uint64_t young = (state ^ good) & 1 ? forwarding_in(peek, zgc->maps[YOUNG], offset) : 0;
+    uint64_t old = (state ^ good) & 2 ? forwarding_in(peek, zgc->maps[OLD], offset) : 0;
+    peek->failed |= young && old;
+    if (young || old)
+        return (address & ~zgc->offset_mask) | forward(peek, zgc, young | old, offset);
+    return address;
+}
+
+bool zgc_resolve(struct vm *vm, const struct zgc *zgc, uint64_t reference, uint64_t *address)
+{
+    struct peek peek = vm_peek(vm);
+    if (zgc->design != GENERATIONAL)
+        *address = reference ? resolve_single(&peek, zgc, reference) : 0;
+    else if (reference >> COLOUR_BITS)
+        *address = resolve_generational(&peek, vm->cpu, zgc, reference);
+    else
+        *address = 0;
+    return !peek.failed;
+}

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "hotspot/klass.h"
-
-/* Fills the class's `module` and `module_version`. Both stay NULL for an unnamed module. */
-void klass_read_module(struct vm *vm, struct klass *klass);

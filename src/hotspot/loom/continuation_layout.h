@@ -1,0 +1,46 @@
+/*
+ * How a JVM runs continuations. Its tables say almost nothing of that, and .symtab may be gone, so
+ * the facts come from its classes and from the code that it generated.
+ */
+#pragma once
+
+#include "hotspot/code/code_cache.h"
+#include "hotspot/heap/heap.h"
+
+/* Offsets in a ContinuationEntry, which fills the frame of Continuation.enterSpecial. */
+enum {
+    ENTRY_CONTINUATION = 16,
+    ENTRY_IS_VIRTUAL_THREAD = 32,
+    ENTRY_SAVED_MONITOR_COUNT = 48,
+    ENTRY_PIN_COUNT = 56,
+};
+
+enum {
+    VIRTUAL_STATE_LIMIT = 128
+};
+
+/* Lasts as long as the vm. */
+struct continuation_layout {
+    struct klass *continuation_class, *virtual_thread_class, *chunk_class;
+    const struct field *tail, *child, *mounted, *target;               /* of a Continuation */
+    const struct field *parent, *size, *sp, *bottom, *argsize, *flags; /* of a StackChunk */
+    const struct field *cont, *state, *id;                             /* of a VirtualThread */
+    uint32_t statuses[VIRTUAL_STATE_LIMIT]; /* the threadStatus for each state */
+
+    /* From continuation_code. */
+    const struct blob *entry_blob;
+    uint64_t entry_return_pc;
+    struct vm_field thread_entry;         /* JavaThread::_cont_entry */
+    struct vm_field thread_monitor_count; /* of those monitors that pin */
+};
+
+/* NULL in a JVM without virtual threads, and until it has made one. */
+struct continuation_layout *continuation_layout(struct vm *vm);
+/* The same, but NULL also unless the code that enters a continuation is understood. */
+const struct continuation_layout *continuation_code(struct vm *vm);
+
+bool is_continuation_stubs(const struct blob *blob);
+/* Of those stubs; 0 if it cannot be found. */
+uint64_t return_barrier_in(struct vm *vm, const struct blob *stubs);
+
+bool is_continuation_method(const struct method *method, const char *name);

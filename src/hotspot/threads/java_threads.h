@@ -1,0 +1,57 @@
+/* The JVM's own list of threads, and what their java.lang.Thread objects say. */
+#pragma once
+
+#include "hotspot/heap/heap.h"
+#include "model/thread_status.h"
+
+enum {
+    THREAD_LIMIT = 1000 * 1000,
+    THREAD_NAME_LIMIT = 4096, /* characters; a longer name ends in an ellipsis */
+};
+
+enum thread_state {
+    THREAD_IN_NATIVE = 4,
+    THREAD_IN_VM = 6,
+    THREAD_IN_JAVA = 8,
+    THREAD_BLOCKED = 10,
+};
+
+struct java_thread {
+    uint64_t address;
+    pid_t nid;
+    uint64_t stack_low, stack_high;
+    uint64_t object_field; /* the value of layout.thread_object, or 0 */
+};
+
+typedef VEC(struct java_thread) java_thread_list;
+
+/* Appends all that can be read. False if that may not be all. */
+bool java_threads_list(struct vm *vm, java_thread_list *threads);
+
+/* A field of a JavaThread: from the snapshot's record if it has one, or else from the target. */
+bool java_thread_field(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,
+                       struct vm_field field, uint64_t *value);
+
+/* Its java.lang.Thread: the carrier's, if a virtual thread is mounted. */
+bool java_thread_object(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,
+                        struct object *object);
+
+/* A field that java.lang.Thread itself declares, whatever its subclasses call theirs. */
+const struct field *thread_class_field(struct vm *vm, const char *name);
+
+/* NULL if it cannot be read. */
+const char *thread_object_name(struct vm *vm, struct object thread, struct arena *arena);
+/* Of a platform thread. */
+bool thread_object_status(struct vm *vm, struct object thread, uint32_t *status, bool *daemon);
+
+/* Where a platform thread's object keeps what changes each time that it waits; 0 if unknown. */
+struct thread_slots {
+    uint64_t status, blocker;
+};
+
+struct thread_slots thread_object_slots(struct vm *vm, struct object thread);
+
+/* "_thread_in_native" and so on; NULL for a value that is no state. */
+const char *thread_state_name(uint64_t state);
+/* The Thread.State for a threadStatus. */
+const char *thread_status_name(uint32_t status);

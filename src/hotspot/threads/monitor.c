@@ -1,0 +1,112 @@
+#include "hotspot/threads/monitor.h"
+
+#include "hotspot/flags.h"
+#include "vmstructs/lock_facts.h"
+
+enum {
+    MARK_LOCK_BITS = 3,
+    MARK_FAST_LOCKED = 0,
+    MARK_INFLATED = 2,
+    MARK_BIAS_BITS = 7,
+    MARK_BIASED = 5,
+    ANONYMOUS_OWNER = 1,
+    DEFLATER_MARKER = 2,
+    LOCKING_MODE_LOCK_STACKS = 2,
+    /* Each step may cost a read, and the answer only decides whether one lock is shown. */
+    MONITOR_SEARCH_LIMIT = 4096,
+};
+
+struct lock_owner monitor_owner(struct vm *vm, uint64_t monitor)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    uint64_t owner = peek_field(&peek, monitor, layout->monitor_owner);
+    if (peek.failed || !owner || owner == UINT64_MAX)
+        return (struct lock_owner){OWNER_NONE, 0};
+    if (owner == ANONYMOUS_OWNER && layout->thread_lock_stack.present) {
+        uint64_t locker = peek_field(&peek, monitor, layout->monitor_stack_locker);
+        return (struct lock_owner){locker ? OWNER_ADDRESS : OWNER_LOCK_STACK, locker};
+    }
+    if (owner <= DEFLATER_MARKER)
+        return (struct lock_owner){OWNER_NONE, 0};
+    return (struct lock_owner){
+        layout->thread_monitor_owner_id.present ? OWNER_JAVA_ID : OWNER_ADDRESS, owner};
+}
+
+bool monitor_object(struct vm *vm, uint64_t monitor, struct object *object)
+{
+    /* The tables give the field no type. It became a handle when monitors got their list. */
+    struct vm_field field = vm->layout.monitor_object;
+    field.is_handle = vm->layout.monitors_in_use.present;
+    struct peek peek = vm_peek(vm);
+    uint64_t value = peek_field(&peek, monitor, field);
+    return object_from_vm_field(vm, field, value, object) && object->klass;
+}
+
+static bool uses_lock_stacks(struct vm *vm)
+{
+    const struct flag *mode = vm_find_flag(vm, "LockingMode");
+    struct peek peek = vm_peek(vm);
+    return mode ? peek_unsigned(&peek, mode->address, 4) == LOCKING_MODE_LOCK_STACKS
+                : vm->layout.thread_lock_stack.present;
+}
+
+static uint64_t search_monitors(struct vm *vm, struct object object)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    uint64_t monitor =
+        peek_static(&peek, nested_field(layout->monitors_in_use, layout->monitor_list_head));
+    for (int count = 0; monitor && count < MONITOR_SEARCH_LIMIT; count++) {
+        struct object owned;
+        if (monitor_object(vm, monitor, &owned) && owned.address == object.address)
+            return monitor;
+        monitor = peek_field(&peek, monitor, layout->monitor_next);
+    }
+    return 0;
+}
+
+struct lock_owner object_owner(struct vm *vm, struct object object)
+{
+    struct peek peek = vm_peek(vm);
+    uint64_t mark = peek_word(&peek, object.address);
+    struct vm_field bias_alignment = vm->layout.mark_bias_alignment;
+    if (peek.failed)
+        return (struct lock_owner){OWNER_NONE, 0};
+    if ((mark & MARK_LOCK_BITS) == MARK_FAST_LOCKED)
+        return (struct lock_owner){uses_lock_stacks(vm) ? OWNER_LOCK_STACK : OWNER_ADDRESS, mark};
+    if ((mark & MARK_LOCK_BITS) == MARK_INFLATED)
+        return monitor_owner(vm, vm_flag(vm, "UseObjectMonitorTable")
+                                     ? search_monitors(vm, object)
+                                     : mark & ~(uint64_t)MARK_LOCK_BITS);
+    if ((mark & MARK_BIAS_BITS) == MARK_BIASED && bias_alignment.present)
+        return (struct lock_owner){OWNER_ADDRESS, mark & -bias_alignment.at};
+    return (struct lock_owner){OWNER_NONE, 0};
+}
+
+uint64_t virtual_thread_monitor(struct vm *vm, struct object thread)
+{
+    int64_t waiter;
+    struct object object;
+    if (!object_integer(vm, thread, "objectWaiter", &waiter) || !waiter)
+        return 0;
+    struct peek peek = vm_peek(vm);
+    uint64_t monitor = peek_field(&peek, (uint64_t)waiter, vm_waiter_monitor());
+    return monitor_object(vm, monitor, &object) ? monitor : 0;
+}
+
+size_t lock_stack_read(struct vm *vm, uint64_t java_thread, uint64_t entries[LOCK_STACK_LIMIT])
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    /* The top is an offset from the thread, not an index. */
+    uint64_t base =
+        peek_layout(&peek, nested_field(layout->thread_lock_stack, layout->lock_stack_base));
+    uint64_t top = peek_field(&peek, java_thread,
+                              nested_field(layout->thread_lock_stack, layout->lock_stack_top));
+    uint64_t count = (top - base) / sizeof *entries;
+    if (count > LOCK_STACK_LIMIT ||
+        !peek_bytes(&peek, java_thread + base, entries, count * sizeof *entries))
+        return 0;
+    return peek.failed ? 0 : count;
+}

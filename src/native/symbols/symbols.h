@@ -1,0 +1,12 @@
+/* A module's symbols, from the best tables that it or its debug file has. */
+#pragma once
+
+#include "elf/symbol_table.h"
+#include "native/module.h"
+
+/* Addresses are file addresses. */
+bool module_symbol_at(struct module *module, uint64_t file_address, struct symbol *symbol);
+/* The name of the function that the loader puts in a slot of the PLT. Empty if unknown. */
+struct span module_import_at(struct module *module, uint64_t slot);
+/* Accepts NULL. */
+void module_symbols_free(struct module_symbols *symbols);

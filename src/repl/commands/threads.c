@@ -1,0 +1,221 @@
+/* Commands about threads as wholes. */
+#include "repl/commands/commands.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/suggest.h"
+#include "report/dump/text.h"
+
+enum {
+    NAME_COLUMN_LIMIT = 40,
+    MATCHES_SHOWN = 4,
+};
+
+static const char *name_of(const struct dump_thread *thread)
+{
+    return thread->thread.name ? thread->thread.name : "";
+}
+
+static bool only_waits(const struct location *location)
+{
+    static const char *const patterns[] = {"*wait*", "*park*", "*sleep*"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (loosely_matches(patterns[i], location->short_symbol))
+            return true;
+    return false;
+}
+
+/* The innermost Java frame, or else what the thread waits in, says more than a futex does. */
+static void add_activity(struct text *text, const struct dump_thread *thread)
+{
+    const struct location *native = NULL;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct site *site = thread->sites[i];
+        const struct location *physical = &site->locations[site->count - 1];
+        if (physical->method) {
+            text_printf(text, "%s.%s", site->locations->class_name, site->locations->method_name);
+            return;
+        }
+        if (physical->short_symbol && (!native || only_waits(native)))
+            native = physical;
+    }
+    text_add(text, native ? native->short_symbol : "");
+}
+
+static void say_thread_row(struct session *session, const struct dump_thread *thread, int width)
+{
+    const struct thread *own = &thread->thread;
+    char tid[16] = "-", id[24] = "-";
+    if (own->tid)
+        snprintf(tid, sizeof tid, "%d", own->tid);
+    if (own->object)
+        snprintf(id, sizeof id, "#%" PRId64, own->java_id);
+    AUTO_TEXT struct text activity = {0};
+    add_activity(&activity, thread);
+    say(session, "%c %7s %6s  %-13s  %-*s  %s%s", thread == session->thread ? '*' : ' ', tid, id,
+        own->state ? own->state : "-", width, name_of(thread), text_string(&activity),
+        own->is_virtual ? "  [virtual]" : "");
+}
+
+static bool is_listed(const struct dump_thread *thread, const char *pattern)
+{
+    return thread->selected && (loosely_matches(pattern, name_of(thread)) ||
+                                thread_matches(&thread->thread, &pattern, 1));
+}
+
+bool run_threads(struct session *session, const struct command_line *line, struct error *error)
+{
+    size_t width = strlen("NAME"), count = 0;
+    VEC_EACH(&session->dump.threads, thread) {
+        size_t length = strlen(name_of(thread));
+        if (is_listed(thread, line->argument)) {
+            width = length > width && length <= NAME_COLUMN_LIMIT ? length : width;
+            count++;
+        }
+    }
+    if (!count)
+        return fail(error, "no thread matches '%s'", line->argument);
+    say(session, "  %7s %6s  %-13s  %-*s  %s", "TID", "ID", "STATE", (int)width, "NAME", "IN");
+    VEC_EACH(&session->dump.threads, thread)
+        if (session_goes_on(session) && is_listed(thread, line->argument))
+            say_thread_row(session, thread, (int)width);
+    return true;
+}
+
+/* From the strictest reading of a selector to the loosest. */
+enum reading {
+    AS_ID_OR_NAME,
+    AS_GLOB,
+    AS_PART_OF_NAME,
+    READING_COUNT
+};
+
+static bool is_meant(const struct dump_thread *thread, const char *selector, enum reading reading)
+{
+    const struct thread *own = &thread->thread;
+    uint64_t number;
+    if (selector[0] == '#' && parse_number(selector + 1, &number) && own->object &&
+        number == (uint64_t)own->java_id)
+        return true;
+    /* A mounted virtual thread only borrows its carrier's tid. */
+    if (parse_number(selector, &number) && strcmp(selector, name_of(thread)) != 0)
+        return !own->is_virtual && thread_matches(own, &selector, 1);
+    if (reading == AS_ID_OR_NAME)
+        return strcmp(selector, name_of(thread)) == 0;
+    return reading == AS_GLOB ? thread_matches(own, &selector, 1)
+                              : loosely_matches(selector, name_of(thread));
+}
+
+static void add_choice(struct text *text, const struct dump_thread *thread)
+{
+    text_printf(text, "%s\"%s\" ", text->length ? ", " : "", name_of(thread));
+    if (thread->thread.is_virtual)
+        text_printf(text, "(#%" PRId64 ")", thread->thread.java_id);
+    else
+        text_printf(text, "(%d)", thread->thread.tid);
+}
+
+static const struct dump_thread *find_thread(struct session *session, const char *selector,
+                                             struct error *error)
+{
+    const struct dump_thread *found = NULL;
+    size_t count = 0;
+    AUTO_TEXT struct text choices = {0};
+    struct suggestion suggestion = {.typed = selector};
+    for (enum reading reading = 0; reading < READING_COUNT && !count; reading++) {
+        VEC_EACH(&session->dump.threads, thread) {
+            if (thread->selected && is_meant(thread, selector, reading)) {
+                found = thread;
+                if (count++ < MATCHES_SHOWN)
+                    add_choice(&choices, thread);
+            } else if (reading == AS_PART_OF_NAME) {
+                suggestion_offer(&suggestion, name_of(thread));
+            }
+        }
+    }
+    if (count > 1)
+        fail(error, "%zu threads match '%s'; choose one by name or number: %s%s", count, selector,
+             text_string(&choices), count > MATCHES_SHOWN ? "..." : "");
+    else if (!count && suggestion.best)
+        fail(error, "no thread matches '%s'; did you mean \"%s\"?", selector, suggestion.best);
+    else if (!count)
+        fail(error, "no thread matches '%s'; `threads` lists names, tids and #ids", selector);
+    return count == 1 ? found : NULL;
+}
+
+void say_selected_thread(struct session *session)
+{
+    text_add_thread_header(&session->out->text, session->thread, session->color);
+    if (session->frames.count)
+        say_frame(session, session->selected);
+    else
+        text_add_incomplete(&session->out->text, session->thread, session->color);
+}
+
+bool run_thread(struct session *session, const struct command_line *line, struct error *error)
+{
+    if (strcmp(line->argument, "apply all bt") == 0)
+        return run_pss(session, line, error);
+    if (line->word_count) {
+        const struct dump_thread *thread = find_thread(session, line->argument, error);
+        if (!thread)
+            return false;
+        session_select_thread(session, thread);
+    }
+    say_selected_thread(session);
+    return true;
+}
+
+void complete_thread(struct session *session, struct completions *completions)
+{
+    VEC_EACH(&session->dump.threads, thread)
+        if (thread->selected && *name_of(thread))
+            completions_offer(completions, name_of(thread));
+}
+
+bool run_pss(struct session *session, const struct command_line *line, struct error *error)
+{
+    (void)line, (void)error;
+    const char *separator = "";
+    VEC_EACH(&session->dump.threads, thread) {
+        if (thread->selected && session_goes_on(session)) {
+            text_add(&session->out->text, separator);
+            say_stack(session, thread, SHOW_HEADER | SHOW_NATIVE);
+            separator = "\n";
+        }
+    }
+    return true;
+}
+
+bool run_findings(struct session *session, const struct command_line *line, struct error *error)
+{
+    (void)line, (void)error;
+    VEC_EACH(&session->dump.findings, finding) {
+        text_add(&session->out->text, finding == session->dump.findings.items ? "" : "\n");
+        text_add_finding(&session->out->text, finding, session->color);
+    }
+    if (!session->dump.findings.count)
+        say(session, "No crash, deadlock or stuck safepoint was found.");
+    return true;
+}
+
+bool run_refresh(struct session *session, const struct command_line *line, struct error *error)
+{
+    (void)line;
+    if (session->jvm == JVM_IN_CORE) {
+        say(session, "A core does not change.");
+        return true;
+    }
+    if (!session_take_snapshot(session, error))
+        return false;
+    say_findings_in_brief(session);
+    say_selected_thread(session);
+    return true;
+}
+
+void say_findings_in_brief(struct session *session)
+{
+    VEC_EACH(&session->dump.findings, finding)
+        say(session, "%s (see `findings`)", finding->lines[0]);
+}

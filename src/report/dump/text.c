@@ -1,0 +1,173 @@
+#include "report/dump/text.h"
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "report/color.h"
+#include "report/dump/frame_text.h"
+#include "report/dump/locals.h"
+#include "report/dump/locks_text.h"
+#include "report/dump/order.h"
+#include "report/dump/site_cache.h"
+#include "report/dump/virtual.h"
+
+struct report {
+    struct writer *writer;
+    const struct dump *dump;
+    bool color;
+    struct site_cache cache;
+};
+
+static void add_alert(struct text *text, const char *prefix, const char *message, bool color)
+{
+    color_begin(text, color, COLOR_ALERT);
+    text_add(text, prefix);
+    text_add_printable(text, message);
+    color_end(text, color);
+    text_add_char(text, '\n');
+}
+
+void text_add_finding(struct text *text, const struct finding *finding, bool color)
+{
+    for (size_t i = 0; i < finding->line_count; i++)
+        add_alert(text, i ? "   " : "", finding->lines[i], color && i == 0);
+}
+
+static void add_word(struct text *text, const char *word)
+{
+    if (word) {
+        text_add_char(text, ' ');
+        text_add(text, word);
+    }
+}
+
+void text_add_thread_header(struct text *text, const struct dump_thread *thread, bool color)
+{
+    const struct thread *identity = &thread->thread;
+    color_begin(text, color, COLOR_THREAD);
+    text_add_char(text, '"');
+    text_add_printable(text, identity->name ? identity->name : "");
+    text_add_char(text, '"');
+    color_end(text, color);
+    if (identity->object) {
+        text_add(text, " #");
+        text_add_decimal(text, identity->java_id);
+    }
+    if (identity->tid) {
+        text_add(text, " tid=");
+        text_add_decimal(text, identity->tid);
+        text_add(text, " nid=");
+        text_add_hex(text, (uint64_t)identity->nid, 1);
+    }
+    add_word(text, identity->is_virtual ? "virtual" : NULL);
+    add_word(text, identity->object && identity->daemon && !identity->is_virtual ? "daemon" : NULL);
+    add_word(text, identity->state);
+    add_word(text, identity->vm_state);
+    if (thread->cpu_known) {
+        uint64_t tenths = (thread->cpu_ns + NS_PER_MS / 20) / (NS_PER_MS / 10);
+        text_add(text, " cpu=");
+        text_add_decimal(text, (int64_t)(tenths / 10));
+        text_add_char(text, '.');
+        text_add_decimal(text, (int64_t)(tenths % 10));
+        text_add(text, "ms");
+    }
+    text_add_char(text, '\n');
+}
+
+void text_add_incomplete(struct text *text, const struct dump_thread *thread, bool color)
+{
+    if (thread->incomplete_reason)
+        add_alert(text, "!  incomplete: ", thread->incomplete_reason, color);
+}
+
+static void render_site(struct text *text, const struct site *site, const void *context)
+{
+    for (size_t i = 0; i < site->count; i++) {
+        text_add_location(text, &site->locations[i], ((const struct report *)context)->color);
+        text_add_char(text, '\n');
+    }
+}
+
+/* Frames that carry something of this thread's own cannot come from the cache. */
+static void add_own_site(struct report *report, const struct dump_thread *thread, size_t frame,
+                         bool with_locks)
+{
+    struct text *text = &report->writer->text;
+    const struct site *site = thread->sites[frame];
+    for (size_t depth = 0; depth < site->count; depth++) {
+        text_add_location(text, &site->locations[depth], report->color);
+        text_add_char(text, '\n');
+        if (with_locks)
+            text_add_location_locks(text, thread, frame, depth, report->color);
+        text_add_locals(text, thread, frame, depth, report->color);
+    }
+}
+
+static void write_frames(struct report *report, const struct dump_thread *thread, bool with_locks)
+{
+    struct text *text = &report->writer->text;
+    size_t next_lock = 0;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        if (thread->frames[i].flags & FRAME_AFTER_GAP)
+            add_alert(text, "!  ", "frames are missing here", report->color);
+        if (thread->locals || (with_locks && frame_has_locks(&thread->locks, i, &next_lock)))
+            add_own_site(report, thread, i, with_locks);
+        else
+            text_add_cached_site(text, &report->cache, thread->sites[i]);
+        writer_drain(report->writer);
+    }
+    text_add_incomplete(text, thread, report->color);
+}
+
+static void report_init(struct report *report, struct writer *writer, const struct dump *dump,
+                        bool color)
+{
+    *report = (struct report){writer, dump, color, {.render = render_site, .context = report}};
+}
+
+void write_thread_text(struct writer *writer, const struct dump *dump,
+                       const struct dump_thread *thread, bool color)
+{
+    struct report report;
+    report_init(&report, writer, dump, color);
+    text_add_thread_header(&writer->text, thread, color);
+    text_add_mount(&writer->text, dump, thread, color);
+    text_add_thread_locks(&writer->text, thread, color);
+    write_frames(&report, thread, true);
+    site_cache_free(&report.cache);
+}
+
+static void write_group(struct report *report, const struct shown_thread *leader)
+{
+    struct text *text = &report->writer->text;
+    bool is_shared = leader->group_size > 1;
+    if (is_shared)
+        text_printf(text, "%zu threads with this stack:\n", leader->group_size);
+    for (size_t i = 0; i < leader->group_size; i++) {
+        text_add_thread_header(text, leader[i].thread, report->color);
+        text_add_mount(text, report->dump, leader[i].thread, report->color);
+        text_add_thread_locks(text, leader[i].thread, report->color);
+        if (is_shared)
+            text_add_frame_locks(text, leader[i].thread, report->color);
+        writer_drain(report->writer);
+    }
+    write_frames(report, leader->thread, !is_shared);
+}
+
+void write_dump_text(struct writer *writer, const struct dump *dump, bool group, bool color)
+{
+    struct report report;
+    struct dump_order order;
+    report_init(&report, writer, dump, color);
+    dump_order_init(&order, dump, group);
+    VEC_EACH(&dump->findings, finding) {
+        text_add_finding(&writer->text, finding, color);
+        text_add_char(&writer->text, '\n');
+    }
+    for (size_t i = 0; i < order.shown.count && !writer->failure;
+         i += order.shown.items[i].group_size) {
+        text_add(&writer->text, i ? "\n" : "");
+        write_group(&report, &order.shown.items[i]);
+    }
+    dump_order_free(&order);
+    site_cache_free(&report.cache);
+}

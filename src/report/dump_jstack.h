@@ -1,7 +1,0 @@
-#pragma once
-
-#include "analysis/dump.h"
-#include "base/writer.h"
-
-/* As the target's own jstack would print it. The VM's threads need their snapshots. */
-void write_dump_jstack(struct writer *writer, const struct dump *dump);

@@ -1,0 +1,393 @@
+#include "target/perf/perf.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/random.h"
+#include "target/live/tracer.h"
+#include "target/perf/syscall.h"
+
+enum {
+    SMALLEST_RING = 2 * PERF_RECORD_LIMIT,
+    LARGEST_RING = 8 << 20,
+    ALL_RINGS_LIMIT = 256 << 20,
+    SAMPLES_BETWEEN_JITTERS = 64,
+};
+
+#define RING_SPAN_NS (50 * NS_PER_MS)
+#define MAPPING_MEMORY_NS (10 * NS_PER_SECOND)
+
+struct event {
+    int descriptor;
+    pid_t tid;
+    uint64_t id;
+    unsigned samples;
+};
+
+struct perf {
+    struct perf_options options;
+    struct perf_event_attr attributes;
+    VEC(struct perf_ring) rings;
+    struct map events; /* by id */
+    size_t event_budget;
+    uint64_t random;
+
+    /* A thread of its own empties the rings while the caller is busy, say with loading symbols. */
+    pthread_t drainer;
+    int drainer_stop; /* an eventfd; -1 if there is no such thread */
+    pthread_mutex_t lock;
+    struct perf_inbox inbox;
+};
+
+static struct perf_event_attr software_event(uint64_t config)
+{
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
+        .type = PERF_TYPE_SOFTWARE,
+        .config = config,
+        .exclude_hv = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+    };
+}
+
+/* Asks for all that is useful, and gives up what the kernel refuses. */
+static bool choose_attributes(struct perf *perf, int cpu, struct error *error)
+{
+    struct perf_event_attr *attributes = &perf->attributes;
+    *attributes = software_event(PERF_COUNT_SW_CPU_CLOCK);
+    attributes->sample_period = perf->options.period_ns;
+    attributes->sample_type = PERF_SAMPLE_FIELDS;
+    attributes->sample_regs_user = perf->inbox.cpu->perf_register_mask;
+    attributes->sample_stack_user = PERF_STACK_COPY;
+    attributes->exclude_callchain_user = true;
+    attributes->sample_id_all = attributes->task = attributes->comm = attributes->mmap = true;
+    attributes->inherit = perf->options.inherit;
+    bool threads_only = perf->options.inherit;
+    for (;;) {
+#ifdef PERF_ATTR_SIZE_VER7 /* from the headers of Linux 5.13, as the field is */
+        attributes->inherit_thread = threads_only;
+#endif
+        AUTO_CLOSE int trial = perf_event_open(attributes, 0, cpu);
+        if (trial >= 0)
+            return true;
+        if (errno == EINVAL && threads_only)
+            threads_only = false;
+        else if ((errno == EACCES || errno == EPERM) && !attributes->exclude_kernel)
+            attributes->exclude_kernel = attributes->exclude_callchain_kernel = true;
+        else
+            return perf_explain_refusal(errno, error);
+    }
+}
+
+static void close_rings(struct perf *perf)
+{
+    VEC_EACH(&perf->rings, ring) {
+        perf_ring_unmap(ring);
+        close(ring->descriptor);
+    }
+    perf->rings.count = 0;
+}
+
+/* An idle event on jpns itself owns each ring, since any thread of the JVM may exit. */
+static bool open_rings_of_size(struct perf *perf, const cpu_list *cpus, size_t size)
+{
+    struct perf_event_attr owner = software_event(PERF_COUNT_SW_DUMMY);
+    owner.exclude_kernel = owner.disabled = true;
+    owner.watermark = true; /* nobody waits on a ring, and a wake-up is at the JVM's expense */
+    owner.wakeup_watermark = (uint32_t)size;
+    VEC_EACH(cpus, cpu) {
+        struct perf_ring ring = {.cpu = *cpu, .descriptor = perf_event_open(&owner, 0, *cpu)};
+        if (ring.descriptor < 0)
+            return false;
+        bool mapped = perf_ring_map(&ring, size);
+        VEC_PUSH(&perf->rings, ring);
+        if (!mapped)
+            return false;
+    }
+    return true;
+}
+
+static bool open_rings(struct perf *perf, const cpu_list *cpus, struct error *error)
+{
+    size_t wanted = (RING_SPAN_NS / perf->options.period_ns + 8) * PERF_RECORD_LIMIT;
+    size_t size = SMALLEST_RING;
+    while (size < wanted && size < LARGEST_RING && 2 * size * cpus->count <= ALL_RINGS_LIMIT)
+        size *= 2;
+    for (; !open_rings_of_size(perf, cpus, size); size /= 2) {
+        if (size == SMALLEST_RING)
+            return fail_errno(error, "no memory may be locked for perf events (see ulimit -l)");
+        close_rings(perf);
+    }
+    return true;
+}
+
+/* The caller holds the lock. */
+static void drain_rings(struct perf *perf)
+{
+    VEC_EACH(&perf->rings, ring)
+        perf_ring_drain(ring, &perf->inbox);
+}
+
+static void *keep_draining(void *argument)
+{
+    struct perf *perf = argument;
+    uint64_t slots = perf->rings.items[0].size / PERF_RECORD_LIMIT;
+    struct timespec pause = timespec_from_ns(slots * perf->options.period_ns / 3);
+    while (ppoll(&(struct pollfd){perf->drainer_stop, POLLIN, 0}, 1, &pause, NULL) <= 0) {
+        pthread_mutex_lock(&perf->lock);
+        drain_rings(perf);
+        pthread_mutex_unlock(&perf->lock);
+    }
+    return NULL;
+}
+
+/* Without it, more samples may be lost, and are counted. */
+static void start_drainer(struct perf *perf)
+{
+    perf->drainer_stop = eventfd(0, EFD_CLOEXEC);
+    if (perf->drainer_stop >= 0 && !start_quiet_thread(&perf->drainer, keep_draining, perf))
+        close(take_descriptor(&perf->drainer_stop));
+}
+
+struct perf *perf_open(pid_t pid, const struct cpu *cpu, const struct perf_options *options,
+                       struct error *error)
+{
+    struct perf *perf = NEW(struct perf);
+    perf->options = *options;
+    perf->event_budget = perf_descriptor_budget();
+    perf->random = monotonic_ns();
+    perf->drainer_stop = -1;
+    perf->inbox.pid = pid;
+    perf->inbox.cpu = cpu;
+    pthread_mutex_init(&perf->lock, NULL);
+
+    cpu_list cpus = {0};
+    perf_online_cpus(&cpus);
+    bool opened = cpus.count ? choose_attributes(perf, cpus.items[0], error) &&
+                                   perf_check_rate(options->period_ns, error) &&
+                                   open_rings(perf, &cpus, error)
+                             : fail(error, "the CPUs cannot be listed: mount /sys");
+    VEC_FREE(&cpus);
+    if (!opened) {
+        perf_close(perf);
+        return NULL;
+    }
+    start_drainer(perf);
+    return perf;
+}
+
+static void close_event(struct perf *perf, struct event *event)
+{
+    map_remove(&perf->events, event->id);
+    close(event->descriptor);
+    free(event);
+}
+
+void perf_close(struct perf *perf)
+{
+    if (!perf)
+        return;
+    if (perf->drainer_stop >= 0) {
+        eventfd_write(perf->drainer_stop, 1);
+        pthread_join(perf->drainer, NULL);
+        close(perf->drainer_stop);
+    }
+    MAP_EACH(&perf->events, entry) {
+        close(((struct event *)entry->value)->descriptor);
+        free(entry->value);
+    }
+    map_free(&perf->events);
+    close_rings(perf);
+    VEC_FREE(&perf->rings);
+    perf_batch_free(&perf->inbox.batch);
+    VEC_FREE(&perf->inbox.mappings);
+    MAP_EACH(&perf->inbox.stack_bases, entry)
+        free(entry->value);
+    map_free(&perf->inbox.stack_bases);
+    pthread_mutex_destroy(&perf->lock);
+    free(perf);
+}
+
+bool perf_samples_kernel(const struct perf *perf)
+{
+    return !perf->attributes.exclude_kernel;
+}
+
+size_t perf_room(const struct perf *perf)
+{
+    return (perf->event_budget - perf->events.count) / perf->rings.count;
+}
+
+/* Within 2% of `mean`: close enough to count every sample as one, and never a round number. */
+static uint64_t jittered(struct perf *perf, uint64_t mean)
+{
+    return random_between(&perf->random, mean - mean / 50, mean + mean / 50);
+}
+
+static struct event *open_event(struct perf *perf, pid_t tid, const struct perf_ring *ring)
+{
+    perf->attributes.sample_period = jittered(perf, perf->options.period_ns);
+    AUTO_CLOSE int descriptor = perf_event_open(&perf->attributes, tid, ring->cpu);
+    uint64_t id;
+    if (descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0 ||
+        ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0)
+        return NULL;
+    struct event *event = NEW(struct event);
+    *event = (struct event){.descriptor = take_descriptor(&descriptor), .tid = tid, .id = id};
+    map_put(&perf->events, id, event);
+    return event;
+}
+
+typedef VEC(struct event *) event_list;
+
+static void close_events(struct perf *perf, const event_list *events)
+{
+    VEC_EACH(events, event)
+        close_event(perf, *event);
+}
+
+bool perf_arm(struct perf *perf, pid_t tid, struct error *error)
+{
+    if (!perf_room(perf))
+        return fail(error, "too few files may be open for perf events: raise ulimit -n");
+    event_list opened = {0};
+    bool armed = true;
+    for (size_t i = 0; armed && i < perf->rings.count; i++) {
+        struct event *event = open_event(perf, tid, &perf->rings.items[i]);
+        if (event)
+            VEC_PUSH(&opened, event);
+        else
+            armed = perf_explain_refusal(errno, error);
+    }
+    if (!armed)
+        close_events(perf, &opened);
+    VEC_FREE(&opened);
+    return armed;
+}
+
+void perf_set_stack_base(struct perf *perf, pid_t tid, uint64_t base)
+{
+    pthread_mutex_lock(&perf->lock);
+    uint64_t *known = map_get(&perf->inbox.stack_bases, (uint64_t)tid);
+    if (!known) {
+        known = NEW(uint64_t);
+        map_put(&perf->inbox.stack_bases, (uint64_t)tid, known);
+    }
+    *known = base;
+    pthread_mutex_unlock(&perf->lock);
+}
+
+void perf_reap(struct perf *perf)
+{
+    event_list dead = {0};
+    MAP_EACH(&perf->events, entry) {
+        struct event *event = entry->value;
+        struct pollfd state = {.fd = event->descriptor};
+        if (poll(&state, 1, 0) > 0 && (state.revents & POLLHUP))
+            VEC_PUSH(&dead, event);
+    }
+    close_events(perf, &dead);
+    VEC_FREE(&dead);
+}
+
+/*
+ * A new period restarts the timer, which breaks any step that it kept with the program. That
+ * forfeits half a period on average, and the periods are shorter to make up for it.
+ */
+static void jitter_now_and_then(struct perf *perf, struct event *event)
+{
+    if (++event->samples % SAMPLES_BETWEEN_JITTERS)
+        return;
+    uint64_t period = perf->options.period_ns;
+    period = jittered(perf, period - period / SAMPLES_BETWEEN_JITTERS / 2);
+    ioctl(event->descriptor, PERF_EVENT_IOC_PERIOD, &period);
+}
+
+static void forget_old_mappings(struct perf_inbox *inbox)
+{
+    uint64_t now = monotonic_ns();
+    size_t kept = 0;
+    VEC_EACH(&inbox->mappings, mapping)
+        if (mapping->time_ns + MAPPING_MEMORY_NS > now)
+            inbox->mappings.items[kept++] = *mapping;
+    inbox->mappings.count = kept;
+}
+
+static int compare_news(const void *left, const void *right)
+{
+    const struct perf_news *a = left, *b = right;
+    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+void perf_take(struct perf *perf, struct perf_batch *batch)
+{
+    struct perf_batch spare = *batch;
+    spare.samples.count = spare.news.count = spare.kernel_pcs.count = spare.stacks.length = 0;
+    spare.lost = 0;
+    spare.library_loaded = false;
+
+    pthread_mutex_lock(&perf->lock);
+    drain_rings(perf);
+    *batch = perf->inbox.batch;
+    perf->inbox.batch = spare;
+    forget_old_mappings(&perf->inbox);
+    pthread_mutex_unlock(&perf->lock);
+
+    if (batch->news.count)
+        qsort(batch->news.items, batch->news.count, sizeof *batch->news.items, compare_news);
+    VEC_EACH(&batch->samples, sample) {
+        struct event *event = map_get(&perf->events, sample->event_id);
+        sample->source = event ? event->tid : 0;
+        if (event && !sample->inherited)
+            jitter_now_and_then(perf, event);
+    }
+}
+
+void perf_batch_free(struct perf_batch *batch)
+{
+    VEC_FREE(&batch->samples);
+    VEC_FREE(&batch->news);
+    VEC_FREE(&batch->kernel_pcs);
+    text_free(&batch->stacks);
+}
+
+struct snapshot perf_snapshot(const struct perf_batch *batch, const struct perf_sample *sample,
+                              const struct cpu *cpu)
+{
+    return (struct snapshot){
+        .tid = sample->tid,
+        .method = CAPTURE_SAMPLED,
+        .registers = sample->registers,
+        .stack_address = sample->registers.value[cpu->sp],
+        .stack = sample->stack_size ? (uint8_t *)batch->stacks.data + sample->stack_start : NULL,
+        .stack_size = sample->stack_size,
+    };
+}
+
+uint64_t perf_catch_up(struct perf *perf)
+{
+    uint64_t newest = 0;
+    pthread_mutex_lock(&perf->lock);
+    drain_rings(perf);
+    VEC_EACH(&perf->inbox.mappings, mapping)
+        if (mapping->time_ns > newest)
+            newest = mapping->time_ns;
+    pthread_mutex_unlock(&perf->lock);
+    return newest;
+}
+
+bool perf_remapped_since(struct perf *perf, uint64_t pc, uint64_t time_ns)
+{
+    bool remapped = false;
+    pthread_mutex_lock(&perf->lock);
+    VEC_EACH(&perf->inbox.mappings, mapping)
+        remapped |= mapping->time_ns > time_ns && pc >= mapping->start && pc < mapping->end;
+    pthread_mutex_unlock(&perf->lock);
+    return remapped;
+}
