@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/notice.h"
 #include "stack/symboliser.h"
 #include "stack/walker.h"
 #include "target/live/live.h"
@@ -33,12 +34,12 @@ static void measure(struct inspection *inspection, const struct thread *thread)
 
 int main(int argc, char **argv)
 {
-    struct error error = {"usage: walk-time PID TID"};
+    struct error error = {ERROR_USAGE, "usage: walk-time PID TID"};
     struct native_options options = {.debuginfo = DEBUGINFO_NONE};
     struct target *target =
         argc == 3 ? live_open((pid_t)strtol(argv[1], NULL, 10), &(struct live_options){0}, &error)
                   : NULL;
-    struct inspection *inspection = target ? inspection_open(target, &options, NULL, &error) : NULL;
+    struct inspection *inspection = target ? inspection_open(target, &options, &error) : NULL;
     thread_list threads = {0};
     if (!inspection || !threads_list(inspection, &threads, &error)) {
         notice("%s", error.message);

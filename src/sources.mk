@@ -49,6 +49,8 @@ libjpns_a_SOURCES = \
 	src/base/map.h \
 	src/base/mapped_file.c \
 	src/base/mapped_file.h \
+	src/base/notice.c \
+	src/base/notice.h \
 	src/base/random.h \
 	src/base/size.h \
 	src/base/span.h \

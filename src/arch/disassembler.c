@@ -33,7 +33,7 @@ static bool load_capstone(struct disassembler *disassembler, struct error *error
         (disassembler->decode = dlsym(library, "cs_disasm")) &&
         (disassembler->release = dlsym(library, "cs_free")))
         return true;
-    return fail(error,
+    return fail(error, ERROR_UNSUPPORTED,
                 "cannot load %s: install libcapstone%d (Debian, Ubuntu) or capstone (Fedora, RHEL)",
                 name, CS_API_MAJOR);
 }
@@ -49,7 +49,7 @@ static bool choose_set(struct disassembler *disassembler, const struct cpu *cpu,
                                (cs_mode)sets[i]->capstone_mode, &disassembler->handle) == CS_ERR_OK)
             return true;
     }
-    return fail(error, "this build of Capstone does not know %s", cpu->name);
+    return fail(error, ERROR_UNSUPPORTED, "this build of Capstone does not know %s", cpu->name);
 }
 
 struct disassembler *disassembler_open(const struct cpu *cpu, struct error *error)
@@ -90,8 +90,9 @@ void disassemble_one(struct disassembler *disassembler, const uint8_t *code, siz
 struct disassembler *disassembler_open(const struct cpu *cpu, struct error *error)
 {
     (void)cpu;
-    fail(error, "this jpns was built without Capstone: install libcapstone-dev (Debian, Ubuntu) or "
-                "capstone-devel (Fedora, RHEL), and build it again");
+    fail(error, ERROR_UNSUPPORTED,
+         "this jpns was built without Capstone: install libcapstone-dev (Debian, Ubuntu) or "
+         "capstone-devel (Fedora, RHEL), and build it again");
     return NULL;
 }
 

@@ -5,12 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/escape.h"
-
-bool fail(struct error *error, const char *format, ...)
+bool fail(struct error *error, enum error_code code, const char *format, ...)
 {
     /* Formatted aside, so that the old message may be one of the arguments. */
     struct error fresh;
+    fresh.code = code;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
@@ -27,21 +26,32 @@ bool fail_errno(struct error *error, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(action, sizeof action, format, arguments);
     va_end(arguments);
-    fail(error, "%s: %s", action, strerror(cause));
+    fail(error, error_code_of(cause), "%s: %s", action, strerror(cause));
     errno = cause;
     return false;
 }
 
-void notice(const char *format, ...)
+enum error_code error_code_of(int errno_value)
 {
-    AUTO_TEXT struct text message = {0};
-    AUTO_TEXT struct text line = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
-    text_add(&line, "jpns: ");
-    text_add_printable(&line, text_string(&message));
-    text_add_char(&line, '\n');
-    fputs(text_string(&line), stderr);
+    switch (errno_value) {
+    case ENOENT:
+        return ERROR_NOT_FOUND;
+    case EACCES:
+    case EPERM:
+        return ERROR_PERMISSION;
+    case EAGAIN:
+    case EDQUOT:
+    case EMFILE:
+    case ENFILE:
+    case ENOMEM:
+    case ENOSPC:
+        return ERROR_LIMIT;
+    case ENOSYS:
+    case EOPNOTSUPP:
+        return ERROR_UNSUPPORTED;
+    case ESRCH:
+        return ERROR_ENDED;
+    default:
+        return ERROR_SYSTEM;
+    }
 }

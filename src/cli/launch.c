@@ -78,7 +78,7 @@ static struct inspection *try_open(pid_t pid, const struct options *options, str
     if (!target)
         return NULL;
     struct native_options native = native_options_for(options);
-    struct inspection *inspection = inspection_open(target, &native, NULL, error);
+    struct inspection *inspection = inspection_open(target, &native, error);
     if (!inspection)
         target_close(target);
     return inspection;

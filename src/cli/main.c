@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/options/help.h"
 #include "cli/options/table.h"

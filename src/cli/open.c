@@ -35,12 +35,11 @@ struct inspection *open_inspection(const struct options *options, struct error *
         struct target *target = open_target(options, error);
         if (!target)
             return NULL;
-        enum inspection_failure failure = INSPECTION_UNREADABLE;
-        struct inspection *inspection = inspection_open(target, &native, &failure, error);
+        struct inspection *inspection = inspection_open(target, &native, error);
         if (inspection)
             return inspection;
         target_close(target);
-        if (options->core || failure != INSPECTION_STARTING || monotonic_ns() > deadline)
+        if (options->core || error->code != ERROR_STARTING || monotonic_ns() > deadline)
             return NULL;
         struct timespec pause = timespec_from_ns(STARTUP_POLL_NS);
         nanosleep(&pause, NULL);

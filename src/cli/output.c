@@ -10,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/notice.h"
 #include "cli/output_path.h"
 
 enum {
@@ -28,7 +29,7 @@ static bool open_stdout(struct output *output, struct error *error)
     int flags = fcntl(STDOUT_FILENO, F_GETFL);
     output->writer.descriptor = STDOUT_FILENO;
     return (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY) ||
-           fail(error, "cannot write to stdout: it is closed");
+           fail(error, ERROR_SYSTEM, "cannot write to stdout: it is closed");
 }
 
 /* The draft has no name until it is complete. Where the file system cannot do so, memory can. */
@@ -49,7 +50,7 @@ static bool open_file(struct output *output, struct error *error)
 {
     struct resolved_path resolved;
     if (!resolve_output_path(output->path, &resolved, error))
-        return fail(error, "cannot write to %s: %s", output->path, error->message);
+        return fail(error, error->code, "cannot write to %s: %s", output->path, error->message);
     AUTO_CLOSE int directory = resolved.directory;
     int flags = O_WRONLY | O_NOCTTY | O_CLOEXEC | (resolved.kernel_link ? O_APPEND : O_NOFOLLOW);
     AUTO_CLOSE int file = openat(directory, resolved.name, flags);

@@ -21,7 +21,7 @@ struct path_walk {
 
 static bool fail_with(struct error *error, int cause)
 {
-    return fail(error, "%s", strerror(cause));
+    return fail(error, error_code_of(cause), "%s", strerror(cause));
 }
 
 static bool enter(struct path_walk *walk, const char *name, int flags, struct error *error)
@@ -80,7 +80,7 @@ static bool walk_path(struct path_walk *walk, struct resolved_path *resolved, st
         resolved->kernel_link = is_link && in_proc(entry);
         if (is_link && !resolved->kernel_link) {
             if (status.st_uid != geteuid() && status.st_uid != 0)
-                return fail(error,
+                return fail(error, ERROR_PERMISSION,
                             "%s is a symbolic link of another user (uid %u); name the real file",
                             resolved->name, status.st_uid);
             if (!follow(walk, entry, error))

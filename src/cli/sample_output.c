@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/notice.h"
 
 static const struct {
     const char *suffix;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "hotspot/vm.h"
 #include "stack/walker.h"

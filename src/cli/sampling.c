@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "base/cleanup.h"
+#include "base/notice.h"
 #include "cli/java_command.h"
 #include "cli/open.h"
 #include "target/proc/procfs.h"

@@ -1,6 +1,7 @@
 #include "dump/dump.h"
 
 #include "base/cleanup.h"
+#include "base/notice.h"
 #include "dump/findings/crash.h"
 #include "dump/findings/deadlock.h"
 #include "dump/findings/safepoint.h"

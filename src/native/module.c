@@ -147,7 +147,8 @@ static struct elf_file *open_mapped_file(struct module *module, struct error *er
         return NULL;
     struct elf_file *file = kept_if_same(module, elf_file_open(descriptor));
     if (!file)
-        fail(error, "%s is no longer the file that was loaded", module_path(module));
+        fail(error, ERROR_NOT_FOUND, "%s is no longer the file that was loaded",
+             module_path(module));
     return file;
 }
 
@@ -180,7 +181,7 @@ struct elf_file *module_file(struct module *module)
     if (strcmp(module_path(module), "[vdso]") == 0)
         return module->file = copy_vdso(module);
 
-    struct error error = {"cannot open the file"};
+    struct error error = {ERROR_NOT_FOUND, "cannot open the file"};
     struct elf_file *file = open_mapped_file(module, &error);
     module->file = file ? file : fetch_file(module);
     if (!module->file)

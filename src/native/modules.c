@@ -2,6 +2,7 @@
 #include "native/modules.h"
 
 #include "arch/machine.h"
+#include "base/notice.h"
 #include "native/debuginfod.h"
 #include "native/module.h"
 #include "native/unwind/control_flow.h"

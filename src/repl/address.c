@@ -1,5 +1,6 @@
 #include "repl/address.h"
 
+#include "base/notice.h"
 #include "native/unwind/unwind.h"
 #include "repl/syntax.h"
 #include "repl/value.h"
@@ -39,11 +40,12 @@ bool nearest_registers(struct session *session, struct frame_registers *found, s
     const struct snapshot *snapshot = selected_snapshot(session);
     *found = (struct frame_registers){0};
     if (!snapshot)
-        return fail(error, "this thread has no registers: %s",
+        return fail(error, ERROR_NOT_FOUND, "this thread has no registers: %s",
                     session->thread->thread.tid ? "it was not captured" : "it is not mounted");
     if (session->frames.count && !session->thread->thread.is_virtual &&
         session->thread->frames[0].flags & FRAME_CARRIER)
-        return fail(error, "this thread's registers are in use by the virtual thread it carries");
+        return fail(error, ERROR_USAGE,
+                    "this thread's registers are in use by the virtual thread it carries");
     for (found->frame = session->selected; found->frame > 0; found->frame--) {
         const struct frame *callee = session_frame(session, found->frame - 1);
         if (callee->flags & FRAME_SIGNAL && session->frames.items[found->frame].depth == 0 &&
@@ -73,7 +75,7 @@ bool register_value(struct session *session, const char *name, uint64_t *value, 
     int number = register_number(cpu, name);
     bool is_pc = strcmp(name, "pc") == 0 || strcmp(name, "rip") == 0;
     if (!is_pc && number == NO_REGISTER)
-        return fail(error, "%s has no register $%s", cpu->name, name);
+        return fail(error, ERROR_NOT_FOUND, "%s has no register $%s", cpu->name, name);
     if (!session_has_frame(session, error))
         return false;
     const struct frame *frame = session_frame(session, session->selected);
@@ -85,9 +87,10 @@ bool register_value(struct session *session, const char *name, uint64_t *value, 
     if (!nearest_registers(session, &nearest, error))
         return false;
     if (frame != session_frame(session, nearest.frame))
-        return fail(error, "$%s is not known in this frame, but in frame %zu", name, nearest.frame);
+        return fail(error, ERROR_NOT_FOUND, "$%s is not known in this frame, but in frame %zu",
+                    name, nearest.frame);
     if (!register_known(&nearest.registers, number))
-        return fail(error, "$%s is unknown%s", name,
+        return fail(error, ERROR_NOT_FOUND, "$%s is unknown%s", name,
                     nearest.at_rest ? ", as the thread was not stopped; --freeze stops it" : "");
     *value = nearest.registers.value[number];
     return true;
@@ -123,7 +126,7 @@ static bool address_in_value(struct session *session, const char *name,
         return can_look_into(session, value, name, error);
     }
     return (java->state == VALUE_KNOWN && (java->type == 'J' || java->type == TYPE_RAW)) ||
-           fail(error, "%s is %s, which is no address", name, value->text);
+           fail(error, ERROR_USAGE, "%s is %s, which is no address", name, value->text);
 }
 
 static bool evaluate_base(struct session *session, const char *word, uint64_t *address,
@@ -139,7 +142,8 @@ static bool evaluate_base(struct session *session, const char *word, uint64_t *a
     if (library_or_symbol(session, word, address))
         return true;
     return strpbrk(word, ".[") == NULL &&
-           fail(error, "'%s' is no number, register, variable, library or symbol", word);
+           fail(error, ERROR_USAGE, "'%s' is no number, register, variable, library or symbol",
+                word);
 }
 
 bool evaluate_address(struct session *session, const char *word, uint64_t *address,

@@ -86,9 +86,9 @@ bool find_named_class(struct vm *vm, const struct path *path, const struct klass
     if (!search.rival)
         return true;
     if (strcmp(search.rival->name, found->klass->name) != 0)
-        return fail(error, "that could be %s or %s; write the package too", found->klass->name,
-                    search.rival->name);
-    return fail(error,
+        return fail(error, ERROR_USAGE, "that could be %s or %s; write the package too",
+                    found->klass->name, search.rival->name);
+    return fail(error, ERROR_USAGE,
                 "several loaders have a class %s; write its address instead, such as 0x%" PRIx64
                 " or 0x%" PRIx64,
                 search.rival->name, found->klass->address, search.rival->address);

@@ -2,6 +2,7 @@
 
 #include "arch/disassembler.h"
 #include "base/escape.h"
+#include "base/notice.h"
 #include "repl/terminal.h"
 #include "target/live/live.h"
 
@@ -78,19 +79,19 @@ static bool freeze(struct session *session, struct error *error)
 bool session_take_snapshot(struct session *session, struct error *error)
 {
     if (session->jvm == JVM_ENDED)
-        return fail(error, "the JVM has ended; the last snapshot stays");
-    if (session->options->freeze && session->jvm == JVM_RUNNING && !freeze(session, error))
+        return fail(error, ERROR_ENDED, "the JVM has ended; the last snapshot stays");
+    if (session->freeze && session->jvm == JVM_RUNNING && !freeze(session, error))
         return false;
     struct dump_options options = {
         .locals = true,
-        .unmounted_virtual = session->options->unmounted_virtual,
+        .unmounted_virtual = session->unmounted_virtual,
         .keep_snapshots = true,
     };
     struct vm *vm = session->inspection->vm;
     struct collections collections = vm ? collections_now(vm) : (struct collections){0};
     struct dump dump = {0};
     if (!dump_take(session->inspection, &options, &dump, error) ||
-        (!dump.threads.count && !fail(error, "the target has no threads"))) {
+        (!dump.threads.count && !fail(error, ERROR_NOT_FOUND, "the target has no threads"))) {
         dump_free(&dump);
         return false;
     }
@@ -138,20 +139,22 @@ void session_free(struct session *session)
 bool session_has_frame(const struct session *session, struct error *error)
 {
     const char *reason = session->thread->incomplete_reason;
-    return session->frames.count ||
-           fail(error, "this thread has no frames%s%s", reason ? ": " : "", reason ? reason : "");
+    return session->frames.count || fail(error, ERROR_NOT_FOUND, "this thread has no frames%s%s",
+                                         reason ? ": " : "", reason ? reason : "");
 }
 
 bool session_has_vm(const struct session *session, struct error *error)
 {
     return session->inspection->vm ||
-           fail(error, "this JVM's structures are unknown, so only native frames can be inspected");
+           fail(error, ERROR_UNSUPPORTED,
+                "this JVM's structures are unknown, so only native frames can be inspected");
 }
 
 bool session_has_memory(const struct session *session, struct error *error)
 {
     return session->jvm != JVM_ENDED ||
-           fail(error, "the JVM has ended, and the snapshot holds only stacks, locals and locks");
+           fail(error, ERROR_ENDED,
+                "the JVM has ended, and the snapshot holds only stacks, locals and locks");
 }
 
 bool session_java_frame(const struct session *session, size_t *number, struct error *error)
@@ -163,7 +166,8 @@ bool session_java_frame(const struct session *session, size_t *number, struct er
         if (location->method && !location->native_method)
             return true;
     }
-    return fail(error, "neither frame %zu nor any of its callers is a Java method; see `bt`",
+    return fail(error, ERROR_NOT_FOUND,
+                "neither frame %zu nor any of its callers is a Java method; see `bt`",
                 session->selected);
 }
 

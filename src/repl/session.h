@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/writer.h"
-#include "cli/options/options.h"
 #include "dump/locals.h"
 #include "hotspot/heap/gc_counts.h"
 
@@ -22,7 +21,7 @@ enum jvm_state {
 };
 
 struct session {
-    const struct options *options;
+    bool freeze, unmounted_virtual; /* the options of those names */
     struct inspection *inspection;
     struct writer *out;
     bool color;

@@ -23,10 +23,10 @@ static bool take_quoted(const char *text, struct arena *arena, struct command_li
 {
     const char *close = strchr(text + 1, text[0]);
     if (!close)
-        return fail(error, "the closing %c is missing", text[0]);
+        return fail(error, ERROR_USAGE, "the closing %c is missing", text[0]);
     const char *after = skip_blanks(close + 1);
     if (*after && *after != '#')
-        return fail(error, "'%s' follows the closing %c", after, text[0]);
+        return fail(error, ERROR_USAGE, "'%s' follows the closing %c", after, text[0]);
     line->argument = line->words[0] = arena_string(arena, text + 1, (size_t)(close - text - 1));
     line->word_count = *line->argument != '\0';
     return true;
@@ -85,7 +85,8 @@ bool parse_count(const char *word, const char *what, size_t *count, struct error
     uint64_t number;
     bool hexadecimal = word[0] == '0' && tolower((unsigned char)word[1]) == 'x';
     if (!parse_in_base(word, hexadecimal ? 16 : 10, &number) || number > INT32_MAX)
-        return fail(error, "%s must be a number from 0 to %d, not '%s'", what, INT32_MAX, word);
+        return fail(error, ERROR_USAGE, "%s must be a number from 0 to %d, not '%s'", what,
+                    INT32_MAX, word);
     *count = (size_t)number;
     return true;
 }
@@ -110,7 +111,7 @@ static const char *take_name(const char *text, struct arena *arena, struct path_
     size_t length = strcspn(text, ".[]" BLANKS);
     step->name = arena_string(arena, text, length);
     if (length == 0)
-        fail(error, "a name is missing");
+        fail(error, ERROR_USAGE, "a name is missing");
     return length ? text + length : NULL;
 }
 
@@ -121,7 +122,7 @@ static const char *take_index(const char *text, struct arena *arena, struct path
     size_t length = strcspn(text, "]" BLANKS);
     const char *close = skip_blanks(text + length);
     if (*close != ']') {
-        fail(error, "a ] is missing");
+        fail(error, ERROR_USAGE, "a ] is missing");
         return NULL;
     }
     const char *digits = arena_string(arena, text, length);
@@ -134,7 +135,7 @@ bool parse_path(const char *text, struct arena *arena, struct path *path, struct
     const char *rest = text;
     do {
         if (path->count == STEP_LIMIT)
-            return fail(error, "a path may have %d steps at most", STEP_LIMIT);
+            return fail(error, ERROR_USAGE, "a path may have %d steps at most", STEP_LIMIT);
         struct path_step *step = &path->steps[path->count++];
         if (path->count == 1)
             rest = take_name(rest, arena, step, error);
@@ -143,10 +144,11 @@ bool parse_path(const char *text, struct arena *arena, struct path *path, struct
         else if (*rest == '[')
             rest = take_index(rest + 1, arena, step, error);
         else
-            return fail(error, "'%s' cannot follow '%.*s': only .FIELD and [INDEX] can",
-                        skip_blanks(rest), (int)(rest - text), text);
+            return fail(error, ERROR_USAGE,
+                        "'%s' cannot follow '%.*s': only .FIELD and [INDEX] can", skip_blanks(rest),
+                        (int)(rest - text), text);
         if (!rest)
-            return fail(error, "%s in '%s'", error->message, text);
+            return fail(error, error->code, "%s in '%s'", error->message, text);
         step->end = (size_t)(rest - text);
     } while (*rest);
     return true;

@@ -39,7 +39,7 @@ static bool value_of_class(struct session *session, struct klass *klass, struct 
     struct object mirror;
     *value = (struct shown_value){0};
     if (!klass_mirror(session->inspection->vm, klass, &mirror))
-        return fail(error, "the static fields of %s are unreadable", klass->name);
+        return fail(error, ERROR_NOT_FOUND, "the static fields of %s are unreadable", klass->name);
     *value = value_of_object(session, mirror);
     value->statics = klass;
     return true;
@@ -51,12 +51,14 @@ bool can_look_into(struct session *session, const struct shown_value *value, con
     const struct object *object = &value->java.object;
     struct object now;
     if (value->java.state != VALUE_KNOWN || value->java.type != TYPE_REFERENCE || !object->klass)
-        return fail(error, "%s is %s, which has no fields or elements", name, value->text);
+        return fail(error, ERROR_NOT_FOUND, "%s is %s, which has no fields or elements", name,
+                    value->text);
     if (!session_has_memory(session, error))
         return false;
     return (object_at(session->inspection->vm, object->address, &now) &&
             now.klass == object->klass) ||
-           fail(error, "%s has moved or died since the snapshot; `refresh` takes a new one", name);
+           fail(error, ERROR_NOT_FOUND,
+                "%s has moved or died since the snapshot; `refresh` takes a new one", name);
 }
 
 bool may_have_moved(struct session *session, const struct shown_value *value)
@@ -121,9 +123,10 @@ static bool refuse_field(struct session *session, const struct shown_value *valu
     VEC_FREE(&members);
     AUTO_TEXT struct text type = {0};
     text_add_class_name(&type, value->statics ? value->statics : value->java.object.klass);
-    fail(error, "%s has no %sfield '%s'", text_string(&type), value->statics ? "static " : "",
-         name);
-    return suggestion.best && fail(error, "%s; did you mean %s?", error->message, suggestion.best);
+    fail(error, ERROR_NOT_FOUND, "%s has no %sfield '%s'", text_string(&type),
+         value->statics ? "static " : "", name);
+    return suggestion.best &&
+           fail(error, error->code, "%s; did you mean %s?", error->message, suggestion.best);
 }
 
 static bool take_step(struct session *session, const char *so_far, const struct path_step *step,
@@ -138,10 +141,11 @@ static bool take_step(struct session *session, const char *so_far, const struct 
         return read_field(session, value, step->name) ||
                refuse_field(session, value, step->name, error);
     if (!is_array)
-        return fail(error, "%s is not an array; `print %s` shows its fields", so_far, so_far);
+        return fail(error, ERROR_USAGE, "%s is not an array; `print %s` shows its fields", so_far,
+                    so_far);
     if (!step->name && step->index >= array.length)
-        return fail(error, "%s has %" PRIu32 " elements, so none at %zu", so_far, array.length,
-                    step->index);
+        return fail(error, ERROR_USAGE, "%s has %" PRIu32 " elements, so none at %zu", so_far,
+                    array.length, step->index);
     bool from_local = value->from_local;
     *value =
         shown(session, step->name ? (struct java_value){.type = 'I', .bits = array.length}
@@ -180,15 +184,17 @@ static bool refuse_name(struct session *session, const struct scope_of_names *sc
     struct shown_value value;
     for (size_t number = scope->frame; number-- > 0 && scope->locals;)
         if (find_local(session_locals(session, number), name, &value))
-            return fail(error, "'%s' is a local of a callee: select it with `frame %zu`", name,
-                        number);
+            return fail(error, ERROR_USAGE,
+                        "'%s' is a local of a callee: select it with `frame %zu`", name, number);
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; scope->locals && i < scope->locals->count; i++)
         suggestion_offer(&suggestion, scope->locals->items[i].name);
     if (suggestion.best)
-        return fail(error, "nothing is named '%s' here; did you mean %s?", name, suggestion.best);
+        return fail(error, ERROR_NOT_FOUND, "nothing is named '%s' here; did you mean %s?", name,
+                    suggestion.best);
     return session_has_memory(session, error) &&
-           fail(error, "no local, field or loaded class is named '%s'; see `locals`", name);
+           fail(error, ERROR_NOT_FOUND,
+                "no local, field or loaded class is named '%s'; see `locals`", name);
 }
 
 static bool start_at_address(struct session *session, uint64_t address, struct shown_value *value,
@@ -199,7 +205,8 @@ static bool start_at_address(struct session *session, uint64_t address, struct s
         return value_of_class(session, klass_at(session->inspection->vm, address), value, error);
     if (meaning.kind != ADDRESS_OBJECT)
         return session_has_memory(session, error) &&
-               fail(error, "no object is at 0x%" PRIx64 "; `find` says what is", address);
+               fail(error, ERROR_NOT_FOUND, "no object is at 0x%" PRIx64 "; `find` says what is",
+                    address);
     *value = value_of_object(session, meaning.object);
     return true;
 }

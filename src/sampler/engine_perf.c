@@ -91,7 +91,7 @@ bool perf_engine_start(struct sampler *sampler, struct error *error)
         sampler->perf = NULL;
     }
     if (sampler->perf)
-        error->message[0] = '\0';
+        error->code = ERROR_NONE;
     return sampler->perf != NULL;
 }
 

@@ -145,7 +145,7 @@ void sampler_stop(struct sampler *sampler)
 
 const char *sampler_fallback_reason(const struct sampler *sampler)
 {
-    return !sampler->perf && sampler->fallback.message[0] ? sampler->fallback.message : NULL;
+    return !sampler->perf && sampler->fallback.code ? sampler->fallback.message : NULL;
 }
 
 bool sampler_has_matched(const struct sampler *sampler)

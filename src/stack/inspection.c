@@ -1,6 +1,7 @@
 #include "stack/inspection.h"
 
 #include "base/clock.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "hotspot/vm.h"
 #include "stack/symboliser.h"
@@ -72,8 +73,7 @@ static bool open_vm(struct inspection *inspection)
     return true;
 }
 
-static bool identify(struct inspection *inspection, enum inspection_failure *failure,
-                     struct error *error)
+static bool identify(struct inspection *inspection, struct error *error)
 {
     struct target *target = inspection->target;
     inspection->libjvm = find_libjvm(inspection->modules, true, true);
@@ -83,30 +83,27 @@ static bool identify(struct inspection *inspection, enum inspection_failure *fai
     if (!inspection->libjvm)
         inspection->libjvm = find_libjvm(inspection->modules, false, true);
     if (!inspection->libjvm) {
-        *failure = INSPECTION_NOT_HOTSPOT;
         if (!target->live)
-            return fail(error, "this is the core of `%s`, not of a HotSpot JVM",
+            return fail(error, ERROR_NOT_HOTSPOT, "this is the core of `%s`, not of a HotSpot JVM",
                         core_summary(target)->arguments);
         explain_not_hotspot(target, error);
         return false;
     }
-    *failure = INSPECTION_STARTING;
     return open_vm(inspection) ||
-           fail(error, "the JVM in process %d is still starting; try again in a moment",
-                target->pid);
+           fail(error, ERROR_STARTING,
+                "the JVM in process %d is still starting; try again in a moment", target->pid);
 }
 
 struct inspection *inspection_open(struct target *target, const struct native_options *options,
-                                   enum inspection_failure *failure, struct error *error)
+                                   struct error *error)
 {
     struct inspection *inspection = NEW(struct inspection);
-    enum inspection_failure unused;
     target_forget_pages(target);
     inspection->target = target;
     inspection->modules = modules_new(target, options);
     inspection->symboliser = symboliser_new();
     inspection->mappings_checked_ns = monotonic_ns();
-    if (identify(inspection, failure ? failure : &unused, error))
+    if (identify(inspection, error))
         return inspection;
     inspection->target = NULL;
     inspection_close(inspection);

@@ -17,15 +17,9 @@ struct inspection {
     bool thread_list_damaged; /* the last threads_list could not read all of the JVM's own list */
 };
 
-enum inspection_failure {
-    INSPECTION_NOT_HOTSPOT, /* no libjvm is mapped, or not yet */
-    INSPECTION_STARTING,    /* worth another try in a moment */
-    INSPECTION_UNREADABLE,
-};
-
-/* Owns the target on success. `failure` may be NULL. */
+/* Owns the target on success. Fails with ERROR_NOT_HOTSPOT or ERROR_STARTING. */
 struct inspection *inspection_open(struct target *target, const struct native_options *options,
-                                   enum inspection_failure *failure, struct error *error);
+                                   struct error *error);
 /* Accepts NULL. */
 void inspection_close(struct inspection *inspection);
 

@@ -59,6 +59,6 @@ FUZZ_TARGET(core)
     if (target)
         visit(target);
     else
-        FUZZ_CHECK(error.message[0]);
+        FUZZ_CHECK(error.code && error.message[0]);
     target_close(target);
 }

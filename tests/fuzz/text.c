@@ -53,7 +53,7 @@ FUZZ_TARGET(options)
     struct options options;
     struct error error;
     if (!options_parse(&options, (int)count, words, &error))
-        FUZZ_CHECK(error.message[0]);
+        FUZZ_CHECK(error.code && error.message[0]);
     options_free(&options);
 }
 

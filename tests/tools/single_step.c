@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "base/notice.h"
 #include "base/writer.h"
 #include "hotspot/vm.h"
 #include "report/frame_json.h"
@@ -44,7 +45,7 @@ static bool find_thread(struct stepper *stepper, const char *name, struct error 
     }
     arena_free(&names);
     VEC_FREE(&threads);
-    return stepper->thread.tid || fail(error, "no thread is named %s", name);
+    return stepper->thread.tid || fail(error, ERROR_NOT_FOUND, "no thread is named %s", name);
 }
 
 /* Like a perf sample, this leaves out the VM's record of the thread, and so its anchor. */
@@ -94,7 +95,7 @@ static bool step_through(struct stepper *stepper, long steps, struct error *erro
     for (long step = 0; step < steps; step++) {
         int status;
         if (waitpid(tid, &status, __WALL) != tid || !WIFSTOPPED(status) || !capture(stepper))
-            return fail(error, "lost thread %d at step %ld", tid, step);
+            return fail(error, ERROR_ENDED, "lost thread %d at step %ld", tid, step);
         if (step % STEPS_PER_EPOCH == 0)
             inspection_advance(stepper->inspection);
         else if (stepper->inspection->vm->continuations) /* their frames in the heap change too */
@@ -146,12 +147,12 @@ static bool print_profile(const struct stepper *stepper)
 int main(int argc, char **argv)
 {
     static struct stepper stepper;
-    struct error error = {"usage: single-step PID THREAD STEPS"};
+    struct error error = {ERROR_USAGE, "usage: single-step PID THREAD STEPS"};
     struct native_options options = {.debuginfo = DEBUGINFO_NONE};
     struct target *target =
         argc == 4 ? live_open((pid_t)strtol(argv[1], NULL, 10), &(struct live_options){0}, &error)
                   : NULL;
-    if (target && (stepper.inspection = inspection_open(target, &options, NULL, &error)) &&
+    if (target && (stepper.inspection = inspection_open(target, &options, &error)) &&
         find_thread(&stepper, argv[2], &error) &&
         step_through(&stepper, strtol(argv[3], NULL, 10), &error))
         return !print_profile(&stepper);

@@ -36,7 +36,7 @@ static int open_mapped_file(struct target *target, const struct mapping *mapping
     struct image_target *self = (struct image_target *)target;
     self->opens++;
     if (self->file < 0)
-        fail(error, "%s is gone", mapping->path);
+        fail(error, ERROR_NOT_FOUND, "%s is gone", mapping->path);
     return self->file < 0 ? -1 : dup(self->file);
 }
 

@@ -287,7 +287,7 @@ static void mangled_cores_open_or_fail_with_words(void **state)
         memcpy(copy, file.data, file.length);
         for (int i = 0; i < 4; i++)
             copy[unit_random(&seed) % file.length] = (uint8_t)unit_random(&seed);
-        struct error error = {""};
+        struct error error = {0};
         size_t size = round % 8 ? file.length : unit_random(&seed) % file.length;
         struct target *target = open_bytes(copy, size, &error);
         if (target)

@@ -60,7 +60,7 @@ static pid_t fork_child(void)
 
 static void open_subject(void)
 {
-    struct error error = {""};
+    struct error error = {0};
     target = live_open(subject, &(struct live_options){0}, &error);
     assert_string_equal(error.message, "");
 }

@@ -108,7 +108,7 @@ static void random_lines_parse_or_fail_cleanly(void **state)
         struct arena arena = {0};
         struct command_line line;
         struct path path;
-        struct error error = {""};
+        struct error error = {0};
         if (parse_command_line(text, &arena, &line, &error))
             assert_true(strstr(text, line.name) && strstr(text, line.argument));
         else

@@ -1,4 +1,5 @@
 #include "dump/dump.h"
+#include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/open.h"
 #include "cli/output.h"
@@ -52,11 +53,13 @@ static bool has_something_to_show(const struct dump *dump, struct error *error)
     }
     if (some_exited && target->live && !live_is_alive(target)) {
         if (!shown)
-            return fail(error, "process %d ended before its threads could be read", target->pid);
+            return fail(error, ERROR_ENDED, "process %d ended before its threads could be read",
+                        target->pid);
         notice("process %d ended during the dump; some threads are missing", target->pid);
     }
     return shown || !dump->options.selector_count ||
-           fail(error, "no thread matches --thread; run without it to see their names and ids");
+           fail(error, ERROR_NOT_FOUND,
+                "no thread matches --thread; run without it to see their names and ids");
 }
 
 static void write_report(struct output *output, const struct dump *dump,

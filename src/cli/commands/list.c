@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/escape.h"
+#include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/java_command.h"
 #include "cli/output.h"
@@ -56,7 +57,7 @@ static bool look_inside(pid_t pid, struct inside *inside, struct error *error)
     if (!target)
         return false;
     struct native_options native = {.debuginfo = DEBUGINFO_NONE};
-    struct inspection *inspection = inspection_open(target, &native, NULL, error);
+    struct inspection *inspection = inspection_open(target, &native, error);
     if (!inspection) {
         target_close(target);
         return false;

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/open.h"
 #include "cli/output.h"
@@ -102,15 +103,15 @@ static void converse(struct session *session)
     terminal_close();
 }
 
-static bool run_session(struct session *session)
+static bool run_session(struct session *session, const struct options *options)
 {
     struct error error;
     if (!session_take_snapshot(session, &error)) {
         notice("%s", error.message);
         return false;
     }
-    if (session->options->commands.count)
-        return run_arguments(session, &session->options->commands);
+    if (options->commands.count)
+        return run_arguments(session, &options->commands);
     if (!isatty(STDIN_FILENO))
         return run_script(session);
     converse(session);
@@ -124,7 +125,8 @@ int command_repl(const struct options *options)
         return EXIT_FAILED;
     struct error error;
     struct session session = {
-        .options = options,
+        .freeze = options->freeze,
+        .unmounted_virtual = options->unmounted_virtual,
         .inspection = open_inspection(options, &error),
         .out = &output.writer,
         .color = use_color(options, output.writer.descriptor),
@@ -132,7 +134,7 @@ int command_repl(const struct options *options)
     };
     if (!session.inspection)
         notice("%s", error.message);
-    bool succeeded = session.inspection && run_session(&session);
+    bool succeeded = session.inspection && run_session(&session, options);
     session_free(&session);
     inspection_close(session.inspection);
     int status = output_finish(&output);

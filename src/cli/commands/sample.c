@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/launch.h"
 #include "cli/open.h"
@@ -198,7 +199,7 @@ static int sample_command(struct run *run)
         return launch->status;
     }
     sample_and_write(run);
-    if (!run->jvm_count && launch->last_failure.message[0])
+    if (!run->jvm_count && launch->last_failure.code)
         notice("the JVM of %s was not sampled: %s", command, launch->last_failure.message);
     else if (!run->jvm_count)
         notice("%s started no HotSpot JVM, or one that ended before it could be sampled", command);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/full_screen.h"
 #include "cli/open.h"
@@ -188,7 +189,7 @@ static void take_turn(struct top *top)
         if (!top->done)
             draw(top);
     } else if (sampler && !sampler_step(sampler)) {
-        fail(&top->farewell, "the JVM has ended");
+        fail(&top->farewell, ERROR_ENDED, "the JVM has ended");
         top->done = true;
     } else if (sampler && monotonic_ns() >= top->next_update_ns) {
         update(top);
@@ -235,7 +236,7 @@ int command_top(const struct options *options)
         top.farewell = error;
         top.status = EXIT_FAILED;
     }
-    if (top.farewell.message[0])
+    if (top.farewell.code)
         notice("%s", top.farewell.message);
     hotspots_free(&top.hotspots);
     sampling_free(&top.sampling);

@@ -43,7 +43,7 @@ static bool set_value(struct options *options, struct words *words, enum option_
                       const char *value, struct error *error)
 {
     if (!*value && id != OPTION_COMMAND)
-        return fail(error, "the value is empty");
+        return fail(error, ERROR_USAGE, "the value is empty");
     switch (id) {
     case OPTION_THREAD:
         VEC_PUSH(&options->threads, value);
@@ -109,8 +109,9 @@ static bool refuse_unknown(const char *word, struct error *error)
     for (int id = 0; id < OPTION_COUNT; id++)
         suggestion_offer(&suggestion, option_specs[id].name);
     if (suggestion.best)
-        return fail(error, "unknown option '%s'; did you mean --%s?", word, suggestion.best);
-    return fail(error, "unknown option '%s'", word);
+        return fail(error, ERROR_USAGE, "unknown option '%s'; did you mean --%s?", word,
+                    suggestion.best);
+    return fail(error, ERROR_USAGE, "unknown option '%s'", word);
 }
 
 static bool refuse_option(int code, const char *word, struct error *error)
@@ -119,8 +120,9 @@ static bool refuse_option(int code, const char *word, struct error *error)
     if (id == OPTION_COUNT)
         return refuse_unknown(word, error);
     if (code == ':')
-        return fail(error, "--%s needs a value: %s", option_specs[id].name, option_specs[id].value);
-    return fail(error, "--%s takes no value", option_specs[id].name);
+        return fail(error, ERROR_USAGE, "--%s needs a value: %s", option_specs[id].name,
+                    option_specs[id].value);
+    return fail(error, ERROR_USAGE, "--%s takes no value", option_specs[id].name);
 }
 
 static bool is_number(const char *word)
@@ -159,11 +161,12 @@ static bool read_words(struct options *options, struct words *words, int argc, c
         if (code == 1)
             VEC_PUSH(&words->operands, optarg);
         else if (id == OPTION_COUNT && follows_command_to_sample(words))
-            return fail(error, "unknown option '%s'; a command to start must follow --", argv[at]);
+            return fail(error, ERROR_USAGE,
+                        "unknown option '%s'; a command to start must follow --", argv[at]);
         else if (id == OPTION_COUNT)
             return refuse_option(code, argv[at], error);
         else if (option_specs[id].value && !set_value(options, words, id, optarg, error))
-            return fail(error, "--%s: %s", option_specs[id].name, error->message);
+            return fail(error, error->code, "--%s: %s", option_specs[id].name, error->message);
         else
             words->given[id] = true;
     }
@@ -204,9 +207,10 @@ static bool check_first_word(const word_list *operands, struct error *error)
     for (int command = 0; command < COMMAND_COUNT; command++)
         suggestion_offer(&suggestion, command_specs[command].name);
     if (suggestion.best)
-        return fail(error, "unknown command '%s'; did you mean %s?", suggestion.typed,
+        return fail(error, ERROR_USAGE, "unknown command '%s'; did you mean %s?", suggestion.typed,
                     suggestion.best);
-    return operands->count == 1 || fail(error, "unknown command '%s'", suggestion.typed);
+    return operands->count == 1 ||
+           fail(error, ERROR_USAGE, "unknown command '%s'", suggestion.typed);
 }
 
 static bool take_target(struct options *options, struct words *words, struct error *error)
@@ -218,15 +222,15 @@ static bool take_target(struct options *options, struct words *words, struct err
     if (sampling && words->after_dashes) {
         options->launch = words->after_dashes;
         if (operands->count)
-            return fail(error, "sample takes a pid or -- COMMAND, not both");
-        return options->launch[0] || fail(error, "a command to start must follow --");
+            return fail(error, ERROR_USAGE, "sample takes a pid or -- COMMAND, not both");
+        return options->launch[0] || fail(error, ERROR_USAGE, "a command to start must follow --");
     }
     for (char **word = words->after_dashes; word && *word; word++)
         VEC_PUSH(operands, *word);
     if (options->command == COMMAND_LIST)
-        return !operands->count || fail(error, "list takes no target");
+        return !operands->count || fail(error, ERROR_USAGE, "list takes no target");
     if (!operands->count || !*operands->items[0])
-        return fail(error, "%s needs a pid%s; `jpns` alone lists the JVMs", name,
+        return fail(error, ERROR_USAGE, "%s needs a pid%s; `jpns` alone lists the JVMs", name,
                     reads_cores ? " or a core file"
                     : sampling  ? " or -- COMMAND"
                                 : "");
@@ -234,11 +238,11 @@ static bool take_target(struct options *options, struct words *words, struct err
     if (!options->command_named && !check_first_word(operands, error))
         return false;
     if (!is_number(target) && !reads_cores)
-        return fail(error, "%s needs the pid of a running JVM, not '%s'%s", name, target,
-                    sampling ? "; to start a command, put -- before it" : "");
+        return fail(error, ERROR_USAGE, "%s needs the pid of a running JVM, not '%s'%s", name,
+                    target, sampling ? "; to start a command, put -- before it" : "");
     if (operands->count > 1)
-        return fail(error, "%s takes one target, but '%s' follows '%s'", name, operands->items[1],
-                    target);
+        return fail(error, ERROR_USAGE, "%s takes one target, but '%s' follows '%s'", name,
+                    operands->items[1], target);
     if (is_number(target))
         return parse_pid(target, &options->pid, error);
     options->core = target;
@@ -251,8 +255,8 @@ static bool refuse_misfit(enum option_id id, enum command command, struct error 
     for (int other = 0; other < COMMAND_COUNT; other++)
         if (option_fits(&option_specs[id], (enum command)other))
             text_printf(&owners, "%s%s", owners.length ? ", " : "", command_specs[other].name);
-    return fail(error, "--%s is not an option of %s, only of %s", option_specs[id].name,
-                command_specs[command].name, text_string(&owners));
+    return fail(error, ERROR_USAGE, "--%s is not an option of %s, only of %s",
+                option_specs[id].name, command_specs[command].name, text_string(&owners));
 }
 
 static bool check_fit(const struct options *options, const bool *given, struct error *error)
@@ -264,9 +268,11 @@ static bool check_fit(const struct options *options, const bool *given, struct e
         if (!option_fits(spec, options->command))
             return refuse_misfit((enum option_id)id, options->command, error);
         if (spec->target == FOR_LIVE && options->core)
-            return fail(error, "--%s is for a running JVM, not for a core file", spec->name);
+            return fail(error, ERROR_USAGE, "--%s is for a running JVM, not for a core file",
+                        spec->name);
         if (spec->target == FOR_CORE && options->pid)
-            return fail(error, "--%s is for a core file, not for a running JVM", spec->name);
+            return fail(error, ERROR_USAGE, "--%s is for a core file, not for a running JVM",
+                        spec->name);
     }
     return true;
 }
@@ -281,14 +287,17 @@ static bool same_file(const char *path, const char *other_path)
 static bool check_conflicts(const struct options *options, struct error *error)
 {
     if (options->never_stop && options->freeze)
-        return fail(error, "--freeze stops threads, which --never-stop forbids");
+        return fail(error, ERROR_USAGE, "--freeze stops threads, which --never-stop forbids");
     if (options->never_stop && options->engine == ENGINE_PTRACE)
-        return fail(error, "--engine ptrace stops threads, which --never-stop forbids");
+        return fail(error, ERROR_USAGE,
+                    "--engine ptrace stops threads, which --never-stop forbids");
     if (options->format == FORMAT_JSTACK && (options->group || options->locals))
-        return fail(error, "the jstack format has no place for --%s; text and json have",
+        return fail(error, ERROR_USAGE,
+                    "the jstack format has no place for --%s; text and json have",
                     options->group ? "group" : "locals");
     if (same_file(options->output, options->core))
-        return fail(error, "--output would overwrite the core file '%s'", options->core);
+        return fail(error, ERROR_USAGE, "--output would overwrite the core file '%s'",
+                    options->core);
     return true;
 }
 

@@ -14,8 +14,8 @@ bool parse_pid(const char *word, pid_t *pid, struct error *error)
 {
     unsigned long long number = strtoull(word, NULL, 10);
     if (number == 0 || number > INT_MAX)
-        return fail(error, "%s is not a possible pid; for a file of that name write ./%s", word,
-                    word);
+        return fail(error, ERROR_USAGE,
+                    "%s is not a possible pid; for a file of that name write ./%s", word, word);
     *pid = (pid_t)number;
     return true;
 }
@@ -41,13 +41,13 @@ bool parse_duration(const char *word, uint64_t *ns, struct error *error)
             continue;
         double seconds = number * units[i].seconds;
         if (seconds < 0.001)
-            return fail(error, "'%s' is too short: the least is 1ms", word);
+            return fail(error, ERROR_USAGE, "'%s' is too short: the least is 1ms", word);
         if (seconds > LONGEST_SECONDS)
-            return fail(error, "'%s' is too long", word);
+            return fail(error, ERROR_USAGE, "'%s' is too long", word);
         *ns = (uint64_t)(seconds * (double)NS_PER_SECOND + 0.5);
         return true;
     }
-    return fail(error, "'%s' is not a time such as 30, 30s, 500ms, 2m or 1h", word);
+    return fail(error, ERROR_USAGE, "'%s' is not a time such as 30, 30s, 500ms, 2m or 1h", word);
 }
 
 bool parse_rate(const char *word, double *rate, struct error *error)
@@ -55,7 +55,8 @@ bool parse_rate(const char *word, double *rate, struct error *error)
     const char *unit = parse_decimal(word, rate);
     if (!unit || (*unit && strcasecmp(unit, "hz") != 0) || *rate < LOWEST_RATE ||
         *rate > HIGHEST_RATE)
-        return fail(error, "'%s' is not a number from %g to %g", word, LOWEST_RATE, HIGHEST_RATE);
+        return fail(error, ERROR_USAGE, "'%s' is not a number from %g to %g", word, LOWEST_RATE,
+                    HIGHEST_RATE);
     return true;
 }
 
@@ -68,7 +69,7 @@ bool parse_choice(const char *word, const char *choices, int *index, struct erro
             return true;
         choice += length + (choice[length] == '|');
     }
-    return fail(error, "'%s' is not one of %s", word, choices);
+    return fail(error, ERROR_USAGE, "'%s' is not one of %s", word, choices);
 }
 
 /* The length of the longest of the format's suffixes that ends the path. */
@@ -106,12 +107,13 @@ bool choose_format(enum command command, const char *name, const char *path, enu
     text_add_formats(&choices, command);
     const struct format_spec *implied = !name && path ? format_of_path(command, path) : NULL;
     if (implied && implied->command != command)
-        return fail(error, "'%s' looks like %s, which `jpns %s` writes; %s writes %s (see -f)",
-                    path, implied->name, command_specs[implied->command].name,
+        return fail(error, ERROR_USAGE,
+                    "'%s' looks like %s, which `jpns %s` writes; %s writes %s (see -f)", path,
+                    implied->name, command_specs[implied->command].name,
                     command_specs[command].name, text_string(&choices));
     if (!name && path && suffix_match(&flight_recording, path))
-        return fail(error, "'%s' looks like a flight recording; %s writes %s (see -f)", path,
-                    command_specs[command].name, text_string(&choices));
+        return fail(error, ERROR_USAGE, "'%s' looks like a flight recording; %s writes %s (see -f)",
+                    path, command_specs[command].name, text_string(&choices));
     if (implied)
         name = implied->name;
     for (const struct format_spec *spec = format_specs; spec->name; spec++) {
@@ -120,6 +122,6 @@ bool choose_format(enum command command, const char *name, const char *path, enu
             return true;
         }
     }
-    return !name || fail(error, "--format: '%s' is not one of %s's formats, %s", name,
+    return !name || fail(error, ERROR_USAGE, "--format: '%s' is not one of %s's formats, %s", name,
                          command_specs[command].name, text_string(&choices));
 }

@@ -43,11 +43,11 @@ static const struct repl_command *find_by_prefix(const char *name, struct error 
     if (count == 1)
         return found;
     if (count)
-        fail(error, "'%s' could be %s", name, text_string(&names));
+        fail(error, ERROR_USAGE, "'%s' could be %s", name, text_string(&names));
     else if (suggestion.best)
-        fail(error, "unknown command '%s'; did you mean %s?", name, suggestion.best);
+        fail(error, ERROR_USAGE, "unknown command '%s'; did you mean %s?", name, suggestion.best);
     else
-        fail(error, "unknown command '%.80s'; `help` lists the commands", name);
+        fail(error, ERROR_USAGE, "unknown command '%.80s'; `help` lists the commands", name);
     return NULL;
 }
 
@@ -58,8 +58,8 @@ const struct repl_command *find_command(const char *name, struct error *error)
             return command;
     for (size_t i = 0; i < COUNT_OF(controlling_words); i++) {
         if (strcmp(name, controlling_words[i]) == 0) {
-            fail(error, "there is no '%s': jpns only reads the JVM. `refresh` takes a new snapshot",
-                 name);
+            fail(error, ERROR_USAGE,
+                 "there is no '%s': jpns only reads the JVM. `refresh` takes a new snapshot", name);
             return NULL;
         }
     }
@@ -79,8 +79,8 @@ bool run_command_line(struct session *session, const char *text, struct error *e
     if (line.word_count < command->least_words ||
         (command->most_words != ANY_WORDS && line.word_count > command->most_words) ||
         (line.modifier && command->run != run_x))
-        return fail(error, "usage: %s%s%s", command->name, *command->arguments ? " " : "",
-                    command->arguments);
+        return fail(error, ERROR_USAGE, "usage: %s%s%s", command->name,
+                    *command->arguments ? " " : "", command->arguments);
     return command->run(session, &line, error);
 }
 
@@ -97,7 +97,8 @@ bool run_info(struct session *session, const struct command_line *line, struct e
         if (!*rest)
             return run_info_frame(session, line, error);
     }
-    return fail(error, "usage: info frame|threads|locals|args|locks|registers|sharedlibrary");
+    return fail(error, ERROR_USAGE,
+                "usage: info frame|threads|locals|args|locks|registers|sharedlibrary");
 }
 
 static void explain(struct session *session, const struct repl_command *command)

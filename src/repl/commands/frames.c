@@ -91,7 +91,7 @@ bool run_frame(struct session *session, const struct command_line *line, struct 
         (line->word_count && !parse_count(word, "N", &number, error)))
         return false;
     if (number >= session->frames.count)
-        return fail(error, "there is no frame %zu: this thread's are 0 to %zu", number,
+        return fail(error, ERROR_USAGE, "there is no frame %zu: this thread's are 0 to %zu", number,
                     session->frames.count - 1);
     return go_to_frame(session, number);
 }
@@ -105,7 +105,7 @@ static bool count_steps(struct session *session, const struct command_line *line
         (line->word_count && !parse_count(line->argument, "N", steps, error)))
         return false;
     *steps = *steps < room ? *steps : room;
-    return room || fail(error, "frame %zu is the %s", session->selected, end);
+    return room || fail(error, ERROR_USAGE, "frame %zu is the %s", session->selected, end);
 }
 
 bool run_up(struct session *session, const struct command_line *line, struct error *error)
@@ -163,7 +163,8 @@ static bool walk_from(struct session *session, const uint64_t sp_fp_pc[3], struc
 {
     const struct dump_thread *owner = thread_whose_copy_holds(session, sp_fp_pc[0]);
     if (!owner)
-        return fail(error, "sp %#lx is not in the used part of any thread's stack", sp_fp_pc[0]);
+        return fail(error, ERROR_USAGE, "sp %#lx is not in the used part of any thread's stack",
+                    sp_fp_pc[0]);
     const struct cpu *cpu = session->inspection->target->cpu;
     struct cursor start = {.registers.pc = sp_fp_pc[2]};
     register_set(&start.registers, cpu->sp, sp_fp_pc[0]);
@@ -190,7 +191,7 @@ bool run_pns(struct session *session, const struct command_line *line, struct er
         return true;
     }
     if (line->word_count != COUNT_OF(registers))
-        return fail(error, "usage: pns [SP FP PC]; write 0 for an unknown fp");
+        return fail(error, ERROR_USAGE, "usage: pns [SP FP PC]; write 0 for an unknown fp");
     for (size_t i = 0; i < COUNT_OF(registers); i++)
         if (!evaluate_address(session, line->words[i], &registers[i], error))
             return false;

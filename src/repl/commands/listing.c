@@ -74,7 +74,8 @@ static bool list_source(struct session *session, struct source *source, size_t n
     }
     int next = say_source(session, text_string(&source->content), first, location->line);
     if (next <= first)
-        return fail(error, "%s has only %d lines", text_string(&source->origin), next - 1);
+        return fail(error, ERROR_USAGE, "%s has only %d lines", text_string(&source->origin),
+                    next - 1);
     session->next_source_line = next;
     return true;
 }
@@ -87,7 +88,8 @@ bool run_list(struct session *session, const struct command_line *line, struct e
         return false;
     const struct location *location = location_with_line(session, &number);
     if (!location)
-        return fail(error, "neither frame %zu nor any of its callers has a source line",
+        return fail(error, ERROR_NOT_FOUND,
+                    "neither frame %zu nor any of its callers has a source line",
                     session->selected);
     struct source source = {0};
     bool listed =
@@ -95,7 +97,8 @@ bool run_list(struct session *session, const struct command_line *line, struct e
                     (const char *const *)session->source_places.items, session->source_places.count,
                     &source)
             ? list_source(session, &source, number, centre, error)
-            : fail(error, "cannot find %s, the source of frame %zu; `directory PATH` adds a place",
+            : fail(error, ERROR_NOT_FOUND,
+                   "cannot find %s, the source of frame %zu; `directory PATH` adds a place",
                    location->file, number);
     source_free(&source);
     return listed;
@@ -131,7 +134,8 @@ static bool say_bytecodes(struct session *session, const struct location *locati
          bci += bytecode.length) {
         text.length = 0;
         if (!bytecode_decode(code, method->code_size, bci, &bytecode, &text))
-            return fail(error, "the bytecode at %zu, number %u, is unknown", bci, code[bci]);
+            return fail(error, ERROR_NOT_FOUND, "the bytecode at %zu, number %u, is unknown", bci,
+                        code[bci]);
         text_add_char(&text, ' ');
         if (bytecode.table != POOL_NONE && !text_add_constant(&text, vm, method, &bytecode))
             text_add(&text, "<unreadable constant>");
@@ -156,7 +160,8 @@ bool run_bytecode(struct session *session, const struct command_line *line, stru
     const struct method *method = location->method;
     uint8_t *code = arena_alloc(&session->scratch, method->code_size);
     if (method_at(vm, method->address) != method || !method_copy_bytecodes(vm, method, code))
-        return fail(error, "the bytecodes of %s are unreadable, or were freed after the snapshot",
+        return fail(error, ERROR_NOT_FOUND,
+                    "the bytecodes of %s are unreadable, or were freed after the snapshot",
                     method->name);
     say_frame(session, number);
     return say_bytecodes(session, location, code, error);
@@ -209,7 +214,8 @@ static bool say_instructions(struct session *session, uint64_t address, size_t c
     for (struct machine_instruction instruction; count > 0 && session_goes_on(session);
          count--, address += instruction.size) {
         if (!read_instruction(session, address, &instruction))
-            return fail(error, "the code at 0x%016" PRIx64 " is unreadable", address);
+            return fail(error, ERROR_NOT_FOUND, "the code at 0x%016" PRIx64 " is unreadable",
+                        address);
         remark.length = 0;
         add_annotation(&remark, session, instruction.reference);
         say(session, "%2s 0x%016" PRIx64 ":  %s%s%s", address == pc ? MARK : "", address,
@@ -225,7 +231,8 @@ static bool disassemble_frame(struct session *session, struct error *error)
     const struct frame *frame = session_frame(session, session->selected);
     if ((frame->kind == FRAME_COMPILED || frame->kind == FRAME_STUB) &&
         !blob_is_current(session->inspection->vm, frame->blob))
-        return fail(error, "this frame's code was freed after the snapshot; try `refresh`");
+        return fail(error, ERROR_NOT_FOUND,
+                    "this frame's code was freed after the snapshot; try `refresh`");
     uint64_t address = frame->pc;
     size_t before = back_up(session, start_of_code(session, frame), &address);
     say_frame(session, session->selected);

@@ -68,7 +68,8 @@ static bool count_words(struct session *session, const struct command_line *line
     size_t digits = strspn(line->modifier, "0123456789");
     const char *letters = line->modifier + digits;
     if (letters[strspn(letters, "xag")])
-        return fail(error, "x shows only words of 8 bytes; `disassemble` shows instructions");
+        return fail(error, ERROR_USAGE,
+                    "x shows only words of 8 bytes; `disassemble` shows instructions");
     return !digits || parse_count(arena_string(&session->scratch, line->modifier, digits), "WORDS",
                                   count, error);
 }
@@ -96,7 +97,7 @@ bool run_x(struct session *session, const struct command_line *line, struct erro
         if (!owner && !session_has_memory(session, error))
             return false;
         if (!owner && !target_read_cached(session->inspection->target, address, &word, sizeof word))
-            return fail(error, "0x%016" PRIx64 " is not %s", address,
+            return fail(error, ERROR_NOT_FOUND, "0x%016" PRIx64 " is not %s", address,
                         session->jvm == JVM_IN_CORE ? "in the core" : "readable memory");
         say_word(session, address, word, NULL);
     }

@@ -75,7 +75,7 @@ bool run_threads(struct session *session, const struct command_line *line, struc
         }
     }
     if (!count)
-        return fail(error, "no thread matches '%s'", line->argument);
+        return fail(error, ERROR_NOT_FOUND, "no thread matches '%s'", line->argument);
     say(session, "  %7s %6s  %-13s  %-*s  %s", "TID", "ID", "STATE", (int)width, "NAME", "IN");
     VEC_EACH(&session->dump.threads, thread)
         if (session_goes_on(session) && is_listed(thread, line->argument))
@@ -135,12 +135,14 @@ static const struct dump_thread *find_thread(struct session *session, const char
         }
     }
     if (count > 1)
-        fail(error, "%zu threads match '%s'; choose one by name or number: %s%s", count, selector,
-             text_string(&choices), count > MATCHES_SHOWN ? "..." : "");
+        fail(error, ERROR_USAGE, "%zu threads match '%s'; choose one by name or number: %s%s",
+             count, selector, text_string(&choices), count > MATCHES_SHOWN ? "..." : "");
     else if (!count && suggestion.best)
-        fail(error, "no thread matches '%s'; did you mean \"%s\"?", selector, suggestion.best);
+        fail(error, ERROR_NOT_FOUND, "no thread matches '%s'; did you mean \"%s\"?", selector,
+             suggestion.best);
     else if (!count)
-        fail(error, "no thread matches '%s'; `threads` lists names, tids and #ids", selector);
+        fail(error, ERROR_NOT_FOUND, "no thread matches '%s'; `threads` lists names, tids and #ids",
+             selector);
     return count == 1 ? found : NULL;
 }
 

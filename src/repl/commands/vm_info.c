@@ -9,9 +9,9 @@
 static bool refuse_name(const char *what, const struct suggestion *suggestion, struct error *error)
 {
     if (suggestion->best)
-        return fail(error, "no %s matches '%s'; did you mean %s?", what, suggestion->typed,
-                    suggestion->best);
-    return fail(error, "no %s matches '%s'", what, suggestion->typed);
+        return fail(error, ERROR_NOT_FOUND, "no %s matches '%s'; did you mean %s?", what,
+                    suggestion->typed, suggestion->best);
+    return fail(error, ERROR_NOT_FOUND, "no %s matches '%s'", what, suggestion->typed);
 }
 
 static int by_flag_name(const void *a, const void *b)
@@ -149,5 +149,5 @@ bool run_libraries(struct session *session, const struct command_line *line, str
             module_end(module), path, id ? "  build id " : "", id ? id : "");
         shown++;
     }
-    return shown || fail(error, "no library matches '%s'", line->argument);
+    return shown || fail(error, ERROR_NOT_FOUND, "no library matches '%s'", line->argument);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "base/notice.h"
 #include "base/size.h"
 #include "target/core/files.h"
 #include "target/core/link_map.h"
@@ -178,7 +179,7 @@ static int open_mapped_file(struct target *target, const struct mapping *mapping
     const struct file_range *range = range_at(core_of(target), mapping->start);
     if (range)
         return core_files_open_mapped(core_of(target)->files, range, error);
-    fail(error, "%s is not mapped from a file", mapping->path);
+    fail(error, ERROR_NOT_FOUND, "%s is not mapped from a file", mapping->path);
     return -1;
 }
 
@@ -257,14 +258,14 @@ static bool load(struct core *core, const char *path, const struct core_options 
         return false;
     tell_of_losses(image);
     if (!image->notes.threads.count)
-        return fail(error,
+        return fail(error, ERROR_DAMAGED,
                     "%s lacks the notes that list its threads, so no stack survives%s: get a whole "
                     "copy",
                     path, image->notes.summary.missing_bytes ? " (gcore writes them last)" : "");
     if (!image->notes.files.count)
         core_recover_libraries(image);
     if (!image->notes.files.count && !image->notes_intact)
-        return fail(error,
+        return fail(error, ERROR_DAMAGED,
                     "%s has lost the list of its libraries, so no stack survives: get a whole copy",
                     path);
     core->files = core_files_new(image, options, error);

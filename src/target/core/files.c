@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "target/core/search.h"
 #include "target/core/verify.h"
@@ -100,7 +101,8 @@ static void try_candidate(struct core_files *files, struct mapped_file *file,
     if (descriptor >= 0 && file->verdict == VERDICT_PLAUSIBLE && place->kind == PLACE_HOST &&
         was_replaced(files, file, descriptor)) {
         file->verdict = VERDICT_REFUSED;
-        fail(&reason, "has been replaced, and the core holds no bytes to check it against");
+        fail(&reason, ERROR_NOT_FOUND,
+             "has been replaced, and the core holds no bytes to check it against");
     }
     if (descriptor >= 0 && file->verdict != VERDICT_REFUSED) {
         file->descriptor = take_descriptor(&descriptor);
@@ -196,7 +198,7 @@ int core_files_open_mapped(struct core_files *files, const struct file_range *ra
     struct mapped_file *file = file_of(files, range);
     if (!is_usable(files, file)) {
         file->reported = true;
-        fail(error, "%s", file->problem);
+        fail(error, ERROR_NOT_FOUND, "%s", file->problem);
         return -1;
     }
     int descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0);

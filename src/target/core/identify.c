@@ -94,10 +94,11 @@ static const struct cpu *refuse(const struct core_input *input, struct file_kind
                                 struct error *error)
 {
     if (input->compression)
-        fail(error, "%s (unpacked with %s) is %s, not a core file: %s", input->path,
+        fail(error, ERROR_DAMAGED, "%s (unpacked with %s) is %s, not a core file: %s", input->path,
              input->compression, kind.name, kind.advice);
     else
-        fail(error, "%s is %s, not a core file: %s", input->path, kind.name, kind.advice);
+        fail(error, ERROR_DAMAGED, "%s is %s, not a core file: %s", input->path, kind.name,
+             kind.advice);
     return NULL;
 }
 
@@ -107,12 +108,14 @@ static const struct cpu *core_cpu(const struct core_input *input, const Elf64_Eh
     static const char supported[] = "jpns reads 64-bit cores from x86-64 and aarch64; try gdb";
     const struct cpu *cpu = cpu_for_machine(header->e_machine);
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
-        fail(error, "%s is the core of a 32-bit process: %s", input->path, supported);
+        fail(error, ERROR_UNSUPPORTED, "%s is the core of a 32-bit process: %s", input->path,
+             supported);
     else if (header->e_ident[EI_DATA] != ELFDATA2LSB)
-        fail(error, "%s is a core from a big-endian CPU: %s", input->path, supported);
+        fail(error, ERROR_UNSUPPORTED, "%s is a core from a big-endian CPU: %s", input->path,
+             supported);
     else if (!cpu)
-        fail(error, "%s is a core from another CPU (ELF machine %d): %s", input->path,
-             header->e_machine, supported);
+        fail(error, ERROR_UNSUPPORTED, "%s is a core from another CPU (ELF machine %d): %s",
+             input->path, header->e_machine, supported);
     else
         return cpu;
     return NULL;
@@ -126,15 +129,15 @@ const struct cpu *core_identify(struct core_input *input, struct error *error)
     size_t size = read_at(input->descriptor, 0, bytes, sizeof bytes);
     Elf64_Ehdr header;
     if (input->compression && (input->damaged || !size) && size < sizeof header) {
-        fail(error, "%s is %s data that is %s: get another copy", input->path, input->compression,
-             input->damaged ? "damaged" : "empty or cut short");
+        fail(error, ERROR_DAMAGED, "%s is %s data that is %s: get another copy", input->path,
+             input->compression, input->damaged ? "damaged" : "empty or cut short");
         return NULL;
     }
     if (size < SELFMAG || memcmp(bytes, ELFMAG, SELFMAG) != 0)
         return refuse(input, foreign_kind(bytes, size), error);
     if (size < sizeof header) {
-        fail(error, "%s is an ELF file cut short after %s: get a whole copy", input->path,
-             size_in_words(size).text);
+        fail(error, ERROR_DAMAGED, "%s is an ELF file cut short after %s: get a whole copy",
+             input->path, size_in_words(size).text);
         return NULL;
     }
     memcpy(&header, bytes, sizeof header);

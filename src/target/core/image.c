@@ -43,7 +43,7 @@ static bool read_headers(struct core_image *image, const Elf64_Ehdr *elf, header
             return false;
         size_t got = read_at(image->input.descriptor, offset, batch, sizeof batch) / sizeof *batch;
         if (!got)
-            return fail(error,
+            return fail(error, ERROR_DAMAGED,
                         "%s is a core cut short after %s, inside its table of contents, so "
                         "nothing survives: raise `ulimit -c` for the next one",
                         image->input.path, size_in_words(image->input.size).text);
@@ -108,7 +108,8 @@ static bool load(struct core_image *image, header_list *headers, struct error *e
     Elf64_Ehdr elf;
     if (read_at(input->descriptor, 0, &elf, sizeof elf) != sizeof elf ||
         elf.e_phentsize != sizeof(Elf64_Phdr) || !elf.e_phnum || elf.e_phoff > UINT32_MAX)
-        return fail(error, "%s is a core with a damaged ELF header: get another copy", input->path);
+        return fail(error, ERROR_DAMAGED,
+                    "%s is a core with a damaged ELF header: get another copy", input->path);
     if (!read_headers(image, &elf, headers, error))
         return false;
     VEC_EACH(headers, header)

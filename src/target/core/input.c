@@ -68,12 +68,13 @@ static bool fail_to_store(const struct core_input *input, int cause, struct erro
 {
     const char *directory = input->unpacker->directory;
     if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
-        return fail(error,
+        return fail(error, error_code_of(cause),
                     "no room in %s to unpack %s (%s after %s): set TMPDIR to a directory with "
                     "more space%s",
                     directory, input->path, strerror(cause), size_in_words(input->size).text,
                     cause == EFBIG ? ", or raise `ulimit -f`" : "");
-    return fail(error, "cannot unpack %s in %s (%s): set TMPDIR to a directory that you can write",
+    return fail(error, error_code_of(cause),
+                "cannot unpack %s in %s (%s): set TMPDIR to a directory that you can write",
                 input->path, directory, strerror(cause));
 }
 
@@ -148,8 +149,8 @@ static bool refill(struct core_input *input, struct error *error)
 
 static bool fail_for_memory(const struct core_input *input, struct error *error)
 {
-    return fail(error, "unpacking %s takes too much memory: unpack it with %s first", input->path,
-                input->unpacker->codec->name);
+    return fail(error, ERROR_LIMIT, "unpacking %s takes too much memory: unpack it with %s first",
+                input->path, input->unpacker->codec->name);
 }
 
 static bool unpack_chunk(struct core_input *input, struct error *error)
@@ -202,14 +203,16 @@ bool core_input_open(struct core_input *input, const char *path, struct error *e
     if (stat(path, &status) != 0)
         return fail_errno(error, "cannot open %s", path);
     if (!S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode))
-        return fail(error, "%s is %s, not a core file: give a core file or a pid", path,
+        return fail(error, ERROR_DAMAGED, "%s is %s, not a core file: give a core file or a pid",
+                    path,
                     S_ISDIR(status.st_mode)    ? "a directory"
                     : S_ISSOCK(status.st_mode) ? "a socket"
                                                : "a device");
     /* Opening a pipe that nobody writes would wait for ever. */
     input->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (input->descriptor < 0 && errno == EACCES)
-        return fail(error, "cannot open %s: %s; run jpns as the file's owner or as root", path,
+        return fail(error, error_code_of(errno),
+                    "cannot open %s: %s; run jpns as the file's owner or as root", path,
                     strerror(errno));
     if (input->descriptor < 0 || fcntl(input->descriptor, F_SETFL, 0) != 0)
         return fail_errno(error, "cannot open %s", path);
@@ -225,7 +228,7 @@ bool core_input_open(struct core_input *input, const char *path, struct error *e
 bool core_input_reach(struct core_input *input, uint64_t size, struct error *error)
 {
     if (input->unpacker && size > UNPACKED_SIZE_LIMIT)
-        return fail(error,
+        return fail(error, ERROR_LIMIT,
                     "%s says that it unpacks to %s, and jpns unpacks at most %s: unpack it "
                     "yourself, and give jpns the result",
                     input->path, size_in_words(size).text, size_in_words(UNPACKED_SIZE_LIMIT).text);

@@ -44,7 +44,7 @@ const Elf64_Phdr *segment_of_range(const struct elf_head *head, struct mapped_ra
 
 static enum verdict refuse(struct error *reason, const char *words)
 {
-    fail(reason, "%s", words);
+    fail(reason, ERROR_DAMAGED, "%s", words);
     return VERDICT_REFUSED;
 }
 
@@ -69,7 +69,7 @@ static bool range_is_equal(struct comparison *comparison, const struct file_rang
         size_t at = 0;
         while (comparison->in_core[at] == comparison->in_file[at])
             at++;
-        return fail(reason,
+        return fail(reason, ERROR_DAMAGED,
                     "differs from the file that was mapped: it has no build id, and at offset "
                     "0x%" PRIx64 " it holds 0x%02x where the core has 0x%02x",
                     range->file_offset + (address - range->start) + at, comparison->in_file[at],
@@ -96,7 +96,8 @@ static enum verdict verify_library(struct comparison *comparison, struct mapped_
     if (!head_in_file(comparison->descriptor, &found))
         return refuse(reason, "differs from the file that was mapped: it is no 64-bit ELF file");
     if (strcmp(found.build_id, expected->build_id) != 0) {
-        fail(reason, "differs from the file that was mapped: it has %s%s, and %s%s was expected",
+        fail(reason, ERROR_DAMAGED,
+             "differs from the file that was mapped: it has %s%s, and %s%s was expected",
              *found.build_id ? "build id " : "no build id", found.build_id,
              *expected->build_id ? "build id " : "none", expected->build_id);
         return VERDICT_REFUSED;
@@ -212,12 +213,12 @@ static enum verdict verify_data(struct comparison *comparison, struct mapped_ran
     if (tally.words < ENOUGH_WORDS)
         return refuse(reason, "cannot be checked: the core holds too few of its bytes");
     if (tally.agreeing * 100 < tally.words * AGREEING_PERCENT)
-        fail(reason,
+        fail(reason, ERROR_DAMAGED,
              "differs from the file that was mapped: of the bytes that the core holds too, %d%% "
              "agree, and at least %d%% were expected",
              (int)(tally.agreeing * 100 / tally.words), AGREEING_PERCENT);
     else if (tally.moved)
-        fail(reason,
+        fail(reason, ERROR_DAMAGED,
              "differs from the file that was mapped: %" PRIu64 " of its pointers are not those in "
              "the core",
              tally.moved);

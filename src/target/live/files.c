@@ -102,19 +102,21 @@ static int find_mapped_file(struct live_process *process, const struct mapping *
 int live_open_mapped_file(struct target *target, const struct mapping *mapping, struct error *error)
 {
     if (!mapping->inode) {
-        fail(error, "no file is mapped at 0x%" PRIx64, mapping->start);
+        fail(error, ERROR_NOT_FOUND, "no file is mapped at 0x%" PRIx64, mapping->start);
         return -1;
     }
     AUTO_CLOSE int file = find_mapped_file(live_process_of(target), mapping);
     if (file >= 0 && !header_differs(target, file, mapping))
         return take_descriptor(&file);
     if (file >= 0)
-        fail(error, "%s was rewritten after it was loaded", mapping->path);
+        fail(error, ERROR_NOT_FOUND, "%s was rewritten after it was loaded", mapping->path);
     else if (mapping->deleted)
-        fail(error, "%s was deleted or replaced after it was loaded; only root can still open it",
+        fail(error, ERROR_PERMISSION,
+             "%s was deleted or replaced after it was loaded; only root can still open it",
              mapping->path);
     else
-        fail(error, "%s is unreadable, or is not the file that was loaded", mapping->path);
+        fail(error, ERROR_NOT_FOUND, "%s is unreadable, or is not the file that was loaded",
+             mapping->path);
     return -1;
 }
 

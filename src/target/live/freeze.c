@@ -134,7 +134,7 @@ bool live_freeze(struct target *target, struct error *error)
 {
     struct live_process *process = live_process_of(target);
     if (process->options.never_stop)
-        return fail(error, "--freeze stops threads, which --never-stop forbids");
+        return fail(error, ERROR_USAGE, "--freeze stops threads, which --never-stop forbids");
     if (live_is_frozen(target))
         return true;
     live_thaw(target);
@@ -153,7 +153,7 @@ bool live_freeze(struct target *target, struct error *error)
     if (live_is_alive(target))
         return true;
     live_thaw(target);
-    return fail(error, "process %d has exited or replaced its program", target->pid);
+    return fail(error, ERROR_ENDED, "process %d has exited or replaced its program", target->pid);
 }
 
 void live_thaw(struct target *target)

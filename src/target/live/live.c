@@ -47,12 +47,13 @@ static const struct target_operations operations = {
 static bool fail_missing(pid_t pid, struct error *error)
 {
     if (pid > 0 && getpgid(pid) >= 0)
-        return fail(error,
+        return fail(error, ERROR_PERMISSION,
                     "process %d is another user's, and /proc hides it (hidepid): "
                     "run jpns as that user or as root",
                     pid);
-    return fail(
-        error, "there is no process %d; run jpns without arguments to list the JVMs in sight", pid);
+    return fail(error, ERROR_NOT_FOUND,
+                "there is no process %d; run jpns without arguments to list the JVMs in sight",
+                pid);
 }
 
 static bool find_process(struct live_process *process, pid_t id, struct error *error)

@@ -40,7 +40,8 @@ bool live_refresh_mappings(struct target *target, struct error *error)
     bool read = visit_mappings(live_process_of(target), maps_read_files_and_code, add_mapping) ||
                 fail_errno(error, "cannot read the mappings of process %d", target->pid);
     if (!live_is_alive(target))
-        read = fail(error, "process %d has exited or replaced its program", target->pid);
+        read =
+            fail(error, ERROR_ENDED, "process %d has exited or replaced its program", target->pid);
     if (read) {
         VEC_FREE(&earlier);
     } else {

@@ -41,7 +41,8 @@ bool live_list_threads(struct target *target, target_thread_list *threads, struc
             VEC_PUSH(&process->threads, *thread);
     }
     if (!live_is_alive(target))
-        return fail(error, "process %d has exited or replaced its program", target->pid);
+        return fail(error, ERROR_ENDED, "process %d has exited or replaced its program",
+                    target->pid);
     return listed;
 }
 

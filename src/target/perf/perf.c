@@ -169,10 +169,11 @@ struct perf *perf_open(pid_t pid, const struct cpu *cpu, const struct perf_optio
 
     cpu_list cpus = {0};
     perf_online_cpus(&cpus);
-    bool opened = cpus.count ? choose_attributes(perf, cpus.items[0], error) &&
-                                   perf_check_rate(options->period_ns, error) &&
-                                   open_rings(perf, &cpus, error)
-                             : fail(error, "the CPUs cannot be listed: mount /sys");
+    bool opened = cpus.count
+                      ? choose_attributes(perf, cpus.items[0], error) &&
+                            perf_check_rate(options->period_ns, error) &&
+                            open_rings(perf, &cpus, error)
+                      : fail(error, ERROR_UNSUPPORTED, "the CPUs cannot be listed: mount /sys");
     VEC_FREE(&cpus);
     if (!opened) {
         perf_close(perf);
@@ -255,7 +256,8 @@ static void close_events(struct perf *perf, const event_list *events)
 bool perf_arm(struct perf *perf, pid_t tid, struct error *error)
 {
     if (!perf_room(perf))
-        return fail(error, "too few files may be open for perf events: raise ulimit -n");
+        return fail(error, ERROR_LIMIT,
+                    "too few files may be open for perf events: raise ulimit -n");
     event_list opened = {0};
     bool armed = true;
     for (size_t i = 0; armed && i < perf->rings.count; i++) {

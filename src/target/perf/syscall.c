@@ -31,17 +31,18 @@ bool perf_explain_refusal(int number, struct error *error)
 {
     long paranoia = number_setting("/proc/sys/kernel/perf_event_paranoid", 0);
     if (number == EACCES && paranoia > STRICTEST_USABLE_PARANOIA)
-        return fail(error,
+        return fail(error, ERROR_PERMISSION,
                     "perf events are forbidden: kernel.perf_event_paranoid is %ld, and "
                     "must be 2 or less for all but root",
                     paranoia);
     if (number == EACCES || number == EPERM)
-        return fail(error, "perf events are forbidden: a container needs CAP_PERFMON, or a seccomp "
-                           "profile that allows perf_event_open");
+        return fail(error, ERROR_PERMISSION,
+                    "perf events are forbidden: a container needs CAP_PERFMON, or a seccomp "
+                    "profile that allows perf_event_open");
     if (number == ENOSYS || number == ENOENT || number == ENODEV)
-        return fail(error, "this kernel or sandbox has no perf events");
+        return fail(error, ERROR_UNSUPPORTED, "this kernel or sandbox has no perf events");
     if (number == ESRCH)
-        return fail(error, "the thread has exited");
+        return fail(error, ERROR_ENDED, "the thread has exited");
     errno = number;
     return fail_errno(error, "perf_event_open failed");
 }
@@ -51,7 +52,7 @@ bool perf_check_rate(uint64_t period_ns, struct error *error)
     /* The kernel applies its limit tick by tick, so it bites well before the average reaches it. */
     long limit = number_setting("/proc/sys/kernel/perf_event_max_sample_rate", 0);
     if (limit > 0 && NS_PER_SECOND / period_ns > (uint64_t)limit / 2)
-        return fail(error,
+        return fail(error, ERROR_LIMIT,
                     "kernel.perf_event_max_sample_rate is %ld, which allows perf events a "
                     "--rate of %ld at most",
                     limit, limit / 2);

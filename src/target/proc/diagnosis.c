@@ -105,7 +105,7 @@ void explain_not_hotspot(struct target *target, struct error *error)
     else
         text_printf(&text, " is not a JVM: it has no libjvm.so loaded%s",
                     target->live ? "; run jpns without arguments to list the JVMs in sight" : "");
-    fail(error, "%s", text_string(&text));
+    fail(error, ERROR_NOT_HOTSPOT, "%s", text_string(&text));
 }
 
 void explain_32_bit(struct target *target, struct error *error)
@@ -116,17 +116,19 @@ void explain_32_bit(struct target *target, struct error *error)
         text_add(&text, " is a 32-bit JVM, and jpns reads only 64-bit ones: use that JDK's jstack");
     else if (!add_descendants(&text, target))
         text_add(&text, " is a 32-bit program, and jpns reads only 64-bit JVMs");
-    fail(error, "%s", text_string(&text));
+    fail(error, ERROR_NOT_HOTSPOT, "%s", text_string(&text));
 }
 
 void explain_no_memory(pid_t pid, const struct procfs_stat *stat, struct error *error)
 {
     if (stat->kernel_thread)
-        fail(error, "process %d (%s) is a kernel thread, not a JVM", pid, stat->name);
+        fail(error, ERROR_NOT_HOTSPOT, "process %d (%s) is a kernel thread, not a JVM", pid,
+             stat->name);
     else if (stat->state != 'Z')
-        fail(error, "process %d (%s) is exiting, and its stacks are gone", pid, stat->name);
+        fail(error, ERROR_ENDED, "process %d (%s) is exiting, and its stacks are gone", pid,
+             stat->name);
     else
-        fail(error,
+        fail(error, ERROR_ENDED,
              "process %d (%s) is a zombie: it has exited, its stacks are gone, and its parent, "
              "process %d, has not yet collected its status",
              pid, stat->name, stat->parent);

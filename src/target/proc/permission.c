@@ -93,7 +93,8 @@ void explain_permission_facts(const struct permission_facts *facts, struct error
         explain_with_capability(facts, &text);
     else
         explain_without_capability(facts, &text);
-    fail(error, "no permission to read process %d: %s", facts->pid, text_string(&text));
+    fail(error, ERROR_PERMISSION, "no permission to read process %d: %s", facts->pid,
+         text_string(&text));
 }
 
 bool explain_no_permission(int directory, pid_t pid, struct error *error)

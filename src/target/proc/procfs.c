@@ -272,6 +272,7 @@ bool procfs_is_usable(struct error *error)
     if (procfs_read_status(AT_FDCWD, "/proc/self/status", &self) && !self.nested &&
         self.process == getpid())
         return true;
-    return fail(error, "/proc is missing or belongs to another PID namespace: mount this one's "
-                       "(mount -t proc proc /proc), or give nsenter both --pid and --mount");
+    return fail(error, ERROR_UNSUPPORTED,
+                "/proc is missing or belongs to another PID namespace: mount this one's "
+                "(mount -t proc proc /proc), or give nsenter both --pid and --mount");
 }
