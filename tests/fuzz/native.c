@@ -1,8 +1,8 @@
 /* ELF images, CFI rules, machine code and mangled names. */
 #include "fuzz.h"
 
-#include "../unit/image_target.h"
-#include "../unit/made_library.h"
+#include "../unit/native/image_target.h"
+#include "../unit/native/made_library.h"
 #include "base/cleanup.h"
 #include "native/module.h"
 #include "native/symbols/demangle.h"

@@ -1,4 +1,4 @@
-#include "unit.h"
+#include "../unit.h"
 
 #include "arch/disassembler.h"
 #include "base/alloc.h"

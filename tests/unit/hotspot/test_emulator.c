@@ -1,4 +1,4 @@
-#include "unit.h"
+#include "../unit.h"
 
 #include "arch/aarch64/registers.h"
 #include "arch/x86_64/registers.h"

@@ -1,5 +1,5 @@
 /* The instruction decoders and the tracer, against encodings and against the C library's CFI. */
-#include "unit.h"
+#include "../unit.h"
 
 #include <unistd.h>
 

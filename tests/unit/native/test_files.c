@@ -1,5 +1,5 @@
 /* Modules, ELF files, symbols and names, with damaged and hostile ones. */
-#include "unit.h"
+#include "../unit.h"
 
 #include <lzma.h>
 #include <unistd.h>

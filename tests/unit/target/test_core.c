@@ -1,5 +1,5 @@
 /* Cores built byte by byte: the shapes that this machine's kernel cannot be made to write. */
-#include "unit.h"
+#include "../unit.h"
 
 #include <elf.h>
 #include <stdio.h>

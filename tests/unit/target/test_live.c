@@ -1,5 +1,5 @@
 /* Captures of small forked processes, where thousands of rounds cost little. */
-#include "unit.h"
+#include "../unit.h"
 
 #include <pthread.h>
 #include <sched.h>

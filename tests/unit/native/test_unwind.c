@@ -1,5 +1,5 @@
 /* Single native steps in made-up libraries, for both CPUs. */
-#include "unit.h"
+#include "../unit.h"
 
 #include "arch/aarch64/registers.h"
 #include "arch/x86_64/registers.h"
