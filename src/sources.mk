@@ -36,6 +36,8 @@ libjpns_a_SOURCES = \
 	src/base/codec/decompressor.h \
 	src/base/codec/inflate.c \
 	src/base/codec/inflate.h \
+	src/base/codec/json.c \
+	src/base/codec/json.h \
 	src/base/codec/zip.c \
 	src/base/codec/zip.h \
 	src/base/error.c \
@@ -233,6 +235,9 @@ libjpns_a_SOURCES = \
 	src/model/location.h \
 	src/model/profile.c \
 	src/model/profile.h \
+	src/model/target_info.h \
+	src/model/thread.c \
+	src/model/thread.h \
 	src/model/thread_status.h \
 	src/native/code.c \
 	src/native/code.h \

@@ -212,7 +212,7 @@ static bool is_worth_capturing(struct dump *dump, struct dump_thread *thread)
         return true;
     thread_describe(dump->inspection, &thread->thread, NULL, &dump->arena);
     thread->selected = thread_matches(&thread->thread, options->selectors, options->selector_count);
-    return thread->selected || thread->thread.vm_state == thread_state_name(THREAD_BLOCKED) ||
+    return thread->selected || thread->thread.vm_state == THREAD_BLOCKED ||
            thread_carries_match(dump->inspection, &thread->thread, options->selectors,
                                 options->selector_count);
 }

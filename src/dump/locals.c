@@ -3,6 +3,7 @@
 #include "hotspot/values/frame_values.h"
 #include "hotspot/values/value_text.h"
 #include "hotspot/values/variables.h"
+#include "stack/symboliser.h"
 
 struct reader {
     struct dump *dump;
@@ -39,7 +40,8 @@ static bool exists_at(const struct variable *variable, const struct location *lo
 static struct local_list read_location(struct reader *reader, const struct location *location,
                                        uint32_t depth)
 {
-    const struct variable_list *variables = variables_of(reader->dump, location->method);
+    const struct variable_list *variables =
+        variables_of(reader->dump, method_of(reader->dump->inspection, location));
     reader->found.count = 0;
     for (size_t i = 0; i < variables->count; i++) {
         const struct variable *variable = &variables->items[i];
@@ -67,7 +69,7 @@ void locals_read(struct dump *dump, struct dump_thread *thread, const struct sna
     thread->locals = arena_alloc(&dump->arena, thread->frame_count * sizeof(struct local_list *));
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct site *site = thread->sites[i];
-        if (!site->locations[0].method)
+        if (!is_java(&site->locations[0]))
             continue;
         reader.view.index = i;
         thread->locals[i] = arena_alloc(&dump->arena, site->count * sizeof(struct local_list));

@@ -10,7 +10,7 @@ bool next_java_location(const struct dump_thread *thread, struct java_cursor *cu
     cursor->depth += cursor->location != NULL;
     for (; cursor->frame < thread->frame_count; cursor->frame++, cursor->depth = 0) {
         const struct site *site = thread->sites[cursor->frame];
-        if (cursor->depth < site->count && site->locations[cursor->depth].method) {
+        if (cursor->depth < site->count && is_java(site->locations)) {
             cursor->location = &site->locations[cursor->depth];
             return true;
         }
@@ -61,7 +61,7 @@ static bool holds_last_monitor(struct vm *vm, const struct dump_thread *thread,
                                const struct frame_monitor *monitor)
 {
     const struct wait *wait = thread->locks.wait;
-    if (monitor->eliminated || thread->thread.vm_state == thread_state_name(THREAD_IN_NATIVE) ||
+    if (monitor->eliminated || thread->thread.vm_state == THREAD_IN_NATIVE ||
         (wait && (wait->kind != WAIT_MONITOR || wait->reentering)))
         return true;
     if (monitor->owner.state != VALUE_KNOWN || !monitor->owner.object.klass)

@@ -32,7 +32,7 @@ static void add_native_frames(struct vm *vm, const struct dump_thread *thread, s
         add_reason(reasons, "runs a class initialiser");
     if (under_native)
         add_reason(reasons, "has a native frame on its stack");
-    else if (thread->thread.vm_state == thread_state_name(THREAD_IN_NATIVE))
+    else if (thread->thread.vm_state == THREAD_IN_NATIVE)
         add_reason(reasons, "is in native code");
 }
 
@@ -60,7 +60,7 @@ static const char *why_it_blocks_its_carrier(const struct dump_thread *thread)
     if (wait && wait->kind == WAIT_CLASS)
         return "waits for a class to be initialised";
     /* JDKs that can unmount here pass through the same state first, for a moment. */
-    if (thread->thread.vm_state != thread_state_name(THREAD_BLOCKED))
+    if (thread->thread.vm_state != THREAD_BLOCKED)
         return NULL;
     if (thread->thread.status & STATUS_BLOCKED)
         return "waits for a monitor";

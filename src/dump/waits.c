@@ -193,10 +193,10 @@ static bool read_mounted(struct vm *vm, const struct dump_thread *thread,
     if (is_call(top.location, "jdk.internal.misc.Unsafe", "park") ||
         is_call(top.location, "sun.misc.Unsafe", "park"))
         return read_blocker(vm, thread, wait);
-    struct klass *klass = thread->thread.vm_state == thread_state_name(THREAD_BLOCKED) &&
-                                  !(thread->thread.status & STATUS_TIMED)
-                              ? class_awaited_without_lock(vm, snapshot, self)
-                              : NULL;
+    struct klass *klass =
+        thread->thread.vm_state == THREAD_BLOCKED && !(thread->thread.status & STATUS_TIMED)
+            ? class_awaited_without_lock(vm, snapshot, self)
+            : NULL;
     if (klass)
         wait_for_class(vm, wait, klass);
     return klass != NULL;

@@ -27,8 +27,7 @@ struct location {
     int line; /* 0 if unknown */
 
     /* Java frames */
-    const struct method *method;
-    const char *class_name; /* dotted */
+    const char *class_name; /* dotted; NULL for any other frame */
     const char *method_name;
     const char *signature;
     const char *module;
@@ -53,6 +52,11 @@ struct location {
     uint64_t symbol_offset;
     bool in_vm; /* the library is libjvm */
 };
+
+static inline bool is_java(const struct location *location)
+{
+    return location->kind == LOCATION_INTERPRETED || location->kind == LOCATION_COMPILED;
+}
 
 /* One physical frame's locations. Equal frames share one site, so sites compare by address. */
 struct site {

@@ -163,7 +163,7 @@ bool session_java_frame(const struct session *session, size_t *number, struct er
         return false;
     for (*number = session->selected; *number < session->frames.count; ++*number) {
         const struct location *location = session_location(session, *number);
-        if (location->method && !location->native_method)
+        if (is_java(location) && !location->native_method)
             return true;
     }
     return fail(error, ERROR_NOT_FOUND,
@@ -183,7 +183,7 @@ bool session_locals_frame(const struct session *session, size_t *number, struct 
 {
     for (*number = session->selected; *number < session->frames.count; ++*number) {
         const struct location *location = session_location(session, *number);
-        if (location->method &&
+        if (is_java(location) &&
             (*number == session->selected ||
              (!location->native_method && session_locals(session, *number)->count)))
             return true;

@@ -7,6 +7,7 @@
 #include "base/codec/zip.h"
 #include "hotspot/heap/class_path.h"
 #include "hotspot/meta/method.h"
+#include "stack/symboliser.h"
 
 enum {
     SOURCE_LIMIT = 16 << 20,
@@ -87,7 +88,7 @@ static bool try_project(struct search *search, enum side side, const char *folde
 /* The user may name any folder above the file, so ever shorter ends of its name are tried. */
 static bool try_place(struct search *search, const char *place)
 {
-    if (search->location->method &&
+    if (is_java(search->location) &&
         (try_archive(search, OUR_FILES, place) || try_project(search, OUR_FILES, place) ||
          try_file(search, OUR_FILES, place, name_in_module(search))))
         return true;
@@ -141,7 +142,8 @@ static bool try_class_path_entry(struct search *search, const char *entry)
 static bool try_class_path(struct search *search)
 {
     path_list entries = {0};
-    klass_class_path(search->inspection->vm, search->location->method->holder, &search->arena,
+    klass_class_path(search->inspection->vm,
+                     method_of(search->inspection, search->location)->holder, &search->arena,
                      &entries);
     bool found = false;
     for (size_t i = 0; i < entries.count && !found; i++)
@@ -168,7 +170,7 @@ static bool try_everywhere(struct search *search, const char *const *places, siz
     for (size_t i = 0; i < place_count; i++)
         if (try_place(search, places[i]))
             return true;
-    if (search->location->method)
+    if (is_java(search->location))
         return try_jdk(search) || try_class_path(search) || try_place(search, ".");
     return (search->name[0] == '/' && (try_file(search, TARGET_FILES, "", search->name + 1) ||
                                        try_file(search, OUR_FILES, "", search->name + 1))) ||
@@ -181,7 +183,7 @@ bool source_find(struct inspection *inspection, const struct location *location,
     if (!location->file)
         return false;
     struct search search = {inspection, location, location->file, source, {0}};
-    if (location->method)
+    if (is_java(location))
         search.name = java_file_name(location, &search.arena);
     source->origin.length = 0;
     bool found = try_everywhere(&search, places, place_count);

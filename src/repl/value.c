@@ -7,6 +7,7 @@
 #include "hotspot/values/value_text.h"
 #include "repl/address.h"
 #include "repl/class_names.h"
+#include "stack/symboliser.h"
 
 enum {
     HIERARCHY_LIMIT = 256
@@ -161,7 +162,8 @@ static struct scope_of_names current_scope(const struct session *session)
     struct error no_java_frame;
     if (session_locals_frame(session, &scope.frame, &no_java_frame)) {
         scope.locals = session_locals(session, scope.frame);
-        scope.klass = session_location(session, scope.frame)->method->holder;
+        scope.klass =
+            method_of(session->inspection, session_location(session, scope.frame))->holder;
     }
     return scope;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "model/target_info.h"
 #include "native/modules.h"
 
 struct inspection {
@@ -22,6 +23,12 @@ struct inspection *inspection_open(struct target *target, const struct native_op
                                    struct error *error);
 /* Accepts NULL. */
 void inspection_close(struct inspection *inspection);
+
+static inline struct target_info inspection_info(const struct inspection *inspection)
+{
+    return (struct target_info){inspection->target->live, inspection->target->pid,
+                                inspection->java_version};
+}
 
 /*
  * Call between capturing a batch of snapshots and walking them. Memory is read afresh, and each

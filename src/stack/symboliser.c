@@ -27,6 +27,8 @@ struct symboliser {
     struct map sites;
     struct arena arena;
     VEC(struct location) scratch;
+    struct map methods; /* by the address of a location */
+    const struct method *scratch_methods[INLINE_DEPTH_LIMIT];
 };
 
 struct symboliser *symboliser_new(void)
@@ -37,6 +39,7 @@ struct symboliser *symboliser_new(void)
 void symboliser_free(struct symboliser *symboliser)
 {
     map_free(&symboliser->sites);
+    map_free(&symboliser->methods);
     arena_free(&symboliser->arena);
     VEC_FREE(&symboliser->scratch);
     free(symboliser);
@@ -53,11 +56,12 @@ static struct location *add_location(struct inspection *inspection, const struct
     return location;
 }
 
-static void describe_method(struct vm *vm, const struct method *method, int bci,
+static void describe_method(struct inspection *inspection, const struct method *method, int bci,
                             struct location *location)
 {
+    struct vm *vm = inspection->vm;
     klass_read_module(vm, method->holder);
-    location->method = method;
+    inspection->symboliser->scratch_methods[inspection->symboliser->scratch.count - 1] = method;
     location->class_name = method->holder->name;
     location->method_name = method->name;
     location->signature = method->signature;
@@ -127,11 +131,11 @@ static void expand_compiled(struct inspection *inspection, const struct frame *f
         struct location *location = add_location(inspection, frame, LOCATION_COMPILED);
         if (count) {
             int bci = scopes[i].scope.bci;
-            describe_method(inspection->vm, scopes[i].method, bci < 0 ? 0 : bci, location);
+            describe_method(inspection, scopes[i].method, bci < 0 ? 0 : bci, location);
             location->approximate |= !exact;
         } else {
             /* The method is certain. A frame that is not whole has nothing inlined into it. */
-            describe_method(inspection->vm, blob->method, UNKNOWN_BCI, location);
+            describe_method(inspection, blob->method, UNKNOWN_BCI, location);
             location->approximate |=
                 blob->kind == BLOB_NMETHOD && !(frame->flags & FRAME_UNFINISHED);
         }
@@ -180,7 +184,7 @@ static void expand(struct inspection *inspection, const struct frame *frame)
         break;
     case FRAME_INTERPRETED:
         location = add_location(inspection, frame, LOCATION_INTERPRETED);
-        describe_method(inspection->vm, frame->method, frame->bci, location);
+        describe_method(inspection, frame->method, frame->bci, location);
         break;
     case FRAME_COMPILED:
         expand_compiled(inspection, frame);
@@ -203,7 +207,15 @@ static const struct site *create_site(struct inspection *inspection, const struc
     site->number = (uint32_t)symboliser->sites.count;
     site->count = (uint32_t)symboliser->scratch.count;
     memcpy(site->locations, symboliser->scratch.items, size);
+    for (size_t i = 0; i < site->count && is_java(site->locations); i++)
+        map_put(&symboliser->methods, (uintptr_t)&site->locations[i],
+                (void *)symboliser->scratch_methods[i]);
     return site;
+}
+
+const struct method *method_of(const struct inspection *inspection, const struct location *location)
+{
+    return map_get(&inspection->symboliser->methods, (uintptr_t)location);
 }
 
 size_t symboliser_site_count(const struct symboliser *symboliser)

@@ -11,3 +11,7 @@ size_t symboliser_site_count(const struct symboliser *symboliser);
 
 /* Never fails: a frame that nothing is known about gets a bare pc. Lasts as the inspection does. */
 const struct site *symbolise(struct inspection *inspection, const struct frame *frame);
+
+/* The way back to the JVM, from a location that symbolise gave. NULL unless it is Java's. */
+const struct method *method_of(const struct inspection *inspection,
+                               const struct location *location);

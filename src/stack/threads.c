@@ -121,10 +121,8 @@ static void take_watched(struct vm *vm, struct thread *thread, struct object obj
 static void describe_java_thread(struct vm *vm, struct thread *thread,
                                  const struct snapshot *snapshot, struct arena *arena)
 {
-    uint64_t state = 0;
     struct object object;
-    if (java_thread_field(vm, thread->java_thread, snapshot, vm->layout.thread_state, &state))
-        thread->vm_state = thread_state_name(state);
+    thread->vm_state = java_thread_state(vm, thread->java_thread, snapshot);
     if (!java_thread_object(vm, thread->java_thread, snapshot, &object))
         return;
     thread->name = thread_object_name(vm, object, arena);
@@ -132,10 +130,10 @@ static void describe_java_thread(struct vm *vm, struct thread *thread,
         thread_object_status(vm, object, &thread->status, &thread->daemon)) {
         if (snapshot)
             take_watched(vm, thread, object, snapshot);
-        if (state == THREAD_IN_JAVA || state == THREAD_IN_NATIVE)
+        if (thread->vm_state == THREAD_IN_JAVA || thread->vm_state == THREAD_IN_NATIVE)
             thread->status = IS_RUNNABLE;
         thread->object = object.address;
-        thread->state = thread_status_name(thread->status);
+        thread->state = java_state_of(thread->status);
     }
 }
 
@@ -168,7 +166,9 @@ static void name_other_thread(struct inspection *inspection, struct thread *thre
 void thread_describe(struct inspection *inspection, struct thread *thread,
                      const struct snapshot *snapshot, struct arena *arena)
 {
-    thread->name = thread->state = thread->vm_state = NULL;
+    thread->name = NULL;
+    thread->state = STATE_UNKNOWN;
+    thread->vm_state = THREAD_STATE_UNKNOWN;
     thread->object = 0;
     thread->blocker_known = false;
     if (thread->java_thread)

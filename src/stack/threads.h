@@ -1,28 +1,8 @@
 /* The kernel's threads joined with the JVM's. */
 #pragma once
 
+#include "model/thread.h"
 #include "stack/inspection.h"
-
-struct thread {
-    pid_t tid;            /* as jpns sees it; 0 for an unmounted virtual thread */
-    pid_t nid;            /* as the JVM sees it */
-    uint64_t java_thread; /* the address of its JavaThread, or 0 */
-    uint64_t stack_low, stack_high;
-    uint64_t object_field; /* as struct java_thread has it */
-
-    /* From thread_describe. Strings are NULL when unknown. */
-    const char *name;
-    uint64_t object; /* the java.lang.Thread, or 0 if the rest is unknown */
-    int64_t java_id;
-    int64_t carried_id; /* the java_id of the virtual thread mounted on it: 0 none, -1 unknown */
-    bool daemon;
-    bool is_virtual;
-    uint32_t status;      /* threadStatus */
-    const char *state;    /* Thread.State */
-    const char *vm_state; /* _thread_in_native and so on */
-    bool blocker_known;
-    uint64_t blocker; /* parkBlocker at the instant of the snapshot, or 0 for null */
-};
 
 typedef VEC(struct thread) thread_list;
 

@@ -37,7 +37,7 @@ bool thread_describe_virtual(struct inspection *inspection, struct object object
         return false;
     thread->object = object.address;
     thread->name = thread_object_name(vm, object, arena);
-    thread->state = thread_status_name(thread->status);
+    thread->state = java_state_of(thread->status);
     return true;
 }
 

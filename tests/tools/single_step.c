@@ -119,7 +119,7 @@ static bool print_profile(const struct stepper *stepper)
         VEC_PUSH(&first_frames, frames);
         for (size_t i = 0; i < (*site)->count; i++) {
             text_add(&out.text, frames++ ? ",\n{" : "{");
-            json_add_location(&out.text, &(*site)->locations[i]);
+            json_add_location(&(struct json){.text = &out.text}, &(*site)->locations[i]);
             text_add_char(&out.text, '}');
         }
     }
@@ -128,9 +128,10 @@ static bool print_profile(const struct stepper *stepper)
         const uint64_t *stack = stepper->distinct.items[i];
         const char *separator = "";
         text_printf(&out.text, "%s{\"count\":%zu", i ? ",\n" : "", stepper->counts.items[i]);
-        json_add_boolean(&out.text, "complete", stack[0] == WALK_COMPLETE);
-        json_add_string(&out.text, "incomplete_reason", walk_end_reason((enum walk_end)stack[0]));
-        json_add_address(&out.text, "pc", stack[1]);
+        struct json json = {.text = &out.text, .needs_comma = true};
+        json_boolean(&json, "complete", stack[0] == WALK_COMPLETE);
+        json_string(&json, "incomplete_reason", walk_end_reason((enum walk_end)stack[0]));
+        json_address(&json, "pc", stack[1]);
         text_add(&out.text, ",\"frames\":[");
         for (size_t j = 2; j < intern_size(stack) / sizeof *stack; j++)
             for (size_t k = 0; k < stepper->sites.items[stack[j]]->count; k++, separator = ",")

@@ -18,8 +18,7 @@ enum {
 
 static bool is_resting(const struct thread *thread)
 {
-    return thread->vm_state == thread_state_name(THREAD_BLOCKED) ||
-           thread->vm_state == thread_state_name(THREAD_IN_NATIVE);
+    return thread->vm_state == THREAD_BLOCKED || thread->vm_state == THREAD_IN_NATIVE;
 }
 
 /* The VM thread counts resting threads in at once, so a few of them tell of a safepoint. */
@@ -46,9 +45,8 @@ static bool is_awaited(struct vm *vm, uint64_t java_thread)
 
 static bool is_late(struct vm *vm, uint64_t java_thread, enum stall_kind kind)
 {
-    uint64_t state;
-    if (!java_thread_field(vm, java_thread, NULL, vm->layout.thread_state, &state) ||
-        !is_awaited(vm, java_thread))
+    enum vm_state state = java_thread_state(vm, java_thread, NULL);
+    if (!is_awaited(vm, java_thread))
         return false;
     if (kind == STALL_HANDSHAKE)
         return state == THREAD_IN_JAVA && thread_poll_is_armed(vm, java_thread);
@@ -59,8 +57,8 @@ static void find_late_threads(const struct dump *dump, struct stall *stall)
 {
     for (size_t i = 0; i < dump->threads.count; i++) {
         const struct dump_thread *thread = &dump->threads.items[i];
-        bool is_suspect = stall->kind != STALL_HANDSHAKE ||
-                          thread->thread.vm_state == thread_state_name(THREAD_IN_JAVA);
+        bool is_suspect =
+            stall->kind != STALL_HANDSHAKE || thread->thread.vm_state == THREAD_IN_JAVA;
         if (thread->thread.java_thread && !is_carrier(thread) && is_suspect &&
             is_late(dump->inspection->vm, thread->thread.java_thread, stall->kind))
             VEC_PUSH(&stall->late, i);

@@ -97,7 +97,7 @@ static void add_name(struct text *line, const struct thread *thread)
 
 static const char *whereabouts(const struct dump_thread *thread, const struct java_cursor *top)
 {
-    if (thread->thread.vm_state != thread_state_name(THREAD_IN_JAVA))
+    if (thread->thread.vm_state != THREAD_IN_JAVA)
         return ": it is in the VM's own code";
     if (!top->location)
         return "";

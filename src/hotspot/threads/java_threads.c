@@ -120,6 +120,16 @@ bool java_thread_field(struct vm *vm, uint64_t java_thread, const struct snapsho
     return java_thread && !peek.failed;
 }
 
+enum vm_state java_thread_state(struct vm *vm, uint64_t java_thread,
+                                const struct snapshot *snapshot)
+{
+    uint64_t state;
+    if (!java_thread_field(vm, java_thread, snapshot, vm->layout.thread_state, &state) ||
+        state == 1 || state >= THREAD_STATE_COUNT)
+        return THREAD_STATE_UNKNOWN;
+    return state ? (enum vm_state)state : THREAD_UNINITIALISED;
+}
+
 const struct field *thread_class_field(struct vm *vm, const char *name)
 {
     if (!vm->thread_class)
@@ -192,32 +202,4 @@ struct thread_slots thread_object_slots(struct vm *vm, struct object thread)
     const struct field *blocker = thread_class_field(vm, "parkBlocker");
     return (struct thread_slots){status ? holder.address + status->offset : 0,
                                  blocker ? thread.address + blocker->offset : 0};
-}
-
-const char *thread_state_name(uint64_t state)
-{
-    static const char *const names[] = {
-        "_thread_uninitialized", NULL,
-        "_thread_new",           "_thread_new_trans",
-        "_thread_in_native",     "_thread_in_native_trans",
-        "_thread_in_vm",         "_thread_in_vm_trans",
-        "_thread_in_Java",       "_thread_in_Java_trans",
-        "_thread_blocked",       "_thread_blocked_trans",
-    };
-    return state < COUNT_OF(names) ? names[state] : NULL;
-}
-
-const char *thread_status_name(uint32_t status)
-{
-    /* In the order that Thread.getState tests them. */
-    static const struct {
-        uint32_t bit;
-        const char *name;
-    } states[] = {{STATUS_RUNNABLE, "RUNNABLE"},     {STATUS_BLOCKED, "BLOCKED"},
-                  {STATUS_UNTIMED, "WAITING"},       {STATUS_TIMED, "TIMED_WAITING"},
-                  {STATUS_TERMINATED, "TERMINATED"}, {STATUS_ALIVE, "RUNNABLE"}};
-    for (size_t i = 0; i < COUNT_OF(states); i++)
-        if (status & states[i].bit)
-            return states[i].name;
-    return "NEW";
 }

@@ -2,18 +2,11 @@
 #pragma once
 
 #include "hotspot/heap/heap.h"
-#include "model/thread_status.h"
+#include "model/thread.h"
 
 enum {
     THREAD_LIMIT = 1000 * 1000,
     THREAD_NAME_LIMIT = 4096, /* characters; a longer name ends in an ellipsis */
-};
-
-enum thread_state {
-    THREAD_IN_NATIVE = 4,
-    THREAD_IN_VM = 6,
-    THREAD_IN_JAVA = 8,
-    THREAD_BLOCKED = 10,
 };
 
 struct java_thread {
@@ -31,6 +24,9 @@ bool java_threads_list(struct vm *vm, java_thread_list *threads);
 /* A field of a JavaThread: from the snapshot's record if it has one, or else from the target. */
 bool java_thread_field(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,
                        struct vm_field field, uint64_t *value);
+
+enum vm_state java_thread_state(struct vm *vm, uint64_t java_thread,
+                                const struct snapshot *snapshot);
 
 /* Its java.lang.Thread: the carrier's, if a virtual thread is mounted. */
 bool java_thread_object(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,
@@ -50,8 +46,3 @@ struct thread_slots {
 };
 
 struct thread_slots thread_object_slots(struct vm *vm, struct object thread);
-
-/* "_thread_in_native" and so on; NULL for a value that is no state. */
-const char *thread_state_name(uint64_t state);
-/* The Thread.State for a threadStatus. */
-const char *thread_status_name(uint32_t status);

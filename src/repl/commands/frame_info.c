@@ -6,6 +6,7 @@
 #include "hotspot/code/blob.h"
 #include "hotspot/vm_cpu.h"
 #include "repl/address.h"
+#include "stack/symboliser.h"
 
 enum {
     SLOTS_SHOWN = 64
@@ -49,9 +50,9 @@ static void say_register(struct session *session, const char *name, uint64_t val
 static void say_code(struct session *session, const struct frame *frame,
                      const struct location *location)
 {
-    if (location->method)
-        say(session, "Method   0x%016" PRIx64, location->method->address);
-    if (location->method && location->bci != UNKNOWN_BCI && !location->native_method)
+    if (is_java(location))
+        say(session, "Method   0x%016" PRIx64, method_of(session->inspection, location)->address);
+    if (is_java(location) && location->bci != UNKNOWN_BCI && !location->native_method)
         say(session, "bci      %d", location->bci);
     if (location->library)
         say(session, "library  %s", location->library);

@@ -34,7 +34,7 @@ static void say_frames(struct session *session, const struct dump_thread *thread
         const struct location *location = location_of(thread, frame);
         if (frame.depth == 0 && thread->frames[frame.physical].flags & FRAME_AFTER_GAP)
             say(session, "!  frames are missing here");
-        if (!location->method && !(parts & SHOW_NATIVE))
+        if (!is_java(location) && !(parts & SHOW_NATIVE))
             continue;
         add_frame_line(session, location, i, parts);
         text_add_location_locks(text, thread, frame.physical, frame.depth, session->color);

@@ -9,6 +9,7 @@
 #include "hotspot/values/constant_pool.h"
 #include "repl/address.h"
 #include "repl/source_search.h"
+#include "stack/symboliser.h"
 
 #define MARK "=>"
 
@@ -126,7 +127,7 @@ static bool say_bytecodes(struct session *session, const struct location *locati
                           const uint8_t *code, struct error *error)
 {
     struct vm *vm = session->inspection->vm;
-    const struct method *method = location->method;
+    const struct method *method = method_of(session->inspection, location);
     AUTO_TEXT struct text text = {0};
     struct bytecode bytecode;
     int previous_line = 0;
@@ -157,7 +158,7 @@ bool run_bytecode(struct session *session, const struct command_line *line, stru
         return false;
     struct vm *vm = session->inspection->vm;
     const struct location *location = session_location(session, number);
-    const struct method *method = location->method;
+    const struct method *method = method_of(session->inspection, location);
     uint8_t *code = arena_alloc(&session->scratch, method->code_size);
     if (method_at(vm, method->address) != method || !method_copy_bytecodes(vm, method, code))
         return fail(error, ERROR_NOT_FOUND,

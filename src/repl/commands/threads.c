@@ -33,7 +33,7 @@ static void add_activity(struct text *text, const struct dump_thread *thread)
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct site *site = thread->sites[i];
         const struct location *physical = &site->locations[site->count - 1];
-        if (physical->method) {
+        if (is_java(physical)) {
             text_printf(text, "%s.%s", site->locations->class_name, site->locations->method_name);
             return;
         }
@@ -54,8 +54,8 @@ static void say_thread_row(struct session *session, const struct dump_thread *th
     AUTO_TEXT struct text activity = {0};
     add_activity(&activity, thread);
     say(session, "%c %7s %6s  %-13s  %-*s  %s%s", thread == session->thread ? '*' : ' ', tid, id,
-        own->state ? own->state : "-", width, name_of(thread), text_string(&activity),
-        own->is_virtual ? "  [virtual]" : "");
+        own->state ? java_state_name(own->state) : "-", width, name_of(thread),
+        text_string(&activity), own->is_virtual ? "  [virtual]" : "");
 }
 
 static bool is_listed(const struct dump_thread *thread, const char *pattern)

@@ -58,7 +58,7 @@ static void add_synchronizers(struct text *text, const struct dump_thread *threa
     text_add(text, count ? "\n" : "");
 }
 
-static bool is_java(const struct dump_thread *thread)
+static bool is_java_thread(const struct dump_thread *thread)
 {
     return thread->thread.java_thread || thread->thread.is_virtual;
 }
@@ -67,14 +67,14 @@ static void write_threads(struct report *report)
 {
     struct text *text = &report->writer->text;
     VEC_EACH(&report->dump->threads, thread)
-        if (thread->selected && is_java(thread) && !report->writer->failure) {
+        if (thread->selected && is_java_thread(thread) && !report->writer->failure) {
             jstack_add_header(text, report->dump, thread);
             write_jstack_frames(report->writer, &report->cache, thread);
             text_add_char(text, '\n');
             add_synchronizers(text, thread);
         }
     VEC_EACH(&report->dump->threads, thread)
-        if (thread->selected && !is_java(thread) &&
+        if (thread->selected && !is_java_thread(thread) &&
             (!report->vm || report->dump->options.selector_count ||
              vm_thread_find(report->vm, thread->thread.nid, thread->snapshot))) {
             jstack_add_header(text, report->dump, thread);
@@ -156,7 +156,7 @@ static void add_other_findings(struct text *text, const struct dump *dump)
 void write_dump_jstack(struct writer *writer, const struct dump *dump)
 {
     struct vm *vm = dump->inspection->vm;
-    struct report report = {writer, dump, vm, jstack_site_cache(vm)};
+    struct report report = {writer, dump, vm, jstack_site_cache(dump->inspection)};
     add_title(&writer->text, vm);
     write_threads(&report);
     write_deadlocks(&report);

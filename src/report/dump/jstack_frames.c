@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "dump/lock_words.h"
 #include "hotspot/meta/method.h"
+#include "stack/symboliser.h"
 #include "vmstructs/lock_facts.h"
 
 enum {
@@ -48,10 +49,11 @@ static void add_class(struct text *text, struct vm *vm, const struct klass *klas
     }
 }
 
-static void add_location(struct text *text, struct vm *vm, const struct location *location)
+static void add_location(struct text *text, const struct inspection *inspection,
+                         const struct location *location)
 {
     text_add(text, "\tat ");
-    add_class(text, vm, location->method->holder);
+    add_class(text, inspection->vm, method_of(inspection, location)->holder);
     text_add_char(text, '.');
     text_add_printable(text, location->method_name);
     text_add_char(text, '(');
@@ -73,15 +75,15 @@ static void add_location(struct text *text, struct vm *vm, const struct location
     text_add(text, ")\n");
 }
 
-static void render_site(struct text *text, const struct site *site, const void *vm)
+static void render_site(struct text *text, const struct site *site, const void *inspection)
 {
     for (size_t i = 0; i < site->count; i++)
-        add_location(text, (struct vm *)vm, &site->locations[i]);
+        add_location(text, inspection, &site->locations[i]);
 }
 
-struct site_cache jstack_site_cache(struct vm *vm)
+struct site_cache jstack_site_cache(const struct inspection *inspection)
 {
-    return (struct site_cache){.render = render_site, .context = vm};
+    return (struct site_cache){.render = render_site, .context = inspection};
 }
 
 void jstack_add_lock(struct text *text, const char *words, const struct lock_object *object)
@@ -128,14 +130,14 @@ static void add_top_lines(struct text *text, const struct thread_locks *locks)
             jstack_add_lock(text, "locked ", &lock->object);
 }
 
-static void add_own_site(struct text *text, struct vm *vm, const struct dump_thread *thread,
-                         size_t frame, bool is_top)
+static void add_own_site(struct text *text, const struct inspection *inspection,
+                         const struct dump_thread *thread, size_t frame, bool is_top)
 {
     const struct site *site = thread->sites[frame];
     for (size_t depth = 0; depth < site->count; depth++) {
         size_t count;
         const struct frame_lock *locks = locks_at(&thread->locks, frame, depth, &count);
-        add_location(text, vm, &site->locations[depth]);
+        add_location(text, inspection, &site->locations[depth]);
         if (is_top && !depth)
             add_top_lines(text, &thread->locks);
         /* jstack calls a monitor locked even while Object.wait has released it. */
@@ -148,7 +150,7 @@ static void add_own_site(struct text *text, struct vm *vm, const struct dump_thr
 /* jstack leaves out the VM's own entry into a continuation. */
 static bool is_listed(const struct location *location)
 {
-    return location->method &&
+    return is_java(location) &&
            !(location->native_method && strcmp(location->method_name, "enterSpecial") == 0 &&
              strcmp(location->class_name, "jdk.internal.vm.Continuation") == 0);
 }
@@ -165,7 +167,7 @@ void write_jstack_frames(struct writer *writer, struct site_cache *cache,
         if (!is_listed(&thread->sites[i]->locations[0]))
             continue;
         if (frame_has_locks(&thread->locks, i, &next_lock) || is_top)
-            add_own_site(text, (struct vm *)cache->context, thread, i, is_top);
+            add_own_site(text, cache->context, thread, i, is_top);
         else
             text_add_cached_site(text, cache, thread->sites[i]);
         is_top = false;

@@ -6,7 +6,7 @@
 #include "report/dump/site_cache.h"
 
 /* Free it with site_cache_free. `vm` may be NULL. */
-struct site_cache jstack_site_cache(struct vm *vm);
+struct site_cache jstack_site_cache(const struct inspection *inspection);
 
 void write_jstack_frames(struct writer *writer, struct site_cache *cache,
                          const struct dump_thread *thread);

@@ -83,7 +83,7 @@ static const char *activity(const struct dump_thread *thread)
     if (wait && (wait->monitor || wait->kind == WAIT_CLASS))
         return "in Object.wait()";
     bool rests = thread->thread.status & STATUS_WAITING ||
-                 (thread->thread.vm_state == thread_state_name(THREAD_BLOCKED) &&
+                 (thread->thread.vm_state == THREAD_BLOCKED &&
                   next_java_location(thread, &(struct java_cursor){0}));
     return rests ? "waiting on condition" : "runnable";
 }
@@ -94,7 +94,7 @@ static void add_state(struct text *text, const struct thread *thread)
         text_printf(text, "   Carrying virtual thread #%ld\n", thread->carried_id);
     } else if (thread->state) {
         text_add(text, "   java.lang.Thread.State: ");
-        text_add(text, thread->state);
+        text_add(text, java_state_name(thread->state));
         if (thread->status & (STATUS_BLOCKED | STATUS_IN_WAIT))
             text_add(text, " (on object monitor)");
         else if (thread->status & STATUS_SLEEPING)

@@ -8,9 +8,5 @@
 void text_add_locals(struct text *text, const struct dump_thread *thread, size_t frame,
                      size_t depth, bool color);
 
-/* The "locals" member of a frame object. */
-void json_add_locals(struct text *text, const struct dump_thread *thread, size_t frame,
-                     size_t depth);
-
 /* Bytes that are equal for two equal stacks only if their locals are too. */
 void key_add_locals(struct text *key, const struct dump_thread *thread);

@@ -1,22 +1,14 @@
 #include "report/dump/locks_json.h"
 
-#include "report/frame_json.h"
-
-static void add_object(struct text *text, const struct lock_object *object)
+static void add_object(struct json *json, const struct lock_object *object)
 {
     if (object->address)
-        json_add_address(text, "address", object->address);
-    json_add_string(text, "class", object->class_name);
-    json_add_string(text, "mirror_of", object->mirror_of);
+        json_address(json, "address", object->address);
+    json_string(json, "class", object->class_name);
+    json_string(json, "mirror_of", object->mirror_of);
 }
 
-static void add_mark(struct text *text, const char *key, bool is_set)
-{
-    if (is_set)
-        json_add_boolean(text, key, true);
-}
-
-void json_add_wait(struct text *text, const struct dump *dump, const struct dump_order *order,
+void json_add_wait(struct json *json, const struct dump *dump, const struct dump_order *order,
                    const struct dump_thread *thread)
 {
     static const char *const kinds[] = {
@@ -27,52 +19,57 @@ void json_add_wait(struct text *text, const struct dump *dump, const struct dump
     const struct wait *wait = thread->locks.wait;
     if (!wait)
         return;
-    text_add(text, ",\"waiting_for\":{\"kind\":\"");
-    text_add(text, kinds[wait->kind]);
-    text_add_char(text, '"');
-    add_object(text, &wait->object);
-    json_add_boolean(text, "timed", wait->timed);
-    add_mark(text, "reentering", wait->reentering);
+    json_begin_object(json, "waiting_for");
+    json_string(json, "kind", kinds[wait->kind]);
+    add_object(json, &wait->object);
+    json_boolean(json, "timed", wait->timed);
+    json_mark(json, "reentering", wait->reentering);
     if (wait->owner != NO_THREAD && dump->threads.items[wait->owner].selected)
-        json_add_number(text, "owner", (int64_t)order->positions[wait->owner]);
-    json_add_string(text, "owner_name", wait->owner_name);
+        json_number(json, "owner", (int64_t)order->positions[wait->owner]);
+    json_string(json, "owner_name", wait->owner_name);
     if (wait->owner_id)
-        json_add_number(text, "owner_java_id", wait->owner_id);
-    add_mark(text, "owner_ended", wait->owner_ended);
-    add_mark(text, "shared", wait->shared);
-    text_add_char(text, '}');
+        json_number(json, "owner_java_id", wait->owner_id);
+    json_mark(json, "owner_ended", wait->owner_ended);
+    json_mark(json, "shared", wait->shared);
+    json_end_object(json);
 }
 
 /* Leaves the lock's object open. */
-static void begin_lock(struct text *text, size_t *count, const char *kind,
+static void begin_lock(struct json *json, size_t *count, const char *kind,
                        const struct lock_object *object)
 {
-    text_add(text, (*count)++ ? "},{\"kind\":\"" : ",\"locks\":[{\"kind\":\"");
-    text_add(text, kind);
-    text_add_char(text, '"');
-    add_object(text, object);
+    if ((*count)++)
+        json_end_object(json);
+    else
+        json_begin_array(json, "locks");
+    json_begin_object(json, NULL);
+    json_string(json, "kind", kind);
+    add_object(json, object);
 }
 
-static bool begin_frame_lock(struct text *text, size_t *count, const struct frame_lock *lock)
+static bool begin_frame_lock(struct json *json, size_t *count, const struct frame_lock *lock)
 {
     if (lock->state == LOCK_RELEASED)
         return false;
-    begin_lock(text, count, "monitor", &lock->object);
-    add_mark(text, "eliminated", lock->state == LOCK_ELIMINATED);
+    begin_lock(json, count, "monitor", &lock->object);
+    json_mark(json, "eliminated", lock->state == LOCK_ELIMINATED);
     return true;
 }
 
-static void end_locks(struct text *text, size_t count)
+static void end_locks(struct json *json, size_t count)
 {
-    text_add(text, count ? "}]" : "");
+    if (count) {
+        json_end_object(json);
+        json_end_array(json);
+    }
 }
 
-void json_add_thread_locks(struct text *text, const struct dump_thread *thread, bool with_frames)
+void json_add_thread_locks(struct json *json, const struct dump_thread *thread, bool with_frames)
 {
     size_t count = 0;
     for (const struct other_lock *lock = thread->locks.others; lock; lock = lock->next) {
-        begin_lock(text, &count, lock->is_monitor ? "monitor" : "lock", &lock->object);
-        add_mark(text, "shared", lock->shared);
+        begin_lock(json, &count, lock->is_monitor ? "monitor" : "lock", &lock->object);
+        json_mark(json, "shared", lock->shared);
     }
     size_t frame = 0;
     size_t locations_above = 0;
@@ -80,19 +77,19 @@ void json_add_thread_locks(struct text *text, const struct dump_thread *thread, 
         const struct frame_lock *lock = &thread->locks.items[i];
         for (; frame < lock->frame; frame++)
             locations_above += thread->sites[frame]->count;
-        if (begin_frame_lock(text, &count, lock))
-            json_add_number(text, "frame", (int64_t)(locations_above + lock->depth));
+        if (begin_frame_lock(json, &count, lock))
+            json_number(json, "frame", (int64_t)(locations_above + lock->depth));
     }
-    end_locks(text, count);
+    end_locks(json, count);
 }
 
-void json_add_location_locks(struct text *text, const struct dump_thread *thread, size_t frame,
+void json_add_location_locks(struct json *json, const struct dump_thread *thread, size_t frame,
                              size_t depth)
 {
     size_t total;
     size_t count = 0;
     const struct frame_lock *locks = locks_at(&thread->locks, frame, depth, &total);
     for (size_t i = 0; i < total; i++)
-        begin_frame_lock(text, &count, &locks[i]);
-    end_locks(text, count);
+        begin_frame_lock(json, &count, &locks[i]);
+    end_locks(json, count);
 }

@@ -60,8 +60,8 @@ void text_add_thread_header(struct text *text, const struct dump_thread *thread,
     }
     add_word(text, identity->is_virtual ? "virtual" : NULL);
     add_word(text, identity->object && identity->daemon && !identity->is_virtual ? "daemon" : NULL);
-    add_word(text, identity->state);
-    add_word(text, identity->vm_state);
+    add_word(text, java_state_name(identity->state));
+    add_word(text, vm_state_name(identity->vm_state));
     if (thread->cpu_known) {
         uint64_t tenths = (thread->cpu_ns + NS_PER_MS / 20) / (NS_PER_MS / 10);
         text_add(text, " cpu=");

@@ -3,7 +3,6 @@
 #include "base/escape.h"
 #include "dump/mounted.h"
 #include "report/color.h"
-#include "report/frame_json.h"
 
 void text_add_mount(struct text *text, const struct dump *dump, const struct dump_thread *thread,
                     bool color)
@@ -23,13 +22,4 @@ void text_add_mount(struct text *text, const struct dump *dump, const struct dum
         color_end(text, color);
     }
     text_add_char(text, '\n');
-}
-
-void json_add_mount(struct text *text, const struct dump *dump, const struct dump_thread *thread)
-{
-    const struct dump_thread *partner = dump_partner(dump, thread);
-    if (partner && partner->thread.object)
-        json_add_number(text, thread->thread.is_virtual ? "carrier_id" : "carries_id",
-                        partner->thread.java_id);
-    json_add_string(text, "pinned", thread->pinned);
 }

@@ -7,6 +7,3 @@
 /* Whole lines, to stand under the thread's header. */
 void text_add_mount(struct text *text, const struct dump *dump, const struct dump_thread *thread,
                     bool color);
-
-/* Members of the thread's object. */
-void json_add_mount(struct text *text, const struct dump *dump, const struct dump_thread *thread);

@@ -8,8 +8,9 @@
 static void add_header(struct text *text, const struct profile_report *report)
 {
     const struct profile *profile = report->profile;
-    text_add(text, "{\"format\":1,\"target\":");
-    json_add_target(text, report->inspection);
+    struct target_info target = inspection_info(report->inspection);
+    text_add(text, "{\"format\":1,");
+    json_add_target(&(struct json){.text = text}, &target);
     text_printf(text, ",\"mode\":\"%s\",\"engine\":\"%s\",\"rate\":%.10g",
                 profile->wall ? "wall" : "cpu", profile->engine, profile->rate);
     text_printf(text, ",\"samples\":%" PRIu64 ",\"lost\":%" PRIu64, profile->samples,
@@ -51,7 +52,7 @@ void report_profile_json(struct writer *writer, const struct profile_report *rep
     VEC_EACH(&report->profile->frames, frame) {
         text_add(text, separator);
         text_add_char(text, '{');
-        json_add_location(text, *frame);
+        json_add_location(&(struct json){.text = text}, *frame);
         text_add_char(text, '}');
         writer_drain(writer);
         separator = ",\n";

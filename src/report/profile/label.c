@@ -17,11 +17,6 @@ const struct shade_style shade_styles[SHADE_COUNT] = {
     [SHADE_INCOMPLETE] = {"incomplete", "#a3a7ae"},
 };
 
-static bool is_java(const struct location *frame)
-{
-    return frame->kind == LOCATION_INTERPRETED || frame->kind == LOCATION_COMPILED;
-}
-
 enum shade frame_shade(const struct location *frame)
 {
     switch (frame->kind) {

@@ -1,0 +1,11 @@
+/* Which JVM a dump or a profile is of. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct target_info {
+    bool live; /* or else a core */
+    pid_t pid;
+    const char *java_version; /* NULL if unknown */
+};
