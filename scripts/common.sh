@@ -17,7 +17,7 @@ if grep -qsx ID=debian /etc/os-release; then
 fi
 LINT_PACKAGES=(clang-format clang-tidy flake8 mypy shellcheck)
 JDK_PACKAGE=default-jdk-headless
-JDK_RELEASES=(8 11 17 21 25)
+JDK_RELEASES=(8 11 17 21 25 26 27)
 CONDA_GO=go-nocgo=1.23 # later releases compile pprof on first use
 NPM_SPEEDSCOPE=speedscope@1 # for the schema of its format
 
@@ -60,6 +60,77 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y \
         --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null
+}
+
+debian_mirror() {
+    local mirror=${JPNS_DEBIAN_MIRROR:-}
+    if [[ -z $mirror ]]; then
+        # shellcheck disable=SC2016 # apt expands it
+        mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | sed -n 1p)
+    fi
+    [[ -n $mirror ]] || die "apt knows no Debian mirror: run apt-get update, or set JPNS_DEBIAN_MIRROR"
+    printf '%s\n' "$mirror"
+}
+
+# private_apt ARCHITECTURE SUITE TOOL ARGUMENT... uses the machine's mirror, but none of its state.
+private_apt() {
+    local state=$CACHE/apt/$1-$2
+    local options=(
+        -qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "APT::Sandbox::User=$(id -un)"
+        -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state/cache"
+        -o "Dir::Etc::sourcelist=$state/sources.list" -o "Dir::Etc::sourceparts=$state/none"
+    )
+    if [[ -z ${apt_updated[$state]:-} ]]; then
+        mkdir -p "$state"/{lists/partial,cache,none}
+        : >"$state/status"
+        echo "deb $(debian_mirror) $2 main" >"$state/sources.list"
+        apt-get "${options[@]}" update >&2
+        apt_updated[$state]=yes
+    fi
+    "$3" "${options[@]}" "${@:4}"
+}
+declare -A apt_updated
+
+# unpack_debian FOLDER ARCHITECTURE SUITE PACKAGE... does nothing if the folder has them already.
+unpack_debian() {
+    local folder=$1 package packages=("${@:4}")
+    [[ $(cat "$folder/.packages" 2>/dev/null) != "${*:3}" ]] || return 0
+    say "Unpacking Debian $3's $2 packages into $folder"
+    rm -rf "$folder"
+    mkdir -p "$folder"/{.downloads,usr/{bin,lib,sbin}}
+    ln -s usr/bin usr/lib usr/sbin "$folder"
+    pushd "$folder/.downloads" >/dev/null || exit
+    if [[ $4 == linux-image-* ]]; then
+        private_apt "$2" "$3" apt-cache depends "$4" >kernel.txt
+        packages=("$(grep -om1 'linux-image-[0-9][^ ]*' kernel.txt)")
+    fi
+    private_apt "$2" "$3" apt-get download "${packages[@]}"
+    for package in *.deb; do
+        dpkg-deb --fsys-tarfile "$package" |
+            tar -x -C "$folder" --keep-directory-symlink --exclude ./usr/share --exclude jmods \
+                --exclude drivers/net --exclude drivers/gpu --exclude drivers/media
+    done
+    popd >/dev/null || exit
+    rm -r "$folder/.downloads"
+    echo "${*:3}" >"$folder/.packages"
+}
+
+# confine_links ROOT FIND_ARGUMENT... Debian links some names by absolute path, which leads out.
+confine_links() {
+    local target link
+    find "${@:2}" -lname '/*' -printf '%l\0%p\0' |
+        while IFS= read -rd '' target && IFS= read -rd '' link; do
+            ln -sfnr "$1$target" "$link"
+        done
+}
+
+# install_from_conda FOLDER PACKAGE[=VERSION]
+install_from_conda() {
+    compgen -G "$CACHE/$1/conda-meta/${2%=*}-*.json" >/dev/null && return
+    have micromamba || die "micromamba, which would install $2, is missing"
+    say "Installing conda-forge's $2 into $CACHE/$1"
+    rm -rf "${CACHE:?}/$1"
+    micromamba create --yes --quiet --prefix "$CACHE/$1" --channel conda-forge "$2"
 }
 
 # Prints the home of some JDK, or fails.
