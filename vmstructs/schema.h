@@ -132,6 +132,7 @@
     X(object_klass_word, FIELD, REQUIRED, \
       "oopDesc::_metadata._compressed_klass|oopDesc::_compressed_klass") \
     X(object_wide_klass, FIELD, OPTIONAL, "oopDesc::_metadata._klass") \
+    X(mark_hash_shift, CONSTANT, OPTIONAL, "markWord::hash_shift|markOopDesc::hash_shift") \
     X(mark_klass_shift, CONSTANT, OPTIONAL, "markWord::klass_shift") \
     X(narrow_oop_base, FIELD, REQUIRED, \
       "CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base") \

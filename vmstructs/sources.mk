@@ -9,6 +9,7 @@ libvmstructs_a_SOURCES = \
 	vmstructs/local_table.h \
 	vmstructs/lock_facts.c \
 	vmstructs/lock_facts.h \
+	vmstructs/mark_word.h \
 	vmstructs/oop_map.c \
 	vmstructs/oop_map.h \
 	vmstructs/schema.h \

@@ -112,7 +112,7 @@ static bool capture_batch(struct dump *dump, const size_t *indexes, size_t count
         requests[i] = thread_capture_request(dump->inspection, thread);
         thread_watch_status(dump->inspection, thread, &requests[i]);
     }
-    struct collections before = vm ? collections_now(vm) : (struct collections){0};
+    struct gc_counts before = vm ? gc_counts_now(vm) : (struct gc_counts){0};
     struct code_watch code = {0};
     code_watch_mark_capture(&code, dump->inspection);
     target->operations->capture(target, requests, snapshots, count);

@@ -115,7 +115,7 @@ static bool read_threads(struct dump *dump, const struct listed_thread *threads,
         for (; next < total && count < BATCH_SIZE; next++)
             if (needs_reading(dump, place_of(dump, &threads[next])))
                 batch[count++] = threads[next];
-        struct collections before = collections_now(vm);
+        struct gc_counts before = gc_counts_now(vm);
         if (batches++ % BATCHES_PER_EPOCH == 0)
             inspection_advance(dump->inspection);
         read_batch(dump, batch, count, &stack);
@@ -154,7 +154,7 @@ static void list(struct dump *dump, struct virtual_listing *listing)
 {
     struct vm *vm = dump->inspection->vm;
     VEC(struct object) platform_threads = {0};
-    dump->collections_at_listing = collections_now(vm).count;
+    dump->collections_at_listing = gc_counts_now(vm).count;
     target_forget_pages(vm->target);
     VEC_EACH(&dump->threads, thread) {
         struct object object;
@@ -174,7 +174,7 @@ void dump_add_unmounted(struct dump *dump)
         return;
     bool again = true;
     for (int round = 1; again && round <= (vm->target->live ? LISTING_LIMIT : 1); round++) {
-        struct collections before = collections_now(vm);
+        struct gc_counts before = gc_counts_now(vm);
         list(dump, &listing);
         /* Moves can hide a thread without a sign, but hardly the same one twice. */
         again =
@@ -197,7 +197,7 @@ static void follow_moves(struct dump *dump)
 {
     struct vm *vm = dump->inspection->vm;
     if (vm_heap(vm)->collector == COLLECTOR_PLAIN &&
-        collections_now(vm).count == dump->collections_at_listing)
+        gc_counts_now(vm).count == dump->collections_at_listing)
         return;
     struct virtual_listing listing = {0};
     list(dump, &listing);

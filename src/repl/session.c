@@ -88,7 +88,7 @@ bool session_take_snapshot(struct session *session, struct error *error)
         .keep_snapshots = true,
     };
     struct vm *vm = session->inspection->vm;
-    struct collections collections = vm ? collections_now(vm) : (struct collections){0};
+    struct gc_counts collections = vm ? gc_counts_now(vm) : (struct gc_counts){0};
     struct dump dump = {0};
     if (!dump_take(session->inspection, &options, &dump, error) ||
         (!dump.threads.count && !fail(error, ERROR_NOT_FOUND, "the target has no threads"))) {

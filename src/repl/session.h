@@ -29,8 +29,8 @@ struct session {
     enum jvm_state jvm;
 
     struct dump dump;
-    bool changed_since_dump;        /* the JVM has run since */
-    struct collections collections; /* just before the dump */
+    bool changed_since_dump;      /* the JVM has run since */
+    struct gc_counts collections; /* just before the dump */
     const struct dump_thread *thread;
     numbered_frames frames;
     size_t selected; /* an index into `frames`, unless that is empty */

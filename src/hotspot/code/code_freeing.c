@@ -4,7 +4,7 @@ struct code_moment code_moment_now(struct vm *vm)
 {
     struct code_moment now = {.code_known = vm->code_known,
                               .metadata_epoch = vm->metadata_epoch,
-                              .collections = collections_now(vm)};
+                              .collections = gc_counts_now(vm)};
     /* Code is freed by the sweeper where there is one, and by the collector. */
     uint64_t reclaimed_at = vm_symbol(vm, "_ZN14NMethodSweeper28_total_nof_methods_reclaimedE");
     uint64_t cycle_at = vm_symbol(vm, "_ZN9CodeCache16_unloading_cycleE");

@@ -1,6 +1,6 @@
 #include "hotspot/heap/gc_counts.h"
 
-struct collections collections_now(struct vm *vm)
+struct gc_counts gc_counts_now(struct vm *vm)
 {
     const struct vm_layout *layout = &vm->layout;
     struct peek peek = vm_peek(vm);
@@ -16,6 +16,6 @@ struct collections collections_now(struct vm *vm)
         !copied_field(header, sizeof header, layout->collection_count, &count) ||
         !copied_field(header, sizeof header, full_count_field, &full_count) ||
         !copied_field(header, sizeof header, layout->collector_is_active, &in_pause))
-        return (struct collections){0};
-    return (struct collections){(uint32_t)count, (uint32_t)full_count, in_pause != 0};
+        return (struct gc_counts){0};
+    return (struct gc_counts){(uint32_t)count, (uint32_t)full_count, in_pause != 0};
 }

@@ -4,10 +4,9 @@
 #include "base/unicode.h"
 #include "hotspot/flags.h"
 #include "hotspot/heap/zgc.h"
+#include "vmstructs/mark_word.h"
 
 enum {
-    MARK_LOCK_BITS = 3,
-    MARK_FORWARDED = 3,
     CODER_UTF16 = 1,
 };
 
@@ -56,9 +55,9 @@ bool object_at(struct vm *vm, uint64_t address, struct object *object)
         return true;
     struct peek peek = vm_peek(vm);
     uint64_t mark = peek_word(&peek, address);
-    if (heap->collector == COLLECTOR_SHENANDOAH && (mark & MARK_LOCK_BITS) == MARK_FORWARDED &&
-        mark > MARK_LOCK_BITS) {
-        address = mark & ~(uint64_t)MARK_LOCK_BITS;
+    if (heap->collector == COLLECTOR_SHENANDOAH && mark_state(mark) == MARK_FORWARDED &&
+        mark_pointer(mark)) {
+        address = mark_pointer(mark);
         mark = peek_word(&peek, address);
     }
     uint64_t klass;
@@ -110,6 +109,12 @@ bool object_from_vm_field(struct vm *vm, struct vm_field field, uint64_t value,
     if (field.is_handle && value)
         value = peek_word(&peek, value);
     return object_from_wide(vm, value, object) && !peek.failed;
+}
+
+uint32_t object_identity_hash(struct vm *vm, struct object object)
+{
+    struct peek peek = vm_peek(vm);
+    return mark_hash(&vm->layout, peek_word(&peek, object.address));
 }
 
 bool klass_mirror(struct vm *vm, const struct klass *klass, struct object *mirror)

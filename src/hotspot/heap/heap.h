@@ -47,6 +47,9 @@ bool object_in_slot(struct vm *vm, uint64_t slot, struct object *object);
 bool object_from_vm_field(struct vm *vm, struct vm_field field, uint64_t value,
                           struct object *object);
 
+/* 0 until something has asked for the hash, and while a lock has displaced it. */
+uint32_t object_identity_hash(struct vm *vm, struct object object);
+
 /* The class's java.lang.Class, which holds its static fields. */
 bool klass_mirror(struct vm *vm, const struct klass *klass, struct object *mirror);
 

@@ -2,13 +2,9 @@
 
 #include "hotspot/flags.h"
 #include "vmstructs/lock_facts.h"
+#include "vmstructs/mark_word.h"
 
 enum {
-    MARK_LOCK_BITS = 3,
-    MARK_FAST_LOCKED = 0,
-    MARK_INFLATED = 2,
-    MARK_BIAS_BITS = 7,
-    MARK_BIASED = 5,
     ANONYMOUS_OWNER = 1,
     DEFLATER_MARKER = 2,
     LOCKING_MODE_LOCK_STACKS = 2,
@@ -70,18 +66,15 @@ struct lock_owner object_owner(struct vm *vm, struct object object)
 {
     struct peek peek = vm_peek(vm);
     uint64_t mark = peek_word(&peek, object.address);
-    struct vm_field bias_alignment = vm->layout.mark_bias_alignment;
     if (peek.failed)
         return (struct lock_owner){OWNER_NONE, 0};
-    if ((mark & MARK_LOCK_BITS) == MARK_FAST_LOCKED)
+    if (mark_state(mark) == MARK_FAST_LOCKED)
         return (struct lock_owner){uses_lock_stacks(vm) ? OWNER_LOCK_STACK : OWNER_ADDRESS, mark};
-    if ((mark & MARK_LOCK_BITS) == MARK_INFLATED)
-        return monitor_owner(vm, vm_flag(vm, "UseObjectMonitorTable")
-                                     ? search_monitors(vm, object)
-                                     : mark & ~(uint64_t)MARK_LOCK_BITS);
-    if ((mark & MARK_BIAS_BITS) == MARK_BIASED && bias_alignment.present)
-        return (struct lock_owner){OWNER_ADDRESS, mark & -bias_alignment.at};
-    return (struct lock_owner){OWNER_NONE, 0};
+    if (mark_state(mark) == MARK_INFLATED)
+        return monitor_owner(vm, vm_flag(vm, "UseObjectMonitorTable") ? search_monitors(vm, object)
+                                                                      : mark_pointer(mark));
+    uint64_t favoured = mark_bias_owner(&vm->layout, mark);
+    return (struct lock_owner){favoured ? OWNER_ADDRESS : OWNER_NONE, favoured};
 }
 
 uint64_t virtual_thread_monitor(struct vm *vm, struct object thread)
