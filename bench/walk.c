@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/notice.h"
+#include "stack/capture.h"
 #include "stack/symboliser.h"
 #include "stack/walker.h"
 #include "target/live/live.h"
@@ -16,8 +17,8 @@ static void measure(struct inspection *inspection, const struct thread *thread)
     struct capture_request request = thread_capture_request(inspection, thread);
     struct snapshot snapshot = {0};
     struct stack stack = {0};
-    inspection->target->operations->capture(inspection->target, &request, &snapshot, 1);
-    inspection_advance(inspection);
+    request.may_stop = true;
+    capture_threads(inspection, &request, &snapshot, 1);
     uint64_t began = 0;
     for (int walk = -1; walk < WALKS; walk++) {
         if (walk == 0)
@@ -36,9 +37,7 @@ int main(int argc, char **argv)
 {
     struct error error = {ERROR_USAGE, "usage: walk-time PID TID"};
     struct native_options options = {.debuginfo = DEBUGINFO_NONE};
-    struct target *target =
-        argc == 3 ? live_open((pid_t)strtol(argv[1], NULL, 10), &(struct live_options){0}, &error)
-                  : NULL;
+    struct target *target = argc == 3 ? live_open((pid_t)strtol(argv[1], NULL, 10), &error) : NULL;
     struct inspection *inspection = target ? inspection_open(target, &options, &error) : NULL;
     thread_list threads = {0};
     if (!inspection || !threads_list(inspection, &threads, &error)) {

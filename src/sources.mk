@@ -364,6 +364,8 @@ libjpns_a_SOURCES = \
 	src/sampler/stack_tail.h \
 	src/sampler/thread_table.c \
 	src/sampler/thread_table.h \
+	src/stack/capture.c \
+	src/stack/capture.h \
 	src/stack/code_reuse.c \
 	src/stack/code_reuse.h \
 	src/stack/inspection.c \

@@ -73,8 +73,7 @@ void launch_reap(struct launch *launch)
 
 static struct inspection *try_open(pid_t pid, const struct options *options, struct error *error)
 {
-    struct live_options live = {.never_stop = options->never_stop};
-    struct target *target = live_open(pid, &live, error);
+    struct target *target = live_open(pid, error);
     if (!target)
         return NULL;
     struct native_options native = native_options_for(options);

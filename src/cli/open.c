@@ -23,8 +23,7 @@ static struct target *open_target(const struct options *options, struct error *e
         struct core_options core = {.sysroot = options->sysroot, .java_home = options->java_home};
         return core_open(options->core, &core, error);
     }
-    struct live_options live = {.never_stop = options->never_stop};
-    return live_open(options->pid, &live, error);
+    return live_open(options->pid, error);
 }
 
 struct inspection *open_inspection(const struct options *options, struct error *error)

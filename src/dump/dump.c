@@ -10,6 +10,7 @@
 #include "dump/unmounted.h"
 #include "hotspot/heap/gc_counts.h"
 #include "hotspot/threads/java_threads.h"
+#include "stack/capture.h"
 #include "stack/code_reuse.h"
 #include "stack/symboliser.h"
 #include "stack/virtual.h"
@@ -79,7 +80,7 @@ static void drop_snapshot(struct dump_thread *thread)
     thread->snapshot = NULL;
 }
 
-static void examine(struct dump *dump, size_t index, const struct code_watch *code,
+static void examine(struct dump *dump, size_t index, const struct code_moment *code,
                     struct snapshot *snapshot, struct stack *stack)
 {
     struct dump_thread *thread = &dump->threads.items[index];
@@ -89,7 +90,7 @@ static void examine(struct dump *dump, size_t index, const struct code_watch *co
     thread->cpu_ns = snapshot->cpu_ns;
     thread_describe(dump->inspection, &thread->thread, snapshot, &dump->arena);
     walk_stack(dump->inspection, &thread->thread, snapshot, stack);
-    thread->code_moved = code_watch_cut_if_possible(code, dump->inspection, stack);
+    thread->code_moved = code_reuse_cut_if_possible(code, dump->inspection, stack);
     dump_set_stacks(dump, index, stack, snapshot);
     if (dump->options.keep_snapshots) {
         thread = &dump->threads.items[index];
@@ -104,19 +105,16 @@ static void examine(struct dump *dump, size_t index, const struct code_watch *co
 static bool capture_batch(struct dump *dump, const size_t *indexes, size_t count,
                           struct snapshot *snapshots, struct stack *stack)
 {
-    struct target *target = dump->inspection->target;
     struct vm *vm = dump->inspection->vm;
     struct capture_request requests[BATCH_SIZE];
     for (size_t i = 0; i < count; i++) {
         const struct thread *thread = &dump->threads.items[indexes[i]].thread;
         requests[i] = thread_capture_request(dump->inspection, thread);
+        requests[i].may_stop = dump->options.may_stop;
         thread_watch_status(dump->inspection, thread, &requests[i]);
     }
     struct gc_counts before = vm ? gc_counts_now(vm) : (struct gc_counts){0};
-    struct code_watch code = {0};
-    code_watch_mark_capture(&code, dump->inspection);
-    target->operations->capture(target, requests, snapshots, count);
-    inspection_advance(dump->inspection);
+    struct code_moment code = capture_threads(dump->inspection, requests, snapshots, count);
     for (size_t i = 0; i < count; i++)
         examine(dump, indexes[i], &code, &snapshots[i], stack);
     return vm && collected_since(vm, before);

@@ -49,6 +49,7 @@ struct dump_thread {
 struct dump_options {
     const char *const *selectors;
     size_t selector_count;
+    bool may_stop; /* running threads, to copy them */
     bool locals;
     bool unmounted_virtual;
     bool keep_snapshots;

@@ -85,6 +85,7 @@ bool session_take_snapshot(struct session *session, struct error *error)
     struct dump_options options = {
         .locals = true,
         .unmounted_virtual = session->unmounted_virtual,
+        .may_stop = !session->never_stop,
         .keep_snapshots = true,
     };
     struct vm *vm = session->inspection->vm;

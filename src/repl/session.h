@@ -21,7 +21,7 @@ enum jvm_state {
 };
 
 struct session {
-    bool freeze, unmounted_virtual; /* the options of those names */
+    bool freeze, never_stop, unmounted_virtual; /* the options of those names */
     struct inspection *inspection;
     struct writer *out;
     bool color;

@@ -15,6 +15,7 @@ struct sampler {
     uint64_t period_ns;
     struct roster roster;
     struct recorder recorder;
+    bool may_stop;
     uint64_t random;
     struct error fallback;
 

@@ -85,7 +85,8 @@ bool perf_engine_start(struct sampler *sampler, struct error *error)
     sampler->perf = perf_open(target->pid, target->cpu, &options, error);
     if (sampler->perf && perf_samples_kernel(sampler->perf) && !wall && !sampler->options.at_once)
         recorder_load_kernel_symbols(&sampler->recorder);
-    code_watch_mark_drain(&sampler->recorder.sampled_code, sampler->recorder.inspection);
+    sampler->recorder.sampled_code =
+        code_reuse_mark_drain(&sampler->recorder.last_drain, sampler->recorder.inspection);
     if (sampler->perf && !arm_first_threads(sampler, error)) {
         perf_close(sampler->perf);
         sampler->perf = NULL;
@@ -207,7 +208,8 @@ void perf_engine_drain(struct sampler *sampler)
     uint64_t now = monotonic_ns();
     sampler->drain_ns =
         now + (now < sampler->hurry_until_ns ? HURRIED_DRAIN_NS : DRAIN_INTERVAL_NS);
-    code_watch_mark_drain(&sampler->recorder.sampled_code, sampler->recorder.inspection);
+    sampler->recorder.sampled_code =
+        code_reuse_mark_drain(&sampler->recorder.last_drain, sampler->recorder.inspection);
     perf_take(sampler->perf, batch);
     if (!sampler->options.wall)
         sampler->recorder.profile->lost += batch->lost;

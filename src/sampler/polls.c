@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "sampler/engine.h"
+#include "stack/capture.h"
 
 enum {
     /* Up to this many threads, a sweep is too cheap to be worth avoiding. */
@@ -97,13 +98,15 @@ uint64_t sampler_weigh(const struct sampler *sampler, struct sampled_thread *thr
 static void capture_group(struct sampler *sampler, struct sampled_thread **threads, size_t count)
 {
     struct capture_request requests[CAPTURES_AT_ONCE];
-    for (size_t i = 0; i < count; i++)
-        requests[i] = thread_capture_request(sampler->recorder.inspection, &threads[i]->thread);
-    struct target *target = sampler_target(sampler);
-    library_watch_catch_up(&sampler->recorder.libraries, sampler->recorder.inspection);
-    code_watch_mark_capture(&sampler->recorder.captured_code, sampler->recorder.inspection);
-    target->operations->capture(target, requests, sampler->snapshots, count);
-    recorder_advance(&sampler->recorder);
+    struct recorder *recorder = &sampler->recorder;
+    for (size_t i = 0; i < count; i++) {
+        requests[i] = thread_capture_request(recorder->inspection, &threads[i]->thread);
+        requests[i].may_stop = sampler->may_stop;
+    }
+    library_watch_catch_up(&recorder->libraries, recorder->inspection);
+    recorder->captured_code =
+        capture_threads(recorder->inspection, requests, sampler->snapshots, count);
+    recorder->batch++;
 }
 
 void sampler_capture_wanted(struct sampler *sampler, capture_handler *handle)

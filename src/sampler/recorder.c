@@ -108,7 +108,7 @@ static struct profile_stack *enter_part(struct recorder *recorder, struct stack 
                                         const struct snapshot *snapshot, const uint64_t *kernel_pcs,
                                         size_t kernel_count)
 {
-    code_watch_cut_if_likely(snapshot->method == CAPTURE_SAMPLED ? &recorder->sampled_code
+    code_reuse_cut_if_likely(snapshot->method == CAPTURE_SAMPLED ? &recorder->sampled_code
                                                                  : &recorder->captured_code,
                              recorder->inspection, &part);
     if (part.end == WALK_CODE_REPLACED)
@@ -144,8 +144,8 @@ struct profile_stack *recorder_enter(struct recorder *recorder, struct sampled_t
 void recorder_use_inspection(struct recorder *recorder, struct inspection *inspection)
 {
     recorder->inspection = inspection;
-    recorder->sampled_code = (struct code_watch){0};
-    code_watch_mark_drain(&recorder->sampled_code, inspection);
+    recorder->last_drain = (struct code_moment){0};
+    recorder->sampled_code = code_reuse_mark_drain(&recorder->last_drain, inspection);
     library_watch_free(&recorder->libraries);
     profile_forget_sites(recorder->profile);
 }

@@ -16,7 +16,7 @@ struct recorder {
     struct stack completed;
     uint64_t batch;
     struct library_watch libraries;
-    struct code_watch sampled_code, captured_code; /* by perf events, and otherwise */
+    struct code_moment last_drain, sampled_code, captured_code; /* by perf events, and otherwise */
     bool kernel_symbols_read;
     struct kernel_symbols kernel_symbols;
 };

@@ -24,11 +24,6 @@ static bool polls(const struct sampler *sampler)
     return sampler->options.wall || !sampler->perf;
 }
 
-static void forbid_needless_stops(const struct sampler *sampler)
-{
-    live_set_never_stop(sampler_target(sampler), sampler->perf || !sampler->options.may_stop);
-}
-
 static void rehearse_snapshot(struct sampler *sampler, struct sampled_thread *thread,
                               const struct snapshot *snapshot)
 {
@@ -38,7 +33,6 @@ static void rehearse_snapshot(struct sampler *sampler, struct sampled_thread *th
 /* The first walks load libc and libjvm, which would leave the first samples to go stale. */
 static void rehearse(struct sampler *sampler)
 {
-    live_set_never_stop(sampler_target(sampler), true);
     for (size_t i = 0; i < sampler->roster.threads.count && i < THREADS_TO_REHEARSE; i++)
         VEC_PUSH(&sampler->wanted, sampler->roster.threads.items[i]);
     sampler_capture_wanted(sampler, rehearse_snapshot);
@@ -59,7 +53,7 @@ static bool choose_engine(struct sampler *sampler, struct error *error)
         perf_close(sampler->perf);
         sampler->perf = NULL;
     }
-    forbid_needless_stops(sampler);
+    sampler->may_stop = options->may_stop && !sampler->perf;
     return true;
 }
 
@@ -251,5 +245,4 @@ bool sampler_inspection_is_bloated(const struct sampler *sampler)
 void sampler_use_inspection(struct sampler *sampler, struct inspection *inspection)
 {
     recorder_use_inspection(&sampler->recorder, inspection);
-    forbid_needless_stops(sampler);
 }

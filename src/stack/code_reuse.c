@@ -3,38 +3,32 @@
 #include "hotspot/code/blob.h"
 #include "stack/symboliser.h"
 
-void code_watch_mark_capture(struct code_watch *watch, struct inspection *inspection)
+struct code_moment code_reuse_mark_drain(struct code_moment *last_drain,
+                                         struct inspection *inspection)
 {
-    if (inspection->vm && inspection->target->live)
-        watch->before_capture = code_moment_now(inspection->vm);
-}
-
-void code_watch_mark_drain(struct code_watch *watch, struct inspection *inspection)
-{
-    if (!inspection->vm)
-        return;
-    watch->before_capture = watch->at_last_drain;
-    struct code_moment *now = &watch->at_last_drain;
-    *now = code_moment_now(inspection->vm);
+    struct code_moment before = *last_drain;
+    if (inspection->vm)
+        *last_drain = code_moment_now(inspection->vm);
     /* What was seen while nothing was freed is as good as what was seen before the samples. */
-    if (now->has_counters && !code_was_freed(&watch->before_capture, now))
-        watch->before_capture.code_known = now->code_known;
+    if (last_drain->has_counters && !code_was_freed(&before, last_drain))
+        before.code_known = last_drain->code_known;
+    return before;
 }
 
-static bool is_new(const struct code_watch *watch, const struct frame *frame)
+static bool is_new(const struct code_moment *before, const struct frame *frame)
 {
-    uint64_t known = watch->before_capture.code_known;
+    uint64_t known = before->code_known;
     return (frame->kind == FRAME_COMPILED && frame->blob->number >= known) ||
            (frame->kind == FRAME_INTERPRETED && frame->method->number >= known);
 }
 
 /* Also reads the names and scopes of the new frames, so that a check after this covers those. */
-static size_t first_new_frame(const struct code_watch *watch, struct inspection *inspection,
+static size_t first_new_frame(const struct code_moment *before, struct inspection *inspection,
                               const struct stack *stack)
 {
     size_t first = stack->frames.count;
     for (size_t i = first; i-- > 0;) {
-        if (is_new(watch, &stack->frames.items[i])) {
+        if (is_new(before, &stack->frames.items[i])) {
             symbolise(inspection, &stack->frames.items[i]);
             first = i;
         }
@@ -54,10 +48,10 @@ static bool is_broken(const struct stack *stack)
            stack->end != WALK_CONTINUATION_CHANGED;
 }
 
-static bool took_over_an_address(const struct code_watch *watch, const struct stack *stack)
+static bool took_over_an_address(const struct code_moment *before, const struct stack *stack)
 {
     VEC_EACH(&stack->frames, frame)
-        if (frame->kind == FRAME_COMPILED && frame->blob->has_predecessor && is_new(watch, frame))
+        if (frame->kind == FRAME_COMPILED && frame->blob->has_predecessor && is_new(before, frame))
             return true;
     return false;
 }
@@ -69,32 +63,32 @@ static void cut(struct stack *stack, size_t trusted)
     stack->end_address = 0;
 }
 
-void code_watch_cut_if_likely(const struct code_watch *watch, struct inspection *inspection,
+void code_reuse_cut_if_likely(const struct code_moment *before, struct inspection *inspection,
                               struct stack *stack)
 {
-    size_t trusted = first_new_frame(watch, inspection, stack);
+    size_t trusted = first_new_frame(before, inspection, stack);
     bool has_new_code = trusted < stack->frames.count;
     if (!inspection->vm || (!has_new_code && !may_have_met_freed_code(stack)))
         return;
-    const struct code_moment *then = &watch->before_capture;
     struct code_moment now = code_moment_now(inspection->vm);
     /* Any safepoint may unload classes, but most do not: that takes a further sign. */
     bool suspicious = has_new_code && (is_broken(stack) ||
-                                       (!now.has_counters && took_over_an_address(watch, stack)));
-    if (code_was_freed(then, &now) || (suspicious && now.metadata_epoch != then->metadata_epoch))
+                                       (!now.has_counters && took_over_an_address(before, stack)));
+    if (code_was_freed(before, &now) ||
+        (suspicious && now.metadata_epoch != before->metadata_epoch))
         cut(stack, trusted);
 }
 
-bool code_watch_cut_if_possible(const struct code_watch *watch, struct inspection *inspection,
+bool code_reuse_cut_if_possible(const struct code_moment *before, struct inspection *inspection,
                                 struct stack *stack)
 {
     if (!inspection->vm || !inspection->target->live)
         return false;
-    size_t trusted = first_new_frame(watch, inspection, stack);
+    size_t trusted = first_new_frame(before, inspection, stack);
     if (trusted == stack->frames.count && !may_have_met_freed_code(stack))
         return false;
     struct code_moment now = code_moment_now(inspection->vm);
-    if (!code_may_be_freed(&watch->before_capture, &now))
+    if (!code_may_be_freed(before, &now))
         return false;
     if (trusted < stack->frames.count)
         cut(stack, trusted);

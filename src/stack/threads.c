@@ -4,6 +4,7 @@
 
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/threads/vm_threads.h"
+#include "stack/capture.h"
 
 enum {
     KERNEL_NAME_LENGTH = 15
@@ -19,14 +20,13 @@ static void adopt(struct thread *thread, const struct java_thread *java)
 }
 
 /* A core taken from outside a container has the host's ids, and the VM its own. */
-static void join_by_stack(struct target *target, thread_list *threads,
+static void join_by_stack(struct inspection *inspection, thread_list *threads,
                           const java_thread_list *java_threads)
 {
     struct snapshot snapshot = {0};
     VEC_EACH(threads, thread) {
-        target->operations->capture(target, &(struct capture_request){.tid = thread->tid},
-                                    &snapshot, 1);
-        uint64_t sp = snapshot.registers.value[target->cpu->sp];
+        capture_threads(inspection, &(struct capture_request){.tid = thread->tid}, &snapshot, 1);
+        uint64_t sp = snapshot.registers.value[inspection->target->cpu->sp];
         VEC_EACH(java_threads, java)
             if (snapshot.method != CAPTURE_FAILED && sp >= java->stack_low && sp < java->stack_high)
                 adopt(thread, java);
@@ -49,7 +49,7 @@ static void join_java_threads(struct inspection *inspection, thread_list *thread
         joined += java != NULL;
     }
     if (!joined && java_threads.count && !inspection->target->live)
-        join_by_stack(inspection->target, threads, &java_threads);
+        join_by_stack(inspection, threads, &java_threads);
     map_free(&by_nid);
     VEC_FREE(&java_threads);
 }

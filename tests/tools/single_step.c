@@ -150,9 +150,7 @@ int main(int argc, char **argv)
     static struct stepper stepper;
     struct error error = {ERROR_USAGE, "usage: single-step PID THREAD STEPS"};
     struct native_options options = {.debuginfo = DEBUGINFO_NONE};
-    struct target *target =
-        argc == 4 ? live_open((pid_t)strtol(argv[1], NULL, 10), &(struct live_options){0}, &error)
-                  : NULL;
+    struct target *target = argc == 4 ? live_open((pid_t)strtol(argv[1], NULL, 10), &error) : NULL;
     if (target && (stepper.inspection = inspection_open(target, &options, &error)) &&
         find_thread(&stepper, argv[2], &error) &&
         step_through(&stepper, strtol(argv[3], NULL, 10), &error))

@@ -16,6 +16,7 @@ static bool take(struct inspection *inspection, const struct options *options, s
     struct dump_options wanted = {.selectors = options->threads.items,
                                   .selector_count = options->threads.count,
                                   .locals = options->locals,
+                                  .may_stop = !options->never_stop,
                                   .unmounted_virtual = options->unmounted_virtual,
                                   .keep_snapshots = options->format == FORMAT_JSTACK,
                                   .thaw = freezes ? live_thaw : NULL};

@@ -53,7 +53,7 @@ static void read_java_command(struct vm *vm, char *command, size_t size)
 
 static bool look_inside(pid_t pid, struct inside *inside, struct error *error)
 {
-    struct target *target = live_open(pid, &(struct live_options){.never_stop = true}, error);
+    struct target *target = live_open(pid, error);
     if (!target)
         return false;
     struct native_options native = {.debuginfo = DEBUGINFO_NONE};

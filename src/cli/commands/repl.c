@@ -126,6 +126,7 @@ int command_repl(const struct options *options)
     struct error error;
     struct session session = {
         .freeze = options->freeze,
+        .never_stop = options->never_stop,
         .unmounted_virtual = options->unmounted_virtual,
         .inspection = open_inspection(options, &error),
         .out = &output.writer,

@@ -4,6 +4,7 @@
 #include "dump/mounted.h"
 #include "hotspot/threads/java_threads.h"
 #include "native/symbols/describe.h"
+#include "stack/capture.h"
 
 enum {
     CALLERS_SHOWN = 3
@@ -42,8 +43,9 @@ static const char *name_operation(struct dump *dump, const struct stall *stall, 
         return NULL;
     if (vm_thread != NO_THREAD) {
         struct snapshot snapshot = {0};
-        struct capture_request request = {.tid = dump->threads.items[vm_thread].thread.tid};
-        inspection->target->operations->capture(inspection->target, &request, &snapshot, 1);
+        struct capture_request request = {.tid = dump->threads.items[vm_thread].thread.tid,
+                                          .may_stop = dump->options.may_stop};
+        capture_threads(inspection, &request, &snapshot, 1);
         name = snapshot.stack_size ? operation_on_stack(inspection->vm, &snapshot) : NULL;
         snapshot_free(&snapshot);
     }

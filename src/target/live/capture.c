@@ -69,14 +69,20 @@ static void capture_resting(const struct capture_batch *batch)
         pthread_join(helpers[--started], NULL);
 }
 
-static void capture_without_stops(const struct capture_batch *batch)
+static void settle_unstoppable(const struct capture_batch *batch)
 {
-    for (size_t i = 0; i < batch->count; i++)
+    /* After an exec, the main thread's id belongs to another program. */
+    bool alive = live_is_alive(&batch->process->target);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (alive && batch->requests[i].may_stop)
+            continue;
         if (batch->outcomes[i] == RESTING_RUNS &&
             live_capture_resting(batch->process, &batch->requests[i], &batch->snapshots[i]) ==
                 RESTING_RUNS)
             live_capture_failed(&batch->snapshots[i],
                                 "it is running, and --never-stop forbids stopping it");
+        batch->outcomes[i] = RESTING_SETTLED;
+    }
 }
 
 void live_capture(struct target *target, const struct capture_request *requests,
@@ -90,11 +96,8 @@ void live_capture(struct target *target, const struct capture_request *requests,
     process->batch_bytes = 0;
     live_prepare_ranges(process);
     capture_resting(&batch);
-    /* After an exec, the main thread's id belongs to another program. */
-    if (!process->options.never_stop && live_is_alive(target))
-        live_capture_stopping(&batch);
-    else
-        capture_without_stops(&batch);
+    settle_unstoppable(&batch);
+    live_capture_stopping(&batch);
 
     for (size_t i = 0; i < count; i++)
         if (snapshots[i].method == CAPTURE_FAILED && !snapshots[i].exited)

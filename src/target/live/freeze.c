@@ -133,8 +133,6 @@ static void thaw_on_suspension(struct freeze *freeze)
 bool live_freeze(struct target *target, struct error *error)
 {
     struct live_process *process = live_process_of(target);
-    if (process->options.never_stop)
-        return fail(error, ERROR_USAGE, "--freeze stops threads, which --never-stop forbids");
     if (live_is_frozen(target))
         return true;
     live_thaw(target);

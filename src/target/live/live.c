@@ -132,7 +132,7 @@ static bool open_process(struct live_process *process, struct error *error)
     return true;
 }
 
-struct target *live_open(pid_t pid, const struct live_options *options, struct error *error)
+struct target *live_open(pid_t pid, struct error *error)
 {
     struct live_process *process = NEW(struct live_process);
     process->target = (struct target){
@@ -140,7 +140,6 @@ struct target *live_open(pid_t pid, const struct live_options *options, struct e
         .cpu = cpu_for_machine(__ehdr_start.e_machine),
         .live = true,
     };
-    process->options = *options;
     process->directory = process->tasks = process->root = process->memory = -1;
     process->range_query = process->pid_namespace = -1;
     if (procfs_is_usable(error) && find_process(process, pid, error) &&
@@ -148,12 +147,4 @@ struct target *live_open(pid_t pid, const struct live_options *options, struct e
         return &process->target;
     target_close(&process->target);
     return NULL;
-}
-
-bool live_set_never_stop(struct target *target, bool never_stop)
-{
-    struct live_options *options = &live_process_of(target)->options;
-    bool former = options->never_stop;
-    options->never_stop = never_stop;
-    return former;
 }

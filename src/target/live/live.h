@@ -3,12 +3,8 @@
 
 #include "target/target.h"
 
-struct live_options {
-    bool never_stop; /* use no ptrace: a running thread's capture fails, but still has its record */
-};
-
 /* Takes a thread's id for its process's. The error says what stands in the way. */
-struct target *live_open(pid_t pid, const struct live_options *options, struct error *error);
+struct target *live_open(pid_t pid, struct error *error);
 
 /*
  * Stops every thread until live_thaw or target_close. Captures then have all registers. If jpns is
@@ -20,9 +16,6 @@ void live_thaw(struct target *target);
 bool live_is_frozen(struct target *target);
 /* How many threads would not stop. They are captured as if there were no freeze. */
 size_t live_freeze_missed(struct target *target);
-
-/* Changes that option, and gives its former value. */
-bool live_set_never_stop(struct target *target, bool never_stop);
 
 /* False once the process has exited or replaced its program. */
 bool live_is_alive(struct target *target);

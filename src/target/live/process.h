@@ -13,7 +13,6 @@ struct address_range {
 
 struct live_process {
     struct target target;
-    struct live_options options;
 
     int directory; /* /proc/PID */
     int tasks;     /* /proc/PID/task */

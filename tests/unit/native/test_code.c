@@ -125,7 +125,7 @@ static void traced_frames_agree_with_the_compilers_tables(void **state)
 {
     (void)state;
     struct error error;
-    struct target *target = live_open(getpid(), &(struct live_options){.never_stop = true}, &error);
+    struct target *target = live_open(getpid(), &error);
     assert_non_null(target);
     struct modules *modules = modules_new(target, &(struct native_options){0});
     struct module *libc = modules_get(modules, 0);

@@ -61,7 +61,7 @@ static pid_t fork_child(void)
 static void open_subject(void)
 {
     struct error error = {0};
-    target = live_open(subject, &(struct live_options){0}, &error);
+    target = live_open(subject, &error);
     assert_string_equal(error.message, "");
 }
 
@@ -111,10 +111,11 @@ static int finish(void **state)
     return munmap(shared, PAGE);
 }
 
-static enum capture_method capture(void)
+static enum capture_method capture_with(bool may_stop)
 {
     struct capture_request request = {
         .tid = shared->tid,
+        .may_stop = may_stop,
         .stack_low = (uintptr_t)thread_stack,
         .stack_high = (uintptr_t)thread_stack + sizeof thread_stack,
         .record_address = (uintptr_t)shared,
@@ -122,6 +123,11 @@ static enum capture_method capture(void)
     };
     target->operations->capture(target, &request, &snapshot, 1);
     return snapshot.method;
+}
+
+static enum capture_method capture(void)
+{
+    return capture_with(true);
 }
 
 static char state_of(pid_t tid)
@@ -154,9 +160,8 @@ static void a_resting_copy_is_never_torn(void **state)
 {
     (void)state;
     start(rewrite_and_nap);
-    live_set_never_stop(target, true);
     for (int accepted = 0; accepted < 3000;) {
-        if (capture() != CAPTURE_RESTING)
+        if (capture_with(false) != CAPTURE_RESTING)
             continue;
         accepted++;
         const uint8_t *words =
@@ -273,15 +278,14 @@ static void a_running_thread_is_copied_whole_or_not_at_all(void **state)
     assert_int_equal(word, 42);
     assert_true(snapshot.pause_ns > 0);
 
-    live_set_never_stop(target, true);
-    assert_int_equal(capture(), CAPTURE_FAILED);
+    assert_int_equal(capture_with(false), CAPTURE_FAILED);
     assert_int_equal(snapshot.stack_size, 0);
     assert_int_equal(snapshot.record_size, sizeof *shared);
     assert_int_equal(load_u32(snapshot.record), shared->tid);
     assert_true(snapshot.cpu_known && !snapshot.exited);
 
     shared->go = true;
-    WAIT_UNTIL(capture() == CAPTURE_FAILED && snapshot.exited);
+    WAIT_UNTIL(capture_with(false) == CAPTURE_FAILED && snapshot.exited);
 }
 
 static UNCHECKED void rest_in_handler(int signal)

@@ -1,0 +1,13 @@
+/* The one way to copy threads out of a target. */
+#pragma once
+
+#include "hotspot/code/code_freeing.h"
+#include "stack/inspection.h"
+
+/*
+ * Fills one snapshot for each request, and leaves the inspection ready to walk them. Gives the
+ * state of the JVM's code just before the capture, which code_reuse.h checks the walks against.
+ */
+struct code_moment capture_threads(struct inspection *inspection,
+                                   const struct capture_request *requests,
+                                   struct snapshot *snapshots, size_t count);
