@@ -21,7 +21,15 @@ flamegraph_files = src/report/profile/flamegraph.html src/report/profile/flamegr
 flamegraph_object = src/report/profile/html.$(OBJEXT)
 $(flamegraph_object): $(flamegraph_files)
 
-dist_man_MANS = docs/jpns.1
+nodist_man_MANS = jpns.1
+CLEANFILES = jpns.1 man-page
+
+man-page: scripts/man_page.c src/cli/options/spec.h src/cli/options/command_rows.h \
+		src/cli/options/format_rows.h src/cli/options/option_rows.h
+	$(AM_V_CCLD)$(CC_FOR_BUILD) -I$(srcdir)/src -o $@ $(srcdir)/scripts/man_page.c
+
+jpns.1: docs/jpns.1.in man-page
+	$(AM_V_GEN)./man-page <$(srcdir)/docs/jpns.1.in >$@.new && mv $@.new $@
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions

@@ -1,24 +1,16 @@
 # Completion of jpns for bash. It works with or without the bash-completion package.
+# Commands, options and their values are read from --help, so they are those of the jpns in use.
 
-_jpns_options() {
-    echo --never-stop --debuginfo --debug-dir --color --help --version
-    case $1 in
-    dump) echo --thread --output --format --group --locals --virtual --freeze --sysroot \
-        --java-home --unwinder ;;
-    sample) echo --thread --output --format --duration --rate --mode --engine --threads --lines \
-        --offsets --loop ;;
-    top) echo --thread --rate --mode --engine ;;
-    repl) echo --virtual --freeze --command --sysroot --java-home --unwinder ;;
-    esac
+_jpns_run() {
+    "${COMP_WORDS[0]/#\~\//$HOME/}" "$@" 2>/dev/null
 }
 
-_jpns_takes_value() {
-    case $1 in
-    -[tofdrmc] | --thread | --output | --format | --duration | --rate | --mode | --engine | \
-        --loop | --command | --sysroot | --java-home | --debuginfo | --debug-dir | --unwinder | \
-        --color) return 0 ;;
-    esac
-    return 1
+# _jpns_placeholder HELP OPTION: prints FILE, a|b or the like, and nothing for a switch.
+_jpns_placeholder() {
+    local letter name value
+    while IFS=: read -r letter name value; do
+        [[ $2 != "$name" && $2 != "${letter:-$name}" ]] || echo "$value"
+    done < <(sed -En 's/^  ((-.),|   ) (--[a-z-]+) ?([^ ]*).*/\2:\3:\4/p' <<<"$1")
 }
 
 # _jpns_offer PREFIX COMPGEN_ARGUMENTS...
@@ -30,32 +22,15 @@ _jpns_offer() {
     done < <(compgen "${@:2}" -- "$1")
 }
 
-# _jpns_value COMMAND OPTION PREFIX
+# _jpns_value PLACEHOLDER PREFIX
 _jpns_value() {
-    local choices
-    case $2 in
-    -o | --output) _jpns_offer "$3" -f ;;
-    --sysroot | --java-home | --debug-dir) _jpns_offer "$3" -d ;;
-    -f | --format)
-        choices="text json jstack"
-        [[ $1 != sample ]] || choices="html svg collapsed json pprof speedscope"
-        ;;
-    -m | --mode) choices="cpu wall" ;;
-    --engine) choices="auto perf ptrace" ;;
-    --debuginfo) choices="auto full none" ;;
-    --unwinder) choices="cached libunwind" ;;
-    --color) choices="auto always never" ;;
-    -d | --duration | --loop) choices="10s 30s 1m 5m 1h" ;;
-    -r | --rate) choices="9 99 999" ;;
+    case $1 in
+    FILE) _jpns_offer "$2" -f ;;
+    DIR) _jpns_offer "$2" -d ;;
+    T) _jpns_offer "$2" -W "10s 30s 1m 5m 1h" ;;
+    HZ) _jpns_offer "$2" -W "9 99 999" ;;
+    *\|*) _jpns_offer "$2" -W "${1//|/ }" ;;
     esac
-    _jpns_offer "$3" -W "${choices-}"
-}
-
-_jpns_pids() {
-    local pid rest
-    "${COMP_WORDS[0]/#\~\//$HOME/}" list 2>/dev/null | while read -r pid rest; do
-        [[ -z $pid || $pid == *[!0-9]* ]] || echo "$pid"
-    done
 }
 
 # Completes the command line that follows "--", which starts at word $1.
@@ -71,33 +46,41 @@ _jpns_launched() {
 
 _jpns() {
     local current=${COMP_WORDS[COMP_CWORD]} command='' target='' option='' word i
+    local help commands usage=''
     COMPREPLY=()
+    help=$(_jpns_run --help) || return 0
+    commands=$(sed -En 's/^  jpns \[?([a-z]+).*/\1/p' <<<"$help" | uniq | tr '\n' ' ')
     for ((i = 1; i < COMP_CWORD; i++)); do
         word=${COMP_WORDS[i]}
         if [[ $option ]]; then
             # bash splits --option=value into three words.
             [[ $word == = ]] || option=
-        elif [[ $word == -- && $command == sample ]]; then
+        elif [[ $word == -- && $usage == *'-- COMMAND'* ]]; then
             _jpns_launched $((i + 1))
             return
-        elif _jpns_takes_value "$word"; then
-            option=$word
-        elif [[ -z $command$target && $word =~ ^(list|dump|sample|top|repl)$ ]]; then
+        elif [[ $word == -* ]]; then
+            [[ -z $(_jpns_placeholder "$help" "$word") ]] || option=$word
+        elif [[ -z $command$target && " $commands" == *" $word "* ]]; then
             command=$word
-        elif [[ $word != -* ]]; then
+            usage=$(_jpns_run "$command" --help | sed '/^$/q')
+        else
             target=$word
         fi
     done
 
+    help=$(_jpns_run "${command:-dump}" --help)
+    usage=${help%%$'\n\n'*}
     if [[ $option ]]; then
-        _jpns_value "$command" "$option" "${current#=}"
-    elif [[ $current == -* || $target || $command == list ]]; then
-        _jpns_offer "$current" -W "$(_jpns_options "${command:-dump}")"
+        _jpns_value "$(_jpns_placeholder "$help" "$option")" "${current#=}"
+    elif [[ $current != -* && $usage == *FILE...* ]]; then
+        _jpns_offer "$current" -f
+    elif [[ $current == -* || $target || ! $usage =~ PID|TARGET ]]; then
+        _jpns_offer "$current" -W "$(sed -En 's/^  (-.,|   ) (--[a-z-]+).*/\2/p' <<<"$help")"
     else
-        [[ $command ]] || _jpns_offer "$current" -W "list dump sample top repl"
-        _jpns_offer "$current" -W "$(_jpns_pids)"
+        [[ $command ]] || _jpns_offer "$current" -W "$commands"
+        _jpns_offer "$current" -W "$(_jpns_run list | sed -En 's/^ *([0-9]+) .*/\1/p')"
         # A folder's files would bury the pids, so cores are offered once nothing else fits.
-        if [[ $command != sample && $command != top ]] && ((${#COMPREPLY[@]} == 0)); then
+        if [[ $usage =~ CORE|TARGET ]] && ((${#COMPREPLY[@]} == 0)); then
             _jpns_offer "$current" -f
         fi
     fi

@@ -79,10 +79,17 @@ libjpns_a_SOURCES = \
 	src/cli/launch.h \
 	src/cli/open.c \
 	src/cli/open.h \
+	src/cli/options/command_rows.h \
+	src/cli/options/format_rows.h \
+	src/cli/options/formats.c \
+	src/cli/options/formats.h \
 	src/cli/options/help.c \
 	src/cli/options/help.h \
-	src/cli/options/options.c \
+	src/cli/options/option_rows.h \
 	src/cli/options/options.h \
+	src/cli/options/parse.c \
+	src/cli/options/parse.h \
+	src/cli/options/spec.h \
 	src/cli/options/table.c \
 	src/cli/options/table.h \
 	src/cli/options/values.c \

@@ -9,6 +9,7 @@
 #include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/options/help.h"
+#include "cli/options/parse.h"
 #include "cli/options/table.h"
 #include "cli/output.h"
 
@@ -61,24 +62,17 @@ static void report_missing_debug_dirs(const struct options *options)
     }
 }
 
+static int (*const runners[])(const struct options *options) = {
+#define COMMAND(id, name, ...) command_##name,
+#include "cli/options/command_rows.h"
+};
+
 static int run(const struct options *options)
 {
     if (options->help || options->version)
         return describe_program(options);
     report_missing_debug_dirs(options);
-    switch (options->command) {
-    case COMMAND_LIST:
-        return command_list(options);
-    case COMMAND_DUMP:
-        return command_dump(options);
-    case COMMAND_SAMPLE:
-        return command_sample(options);
-    case COMMAND_TOP:
-        return command_top(options);
-    case COMMAND_REPL:
-        return command_repl(options);
-    }
-    return EXIT_USAGE;
+    return runners[options->command](options);
 }
 
 static int refuse(const struct options *options, const struct error *error)

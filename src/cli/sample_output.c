@@ -3,29 +3,23 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/notice.h"
+#include "cli/options/table.h"
 
-static const struct {
-    const char *suffix;
-    void (*write)(struct writer *writer, const struct profile_report *report);
-} formats[] = {
-    [FORMAT_JSON] = {"json", report_profile_json},
-    [FORMAT_HTML] = {"html", report_profile_html},
-    [FORMAT_SVG] = {"svg", report_profile_svg},
-    [FORMAT_COLLAPSED] = {"collapsed", report_profile_collapsed},
-    [FORMAT_PPROF] = {"pb.gz", report_profile_pprof},
-    [FORMAT_SPEEDSCOPE] = {"speedscope.json", report_profile_speedscope},
+static void (*const writers[])(struct writer *writer, const struct profile_report *report) = {
+#define FORMAT(id, name, commands, writer, ...) writer,
+#include "cli/options/format_rows.h"
 };
 
 static char *choose_pattern(const struct options *options)
 {
     if (options->output)
         return strcmp(options->output, "-") == 0 ? NULL : alloc_string(options->output);
-    const char *suffix = formats[options->format].suffix;
+    const char *suffix = format_specs[options->format].suffixes[0];
     if (options->loop_ns)
-        return alloc_printf("jpns-%%p-%%t.%s", suffix);
+        return alloc_printf("jpns-%%p-%%t%s", suffix);
     if (options->format == FORMAT_HTML ||
         (options->format == FORMAT_PPROF && isatty(STDOUT_FILENO)))
-        return alloc_printf("jpns-%%p.%s", suffix);
+        return alloc_printf("jpns-%%p%s", suffix);
     return NULL;
 }
 
@@ -93,7 +87,7 @@ bool sample_output_write(struct sample_output *output, const struct profile_repo
     struct error error;
     bool written = open_file(output, report->inspection->target->pid, unix_ns, &error);
     if (written) {
-        formats[output->options->format].write(&output->output.writer, report);
+        writers[output->options->format](&output->output.writer, report);
         written = output_commit(&output->output, &error);
         output->reader_left = output->output.writer.failure == EPIPE;
     }

@@ -8,8 +8,10 @@ import subprocess
 import pytest
 
 from testkit import ROOT, jpns
+from testkit.processes import output_of
 
-COMMANDS = ("list", "dump", "sample", "top", "repl")
+COMMANDS = re.findall(r"^COMMAND\(\w+, (\w+)",
+                      (ROOT / "src/cli/options/command_rows.h").read_text(), re.MULTILINE)
 HELP_LINE = re.compile(r"^  (?:(-\w), |    )(--[\w-]+)(?: (\S+))?", re.MULTILINE)
 
 
@@ -34,7 +36,7 @@ def test_version():
 def test_the_program_help_has_every_command_and_option(options):
     text = jpns.run("--help").stdout
     assert {name for _, name, _ in HELP_LINE.findall(text)} == set().union(*options.values())
-    assert re.findall(r"^  jpns \[?(\w+).*  \w", text, re.MULTILINE) == list(COMMANDS)
+    assert re.findall(r"^  jpns \[?(\w+).*  \w", text, re.MULTILINE) == COMMANDS
     assert max(map(len, text.splitlines())) <= 80
     assert jpns.run("help").stdout == text
     assert jpns.run("help", "top").stdout == jpns.run("top", "-h").stdout != text
@@ -74,37 +76,62 @@ def test_a_reader_that_left_is_not_worth_a_message():
         assert jpns.run("--help", status=1, stdout=pipe).stderr == ""
 
 
-def test_the_man_page_agrees_with_help(options):
-    source = (ROOT / "docs/jpns.1").read_text()
-    section = re.sub(r"\\f[BIR]|\\", "", source.split(".SH OPTIONS")[1].split(".SH")[0])
+@pytest.fixture(scope="module")
+def man_page(tmp_path_factory):
+    program = tmp_path_factory.mktemp("man") / "man-page"
+    output_of("cc", f"-I{ROOT}/src", "-o", program, ROOT / "scripts/man_page.c")
+    return output_of("sh", "-c", '"$0" <"$1"', program, ROOT / "docs/jpns.1.in")
+
+
+def man_entries(page, title):
+    """The heading, the commands and the text of each entry of a section."""
+    section = re.sub(r"\\f[BIR]|\\&?", "", page.split(f".SH {title}")[1].split(".SH")[0])
+    return re.findall(r"^\.TP\n(?:\.B )?(.*)\n\((.*)\)\n((?:(?!\.[A-Z]).*\n)*)", section, re.M)
+
+
+def owners_of(names):
+    return COMMANDS if names == "all" else names.split(", ")
+
+
+def by_command(entries):
+    """Turns ("-t, --thread SEL", "dump, top") and the like into the shape of `options`."""
     documented = {command: {} for command in COMMANDS}
-    for entry in section.split(".TP\n")[1:]:
-        match = re.match(r"(?:(-\w), )?(--[\w-]+) ?(.*)\n\((.*)\)", entry)
-        letter, name, value, owners = match.groups("")
-        for command in COMMANDS if owners == "all" else owners.split(", "):
-            if name == "--format":
-                formats = entry.split(f"For {command}:")[1].split(".IP")[0]
-                value = "|".join(re.findall(r"^\.B (\w+)", formats, re.MULTILINE))
+    for heading, owners, *_ in entries:
+        letter, name, value = re.fullmatch(r"(?:(-\w), )?(--[\w-]+) ?(.*)", heading).groups("")
+        for command in owners_of(owners):
             documented[command][name] = (letter, value)
-    assert documented == options
+    return documented
 
 
-def test_the_man_page_formats_without_warnings():
+def with_placeholder_for_formats(options):
+    return {command: {name: ("-f", "FORMAT") if name == "--format" else shape
+                      for name, shape in own.items()} for command, own in options.items()}
+
+
+def test_the_man_page_agrees_with_help(man_page, options):
+    assert by_command(man_entries(man_page, "OPTIONS")) == with_placeholder_for_formats(options)
+    assert {(command, name) for name, owners, _ in man_entries(man_page, "FORMATS")
+            for command in owners_of(owners)} == {
+        (command, name) for command, option, names in choices(options) if option == "--format"
+        for name in names}
+
+
+def test_the_man_page_formats_without_warnings(man_page):
     if not shutil.which("groff"):
         pytest.skip("groff is not installed")
-    result = subprocess.run(["groff", "-man", "-Tutf8", "-ww", "-z", ROOT / "docs/jpns.1"],
+    result = subprocess.run(["groff", "-man", "-Tutf8", "-ww", "-z"], input=man_page,
                             capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
+    assert not re.search(r"@\w+@", man_page)
 
 
-def test_the_manual_agrees_with_help(options):
-    documented = {command: set() for command in COMMANDS}
-    rows = re.findall(r"^\| `(?:-\w, )?(--[\w-]+).*?` \| ([\w, ]+) \|",
-                      (ROOT / "docs/options.md").read_text(), re.MULTILINE)
-    for name, owners in rows:
-        for command in COMMANDS if owners == "all" else owners.split(", "):
-            documented[command].add(name)
-    assert documented == {command: set(options[command]) for command in COMMANDS}
+def test_the_manual_agrees_with_help(man_page, options):
+    page = (ROOT / "docs/options.md").read_text().replace("\\|", "|")
+    rows = re.findall(r"^\| `(-.*?)` \| ([\w, ]+) \|", page, re.MULTILINE)
+    assert by_command(rows) == with_placeholder_for_formats(options)
+    formats = re.findall(r"^\| `(\w+)` \| ([\w, ]+) \| (\..*?) \|", page, re.MULTILINE)
+    assert formats == [(name, owners, ", ".join(suffixes.split()))
+                       for name, owners, suffixes in man_entries(man_page, "FORMATS")]
 
 
 def test_every_option_that_the_docs_show_exists(options):

@@ -7,7 +7,7 @@
 #include "base/codec/zip.h"
 #include "base/escape.h"
 #include "base/unicode.h"
-#include "cli/options/options.h"
+#include "cli/options/parse.h"
 #include "repl/script.h"
 #include "repl/syntax.h"
 #include "target/proc/maps.h"

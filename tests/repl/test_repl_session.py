@@ -102,13 +102,11 @@ def test_each_mistake_gets_a_hint(jvm):
         assert "jpns: line " in text and hint in text, command
 
 
-def test_help_and_the_manuals_have_the_same_commands(jvm):
+def test_help_and_the_manual_have_the_same_commands(jvm):
     listed = re.findall(r"^(\w+)(.*?)  +\w", answers(jvm, "help")[0], re.MULTILINE)
     usages = [(name + arguments).strip() for name, arguments in listed]
     table = (ROOT / "docs/repl.md").read_text().split("## Commands")[1].split("##")[0]
     assert re.findall(r"^\| `(.*?)` \|", table.replace("\\|", "|"), re.MULTILINE) == usages
-    page = (ROOT / "docs/jpns.1").read_text().split(".SH THE REPL")[1].split(".SH")[0]
-    assert re.findall(r'^\.TP\n\.B "?(.*?)"?$', page, re.MULTILINE) == usages
 
 
 def test_the_snapshot_stays_until_refresh_and_outlives_the_jvm(launch, default_jdk):

@@ -3,8 +3,6 @@
 
 #include "cli/options/options.h"
 
-int command_list(const struct options *options);
-int command_dump(const struct options *options);
-int command_sample(const struct options *options);
-int command_top(const struct options *options);
-int command_repl(const struct options *options);
+#define COMMAND(id, name, ...) int command_##name(const struct options *options);
+#include "cli/options/command_rows.h"
+#undef COMMAND

@@ -48,7 +48,7 @@ static void start_clocks(struct run *run)
 static bool attach(struct run *run, struct inspection *inspection, struct error *error)
 {
     sampling_adopt(&run->sampling, inspection);
-    if (!sampling_start(&run->sampling, run->options->wall, error))
+    if (!sampling_start(&run->sampling, run->options->mode == MODE_WALL, error))
         return false;
     if (run->jvm_count++ == 0) {
         sampling_report_fallback(&run->sampling);

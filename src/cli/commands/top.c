@@ -198,7 +198,7 @@ static void take_turn(struct top *top)
 
 static void watch(struct top *top, const struct options *options)
 {
-    start_afresh(top, options->wall);
+    start_afresh(top, options->mode == MODE_WALL);
     if (top->done)
         return;
     sampling_report_fallback(&top->sampling);

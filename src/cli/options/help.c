@@ -1,16 +1,18 @@
 #include "cli/options/help.h"
 
+#include "cli/options/formats.h"
 #include "cli/options/table.h"
 
 enum {
+    LIST_COLUMN = 10,
     HELP_COLUMN = 26,
     HELP_WIDTH = 80,
 };
 
-/* Continues a line of `column` characters with wrapped words, from HELP_COLUMN on. */
-static void add_explanation(struct text *text, size_t column, const char *words)
+/* Continues a line of `column` characters with wrapped words, from `margin` on. */
+static void add_wrapped(struct text *text, size_t column, size_t margin, const char *words)
 {
-    bool fresh_line = column + 2 > HELP_COLUMN;
+    bool fresh_line = column && column + 2 > margin;
     while (*words) {
         size_t length = strcspn(words, " ");
         if (fresh_line || column + 1 + length > HELP_WIDTH) {
@@ -18,7 +20,7 @@ static void add_explanation(struct text *text, size_t column, const char *words)
             column = 0;
             fresh_line = false;
         }
-        size_t gap = column < HELP_COLUMN ? HELP_COLUMN - column : 1;
+        size_t gap = column <= margin ? margin - column : 1;
         text_printf(text, "%*s%.*s", (int)gap, "", (int)length, words);
         column += gap + length;
         words += length + (words[length] == ' ');
@@ -26,9 +28,10 @@ static void add_explanation(struct text *text, size_t column, const char *words)
     text_add_char(text, '\n');
 }
 
-static void add_option(struct text *text, enum option_id id, enum command command)
+/* For one command, or for all that take the option if `command` is COMMAND_COUNT. */
+static void add_option(struct text *text, const struct option_spec *spec, enum command command)
 {
-    const struct option_spec *spec = &option_specs[id];
+    bool is_format = strcmp(spec->name, "format") == 0;
     size_t start = text->length;
     if (spec->letter)
         text_printf(text, "  -%c, --%s", spec->letter, spec->name);
@@ -36,15 +39,18 @@ static void add_option(struct text *text, enum option_id id, enum command comman
         text_printf(text, "      --%s", spec->name);
     if (spec->value)
         text_add_char(text, ' ');
-    if (id == OPTION_FORMAT)
+    if (is_format && command < COMMAND_COUNT)
         text_add_formats(text, command);
     else if (spec->value)
         text_add(text, spec->value);
-    AUTO_TEXT struct text help = {0};
-    text_add(&help, spec->help);
-    if (id == OPTION_OUTPUT && command == COMMAND_SAMPLE)
-        text_add(&help, " (default: jpns-PID.html)");
-    add_explanation(text, text->length - start, text_string(&help));
+    add_wrapped(text, text->length - start, HELP_COLUMN, spec->help);
+    for (enum command each = 0; is_format && command == COMMAND_COUNT && each < command; each++) {
+        if (has_command(spec->commands, each)) {
+            text_printf(text, "%*s%s: ", LIST_COLUMN, "", command_specs[each].name);
+            text_add_formats(text, each);
+            text_add_char(text, '\n');
+        }
+    }
 }
 
 static void add_command_help(struct text *text, enum command command)
@@ -52,10 +58,13 @@ static void add_command_help(struct text *text, enum command command)
     const struct command_spec *spec = &command_specs[command];
     for (size_t i = 0; i < COUNT_OF(spec->usages) && spec->usages[i]; i++)
         text_printf(text, "%-6s jpns %s\n", i ? "" : "Usage:", spec->usages[i]);
-    text_printf(text, "\n%c%s.\n\nOptions:\n", spec->summary[0] - 'a' + 'A', spec->summary + 1);
-    for (int id = 0; id < OPTION_COUNT; id++)
-        if (option_fits(&option_specs[id], command))
-            add_option(text, (enum option_id)id, command);
+    text_printf(text, "\n%c%s.\n", spec->summary[0] - 'a' + 'A', spec->summary + 1);
+    if (spec->details)
+        add_wrapped(text, 0, 0, spec->details);
+    text_add(text, "\nOptions:\n");
+    EACH_OPTION(option)
+        if (has_command(option->commands, command))
+            add_option(text, option, command);
     for (size_t i = 0; i < COUNT_OF(spec->examples) && spec->examples[i]; i++)
         text_printf(text, "%s  %s\n", i ? "" : "\nExamples:\n", spec->examples[i]);
 }
@@ -63,27 +72,17 @@ static void add_command_help(struct text *text, enum command command)
 /* Options that the same commands take stand together, under the names of those commands. */
 static void add_option_group(struct text *text, unsigned commands)
 {
-    bool all = commands == (1U << COMMAND_COUNT) - 1;
     const char *separator = "\nOptions of ";
-    enum command first = COMMAND_LIST;
-    for (int command = 0; command < COMMAND_COUNT && !all; command++) {
-        if (commands >> command & 1) {
+    for (enum command command = 0; command < COMMAND_COUNT && commands != IN_ALL; command++) {
+        if (has_command(commands, command)) {
             text_printf(text, "%s%s", separator, command_specs[command].name);
             separator = ", ";
-            first = first == COMMAND_LIST ? (enum command)command : first;
         }
     }
-    text_add(text, all ? "\nOptions of all commands:\n" : ":\n");
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        if (option_specs[id].commands != commands)
-            continue;
-        add_option(text, (enum option_id)id, first);
-        if (id == OPTION_FORMAT) {
-            text_printf(text, "%*ssample: ", HELP_COLUMN, "");
-            text_add_formats(text, COMMAND_SAMPLE);
-            text_add_char(text, '\n');
-        }
-    }
+    text_add(text, commands == IN_ALL ? "\nOptions of all commands:\n" : ":\n");
+    EACH_OPTION(spec)
+        if (spec->commands == commands)
+            add_option(text, spec, COMMAND_COUNT);
 }
 
 static void add_program_help(struct text *text)
@@ -96,12 +95,11 @@ static void add_program_help(struct text *text)
         if (spec->usages[1])
             text_printf(text, "  jpns %s\n", spec->usages[1]);
     }
-    uint64_t groups_shown = 0;
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        unsigned commands = option_specs[id].commands;
-        if (!(groups_shown >> commands & 1))
-            add_option_group(text, commands);
-        groups_shown |= UINT64_C(1) << commands;
+    bool shown[IN_ALL + 1] = {0};
+    EACH_OPTION(spec) {
+        if (!shown[spec->commands])
+            add_option_group(text, spec->commands);
+        shown[spec->commands] = true;
     }
     text_add(text, "\nExit status: 0 a result was written, 1 it was not, 2 a wrong command line.\n"
                    "`jpns COMMAND --help` has examples, and `man jpns` has the rest.\n");

@@ -1,6 +1,7 @@
 /* The command line, parsed. */
 #pragma once
 
+#include "cli/options/spec.h"
 #include "native/modules.h"
 
 enum exit_status {
@@ -9,23 +10,9 @@ enum exit_status {
     EXIT_USAGE = 2,
 };
 
-enum command {
-    COMMAND_LIST,
-    COMMAND_DUMP,
-    COMMAND_SAMPLE,
-    COMMAND_TOP,
-    COMMAND_REPL,
-};
-
-enum format {
-    FORMAT_TEXT,
-    FORMAT_JSON,
-    FORMAT_JSTACK,
-    FORMAT_HTML,
-    FORMAT_SVG,
-    FORMAT_COLLAPSED,
-    FORMAT_PPROF,
-    FORMAT_SPEEDSCOPE,
+enum sample_mode {
+    MODE_CPU,
+    MODE_WALL,
 };
 
 enum color_choice {
@@ -53,7 +40,8 @@ struct options {
     char **launch;    /* sample -- COMMAND, or NULL */
 
     word_list threads;
-    const char *output; /* NULL if not given */
+    const char *output;      /* NULL if not given */
+    const char *format_name; /* NULL if not given */
     enum format format;
     enum color_choice color;
     enum debuginfo_level debuginfo;
@@ -70,7 +58,7 @@ struct options {
     uint64_t duration_ns; /* 0: no limit */
     uint64_t loop_ns;     /* 0: no loop */
     double rate;
-    bool wall;
+    enum sample_mode mode;
     enum engine_choice engine;
     bool by_thread;
     bool by_line;
@@ -78,7 +66,3 @@ struct options {
 
     word_list commands;
 };
-
-/* A failure is a wrong command line. Call options_free either way. */
-bool options_parse(struct options *options, int argc, char **argv, struct error *error);
-void options_free(struct options *options);

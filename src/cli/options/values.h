@@ -1,13 +1,15 @@
-/* Parses the values of options. Each error quotes the value and says what would do. */
+/* The kinds of value that an option takes. Each error quotes the word and says what would do. */
 #pragma once
 
-#include "cli/options/table.h"
+#include "cli/options/options.h"
 
-bool parse_pid(const char *word, pid_t *pid, struct error *error);
-bool parse_duration(const char *word, uint64_t *ns, struct error *error);
-bool parse_rate(const char *word, double *rate, struct error *error);
-/* Gives the word's position in `choices`, "a|b|c". */
-bool parse_choice(const char *word, const char *choices, int *index, struct error *error);
-/* By `name`, or else by the suffix of `path`, or else the default. Both may be NULL. */
-bool choose_format(enum command command, const char *name, const char *path, enum format *format,
-                   struct error *error);
+#define VALUE_KIND(kind, type)                                                                     \
+    typedef type kind##_field;                                                                     \
+    bool store_##kind(void *field, const char *word, const char *choices, struct error *error)
+
+VALUE_KIND(flag, bool);
+VALUE_KIND(word, const char *);
+VALUE_KIND(list, word_list);
+VALUE_KIND(choice, unsigned); /* an enum: the word's position in `choices`, "a|b|c" */
+VALUE_KIND(duration, uint64_t);
+VALUE_KIND(rate, double);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "cli/options/options.h"
+#include "cli/options/parse.h"
 
 static struct options options;
 static struct error error;
@@ -50,7 +50,7 @@ static void choices_map_to_their_enums(void **state)
     assert_true(parse("1 --unwinder libunwind") && options.unwinder == UNWINDER_LIBUNWIND);
     assert_true(parse("1 --color always") && options.color == COLOR_ALWAYS);
     assert_true(parse("top 1 --engine perf -m wall") && options.engine == ENGINE_PERF);
-    assert_true(options.wall);
+    assert_true(options.mode == MODE_WALL);
 }
 
 static void times_have_units(void **state)

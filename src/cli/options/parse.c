@@ -1,10 +1,13 @@
-#include "cli/options/options.h"
+#include "cli/options/parse.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/suggest.h"
+#include "cli/options/formats.h"
+#include "cli/options/table.h"
 #include "cli/options/values.h"
 
 enum {
@@ -14,91 +17,47 @@ enum {
 
 /* The command line as words, before it is known what the command is. */
 struct words {
-    bool given[OPTION_COUNT];
-    const char *format;
+    bool given[MOST_OPTIONS];
     word_list operands;
     char **after_dashes; /* NULL without "--" */
 };
 
-static bool set_choice(struct options *options, enum option_id id, const char *value,
-                       struct error *error)
+static void *field_of(struct options *options, const struct option_spec *spec)
 {
-    int index;
-    if (!parse_choice(value, option_specs[id].value, &index, error))
-        return false;
-    if (id == OPTION_MODE)
-        options->wall = index == 1;
-    else if (id == OPTION_ENGINE)
-        options->engine = (enum engine_choice)index;
-    else if (id == OPTION_DEBUGINFO)
-        options->debuginfo = (enum debuginfo_level)index;
-    else if (id == OPTION_UNWINDER)
-        options->unwinder = (enum unwinder)index;
-    else
-        options->color = (enum color_choice)index;
-    return true;
+    return (char *)options + spec->offset;
 }
 
-static bool set_value(struct options *options, struct words *words, enum option_id id,
-                      const char *value, struct error *error)
+static bool store(struct options *options, const struct option_spec *spec, const char *word,
+                  struct error *error)
 {
-    if (!*value && id != OPTION_COMMAND)
-        return fail(error, ERROR_USAGE, "the value is empty");
-    switch (id) {
-    case OPTION_THREAD:
-        VEC_PUSH(&options->threads, value);
-        return true;
-    case OPTION_COMMAND:
-        VEC_PUSH(&options->commands, value);
-        return true;
-    case OPTION_DEBUG_DIR:
-        VEC_PUSH(&options->debug_dirs, value);
-        return true;
-    case OPTION_OUTPUT:
-        options->output = value;
-        return true;
-    case OPTION_FORMAT:
-        words->format = value;
-        return true;
-    case OPTION_SYSROOT:
-        options->sysroot = value;
-        return true;
-    case OPTION_JAVA_HOME:
-        options->java_home = value;
-        return true;
-    case OPTION_DURATION:
-        return parse_duration(value, &options->duration_ns, error);
-    case OPTION_LOOP:
-        return parse_duration(value, &options->loop_ns, error);
-    case OPTION_RATE:
-        return parse_rate(value, &options->rate, error);
-    default:
-        return set_choice(options, id, value, error);
-    }
+    if (spec->value && !*word && !spec->may_be_empty)
+        return fail(error, ERROR_USAGE, "--%s: the value is empty", spec->name);
+    return spec->store(field_of(options, spec), word, spec->value, error) ||
+           fail(error, error->code, "--%s: %s", spec->name, error->message);
 }
 
-static void set_switches(struct options *options, const bool *given)
+static bool was_given(const struct words *words, size_t offset)
 {
-    options->help = given[OPTION_HELP];
-    options->version = given[OPTION_VERSION];
-    options->never_stop = given[OPTION_NEVER_STOP];
-    options->freeze = given[OPTION_FREEZE];
-    options->group = given[OPTION_GROUP];
-    options->locals = given[OPTION_LOCALS];
-    options->unmounted_virtual = given[OPTION_VIRTUAL];
-    options->by_thread = given[OPTION_THREADS];
-    options->by_line = given[OPTION_LINES];
-    options->by_offset = given[OPTION_OFFSETS];
+    EACH_OPTION(spec)
+        if (spec->offset == offset && words->given[spec - option_specs])
+            return true;
+    return false;
 }
 
-/* OPTION_COUNT for a code that is no option's. */
-static enum option_id option_of_code(int code)
+static const struct option_spec *option_of_code(int code)
 {
-    int id = 0;
-    while (id < OPTION_COUNT && code != FIRST_LONG_CODE + id &&
-           !(code && code == option_specs[id].letter))
-        id++;
-    return (enum option_id)id;
+    EACH_OPTION(spec)
+        if (code == FIRST_LONG_CODE + (spec - option_specs) || (code && code == spec->letter))
+            return spec;
+    return NULL;
+}
+
+static enum command command_of_word(const char *word)
+{
+    enum command command = 0;
+    while (command < COMMAND_COUNT && strcmp(word, command_specs[command].name) != 0)
+        command++;
+    return command;
 }
 
 static bool refuse_unknown(const char *word, struct error *error)
@@ -106,8 +65,8 @@ static bool refuse_unknown(const char *word, struct error *error)
     AUTO_FREE char *name = alloc_string(word + strspn(word, "-"));
     name[strcspn(name, "=")] = '\0';
     struct suggestion suggestion = {.typed = name};
-    for (int id = 0; id < OPTION_COUNT; id++)
-        suggestion_offer(&suggestion, option_specs[id].name);
+    EACH_OPTION(spec)
+        suggestion_offer(&suggestion, spec->name);
     if (suggestion.best)
         return fail(error, ERROR_USAGE, "unknown option '%s'; did you mean --%s?", word,
                     suggestion.best);
@@ -116,13 +75,12 @@ static bool refuse_unknown(const char *word, struct error *error)
 
 static bool refuse_option(int code, const char *word, struct error *error)
 {
-    enum option_id id = option_of_code(optopt);
-    if (id == OPTION_COUNT)
+    const struct option_spec *spec = option_of_code(optopt);
+    if (!spec)
         return refuse_unknown(word, error);
     if (code == ':')
-        return fail(error, ERROR_USAGE, "--%s needs a value: %s", option_specs[id].name,
-                    option_specs[id].value);
-    return fail(error, ERROR_USAGE, "--%s takes no value", option_specs[id].name);
+        return fail(error, ERROR_USAGE, "--%s needs a value: %s", spec->name, spec->value);
+    return fail(error, ERROR_USAGE, "--%s takes no value", spec->name);
 }
 
 static bool is_number(const char *word)
@@ -130,21 +88,22 @@ static bool is_number(const char *word)
     return *word && !word[strspn(word, "0123456789")];
 }
 
-static bool follows_command_to_sample(const struct words *words)
+static bool follows_command_to_start(const word_list *operands)
 {
-    const char *const *operands = words->operands.items;
-    return words->operands.count > 1 && strcmp(operands[0], "sample") == 0 && *operands[1] &&
-           !is_number(operands[1]);
+    enum command command =
+        operands->count > 1 ? command_of_word(operands->items[0]) : COMMAND_COUNT;
+    return command < COMMAND_COUNT && command_specs[command].takes & TAKES_LAUNCH &&
+           *operands->items[1] && !is_number(operands->items[1]);
 }
 
 static bool read_words(struct options *options, struct words *words, int argc, char **argv,
                        struct error *error)
 {
-    struct option longs[OPTION_COUNT + 1] = {{0}};
+    struct option longs[MOST_OPTIONS + 1] = {{0}};
     AUTO_TEXT struct text letters = {0};
     text_add(&letters, "-:");
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        const struct option_spec *spec = &option_specs[id];
+    EACH_OPTION(spec) {
+        int id = (int)(spec - option_specs);
         longs[id] = (struct option){spec->name, spec->value ? required_argument : no_argument, NULL,
                                     FIRST_LONG_CODE + id};
         if (spec->letter)
@@ -157,18 +116,18 @@ static bool read_words(struct options *options, struct words *words, int argc, c
             words->after_dashes = at < argc ? argv + optind : NULL;
             return true;
         }
-        enum option_id id = option_of_code(code);
+        const struct option_spec *spec = option_of_code(code);
         if (code == 1)
             VEC_PUSH(&words->operands, optarg);
-        else if (id == OPTION_COUNT && follows_command_to_sample(words))
+        else if (!spec && follows_command_to_start(&words->operands))
             return fail(error, ERROR_USAGE,
                         "unknown option '%s'; a command to start must follow --", argv[at]);
-        else if (id == OPTION_COUNT)
+        else if (!spec)
             return refuse_option(code, argv[at], error);
-        else if (option_specs[id].value && !set_value(options, words, id, optarg, error))
-            return fail(error, error->code, "--%s: %s", option_specs[id].name, error->message);
+        else if (!store(options, spec, optarg, error))
+            return false;
         else
-            words->given[id] = true;
+            words->given[spec - option_specs] = true;
     }
 }
 
@@ -183,17 +142,15 @@ static void take_command(struct options *options, struct words *words)
         options->help = true;
         drop_first(&words->operands);
     }
-    for (int command = 0; command < COMMAND_COUNT && words->operands.count; command++) {
-        if (strcmp(words->operands.items[0], command_specs[command].name) == 0) {
-            options->command = (enum command)command;
-            options->command_named = true;
-            drop_first(&words->operands);
-            return;
-        }
+    options->command = command_of_word(words->operands.count ? words->operands.items[0] : "");
+    options->command_named = options->command < COMMAND_COUNT;
+    if (options->command_named) {
+        drop_first(&words->operands);
+        return;
     }
     bool dumping = words->operands.count || words->after_dashes;
-    for (int id = 0; id < OPTION_COUNT; id++)
-        dumping |= words->given[id] && !option_fits(&option_specs[id], COMMAND_LIST);
+    EACH_OPTION(spec)
+        dumping |= words->given[spec - option_specs] && !(spec->commands & IN_LIST);
     options->command = dumping ? COMMAND_DUMP : COMMAND_LIST;
 }
 
@@ -213,33 +170,43 @@ static bool check_first_word(const word_list *operands, struct error *error)
            fail(error, ERROR_USAGE, "unknown command '%s'", suggestion.typed);
 }
 
+static bool parse_pid(const char *word, pid_t *pid, struct error *error)
+{
+    unsigned long long number = strtoull(word, NULL, 10);
+    if (number == 0 || number > INT_MAX)
+        return fail(error, ERROR_USAGE,
+                    "%s is not a possible pid; for a file of that name write ./%s", word, word);
+    *pid = (pid_t)number;
+    return true;
+}
+
 static bool take_target(struct options *options, struct words *words, struct error *error)
 {
     const char *name = command_specs[options->command].name;
-    bool sampling = options->command == COMMAND_SAMPLE;
-    bool reads_cores = option_fits(&option_specs[OPTION_SYSROOT], options->command);
+    unsigned takes = command_specs[options->command].takes;
+    bool launches = takes & TAKES_LAUNCH, reads_cores = takes & TAKES_CORE;
     word_list *operands = &words->operands;
-    if (sampling && words->after_dashes) {
+    if (launches && words->after_dashes) {
         options->launch = words->after_dashes;
         if (operands->count)
-            return fail(error, ERROR_USAGE, "sample takes a pid or -- COMMAND, not both");
+            return fail(error, ERROR_USAGE, "%s takes a pid or -- COMMAND, not both", name);
         return options->launch[0] || fail(error, ERROR_USAGE, "a command to start must follow --");
     }
     for (char **word = words->after_dashes; word && *word; word++)
         VEC_PUSH(operands, *word);
-    if (options->command == COMMAND_LIST)
-        return !operands->count || fail(error, ERROR_USAGE, "list takes no target");
+    if (!takes)
+        return !operands->count || fail(error, ERROR_USAGE, "%s takes no target", name);
     if (!operands->count || !*operands->items[0])
         return fail(error, ERROR_USAGE, "%s needs a pid%s; `jpns` alone lists the JVMs", name,
                     reads_cores ? " or a core file"
-                    : sampling  ? " or -- COMMAND"
+                    : launches  ? " or -- COMMAND"
                                 : "");
     const char *target = operands->items[0];
     if (!options->command_named && !check_first_word(operands, error))
         return false;
     if (!is_number(target) && !reads_cores)
         return fail(error, ERROR_USAGE, "%s needs the pid of a running JVM, not '%s'%s", name,
-                    target, sampling ? "; to start a command, put -- before it" : "");
+                    target, launches ? "; to start a command, put -- before it" : "");
     if (operands->count > 1)
         return fail(error, ERROR_USAGE, "%s takes one target, but '%s' follows '%s'", name,
                     operands->items[1], target);
@@ -249,24 +216,23 @@ static bool take_target(struct options *options, struct words *words, struct err
     return true;
 }
 
-static bool refuse_misfit(enum option_id id, enum command command, struct error *error)
+static bool refuse_misfit(const struct option_spec *spec, enum command command, struct error *error)
 {
     AUTO_TEXT struct text owners = {0};
-    for (int other = 0; other < COMMAND_COUNT; other++)
-        if (option_fits(&option_specs[id], (enum command)other))
+    for (enum command other = 0; other < COMMAND_COUNT; other++)
+        if (has_command(spec->commands, other))
             text_printf(&owners, "%s%s", owners.length ? ", " : "", command_specs[other].name);
-    return fail(error, ERROR_USAGE, "--%s is not an option of %s, only of %s",
-                option_specs[id].name, command_specs[command].name, text_string(&owners));
+    return fail(error, ERROR_USAGE, "--%s is not an option of %s, only of %s", spec->name,
+                command_specs[command].name, text_string(&owners));
 }
 
 static bool check_fit(const struct options *options, const bool *given, struct error *error)
 {
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        const struct option_spec *spec = &option_specs[id];
-        if (!given[id])
+    EACH_OPTION(spec) {
+        if (!given[spec - option_specs])
             continue;
-        if (!option_fits(spec, options->command))
-            return refuse_misfit((enum option_id)id, options->command, error);
+        if (!has_command(spec->commands, options->command))
+            return refuse_misfit(spec, options->command, error);
         if (spec->target == FOR_LIVE && options->core)
             return fail(error, ERROR_USAGE, "--%s is for a running JVM, not for a core file",
                         spec->name);
@@ -307,11 +273,9 @@ static bool interpret(struct options *options, struct words *words, struct error
         return true;
     if (!take_target(options, words, error) || !check_fit(options, words->given, error))
         return false;
-    if (options->core && !words->given[OPTION_DEBUGINFO])
+    if (options->core && !was_given(words, offsetof(struct options, debuginfo)))
         options->debuginfo = DEBUGINFO_FULL;
-    return choose_format(options->command, words->format, options->output, &options->format,
-                         error) &&
-           check_conflicts(options, error);
+    return choose_format(options, error) && check_conflicts(options, error);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
@@ -319,7 +283,6 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     *options = (struct options){.rate = DEFAULT_RATE};
     struct words words = {0};
     bool read = read_words(options, &words, argc, argv, error);
-    set_switches(options, words.given);
     take_command(options, &words);
     bool parsed = read && interpret(options, &words, error);
     VEC_FREE(&words.operands);
@@ -328,7 +291,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 
 void options_free(struct options *options)
 {
-    VEC_FREE(&options->threads);
-    VEC_FREE(&options->debug_dirs);
-    VEC_FREE(&options->commands);
+    EACH_OPTION(spec)
+        if (spec->store == store_list)
+            VEC_FREE((word_list *)field_of(options, spec));
 }

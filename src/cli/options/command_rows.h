@@ -1,0 +1,25 @@
+/*
+ * COMMAND(ID, name, the rest of a struct command_spec). A row needs command_NAME() in
+ * cli/commands/NAME.c. This file is included wherever the list is needed.
+ */
+/* clang-format off */
+COMMAND(LIST, list, 0, {"[list]"}, "list the HotSpot JVMs in sight",
+    .details = "Each line has the pid, the user, the JDK, and the main class or jar.")
+COMMAND(DUMP, dump, TAKES_PID | TAKES_CORE, {"[dump] [OPTIONS] PID|CORE"},
+    "print every thread's mixed stack", .format = FORMAT_TEXT,
+    .details = "A crash, deadlocks and threads that hold up a safepoint come first.",
+    .examples = {"jpns 4242", "jpns --locals -t 'worker-*' 4242", "jpns -o crash.json core.4242"})
+COMMAND(SAMPLE, sample, TAKES_PID | TAKES_LAUNCH,
+    {"sample [OPTIONS] PID", "sample [OPTIONS] -- COMMAND..."},
+    "sample, then write a profile", .format = FORMAT_HTML,
+    .details = "COMMAND is started, and sampled until it ends. Without -o or -f, the profile "
+               "goes to jpns-PID.html.",
+    .examples = {"jpns sample -d 30 4242", "jpns sample -m wall -o wall.svg -- java -jar app.jar",
+                 "jpns sample --loop 1m -o 'profile-%t.html' 4242"})
+COMMAND(TOP, top, TAKES_PID, {"top [OPTIONS] PID"}, "watch the hottest threads and methods",
+    .details = "Into a pipe it prints plain snapshots.", .examples = {"jpns top 4242"})
+COMMAND(REPL, repl, TAKES_PID | TAKES_CORE, {"repl [OPTIONS] PID|CORE"},
+    "inspect threads, frames and objects",
+    .details = "It works on a snapshot while the JVM runs on. At its prompt, `help` lists the "
+               "commands.",
+    .examples = {"jpns repl 4242", "jpns repl -c 'thread main' -c bt core.4242"})

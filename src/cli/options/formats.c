@@ -1,0 +1,71 @@
+#include "cli/options/formats.h"
+
+#include <strings.h>
+
+#include "cli/options/table.h"
+
+void text_add_formats(struct text *text, enum command command)
+{
+    enum format first = command_specs[command].format;
+    text_add(text, format_specs[first].name);
+    for (enum format format = 0; format < FORMAT_COUNT; format++)
+        if (format != first && has_command(format_specs[format].commands, command))
+            text_printf(text, "|%s", format_specs[format].name);
+}
+
+/* The length of the longest of the format's suffixes that ends the path. */
+static size_t suffix_match(const struct format_spec *spec, const char *path)
+{
+    size_t longest = 0, path_length = strlen(path);
+    for (size_t i = 0; i < COUNT_OF(spec->suffixes) && spec->suffixes[i]; i++) {
+        size_t length = strlen(spec->suffixes[i]);
+        if (length > longest && length <= path_length &&
+            strcasecmp(path + path_length - length, spec->suffixes[i]) == 0)
+            longest = length;
+    }
+    return longest;
+}
+
+/* The command's own formats win over another command's. */
+static const struct format_spec *format_of_path(enum command command, const char *path)
+{
+    const struct format_spec *own = NULL, *other = NULL;
+    for (const struct format_spec *spec = format_specs; spec < format_specs + FORMAT_COUNT;
+         spec++) {
+        size_t length = suffix_match(spec, path);
+        if (length && !has_command(spec->commands, command))
+            other = spec;
+        else if (length && (!own || length >= suffix_match(own, path)))
+            own = spec;
+    }
+    return own ? own : other;
+}
+
+bool choose_format(struct options *options, struct error *error)
+{
+    static const struct format_spec flight_recording = {.suffixes = {".jfr"}};
+    const struct command_spec *command = &command_specs[options->command];
+    const char *name = options->format_name, *path = options->output;
+    AUTO_TEXT struct text choices = {0};
+    text_add_formats(&choices, options->command);
+    const struct format_spec *implied =
+        !name && path ? format_of_path(options->command, path) : NULL;
+    if (implied && !has_command(implied->commands, options->command))
+        return fail(error, ERROR_USAGE,
+                    "'%s' looks like %s, which `jpns %s` writes; %s writes %s (see -f)", path,
+                    implied->name, command_specs[__builtin_ctz(implied->commands)].name,
+                    command->name, text_string(&choices));
+    if (!name && path && suffix_match(&flight_recording, path))
+        return fail(error, ERROR_USAGE, "'%s' looks like a flight recording; %s writes %s (see -f)",
+                    path, command->name, text_string(&choices));
+    options->format = implied ? (enum format)(implied - format_specs) : command->format;
+    for (enum format format = 0; name && format < FORMAT_COUNT; format++) {
+        const struct format_spec *spec = &format_specs[format];
+        if (has_command(spec->commands, options->command) && strcmp(name, spec->name) == 0) {
+            options->format = format;
+            return true;
+        }
+    }
+    return !name || fail(error, ERROR_USAGE, "--format: '%s' is not one of %s's formats, %s", name,
+                         command->name, text_string(&choices));
+}
