@@ -71,14 +71,20 @@ libjpns_a_SOURCES = \
 	src/cli/commands/repl.c \
 	src/cli/commands/sample.c \
 	src/cli/commands/top.c \
-	src/cli/full_screen.c \
-	src/cli/full_screen.h \
-	src/cli/java_command.c \
-	src/cli/java_command.h \
-	src/cli/launch.c \
-	src/cli/launch.h \
-	src/cli/open.c \
-	src/cli/open.h \
+	src/cli/io/full_screen.c \
+	src/cli/io/full_screen.h \
+	src/cli/io/output.c \
+	src/cli/io/output.h \
+	src/cli/io/output_path.c \
+	src/cli/io/output_path.h \
+	src/cli/io/signal_queue.c \
+	src/cli/io/signal_queue.h \
+	src/cli/jvm/java_command.c \
+	src/cli/jvm/java_command.h \
+	src/cli/jvm/launch.c \
+	src/cli/jvm/launch.h \
+	src/cli/jvm/open.c \
+	src/cli/jvm/open.h \
 	src/cli/options/command_rows.h \
 	src/cli/options/format_rows.h \
 	src/cli/options/formats.c \
@@ -94,18 +100,12 @@ libjpns_a_SOURCES = \
 	src/cli/options/table.h \
 	src/cli/options/values.c \
 	src/cli/options/values.h \
-	src/cli/output.c \
-	src/cli/output.h \
-	src/cli/output_path.c \
-	src/cli/output_path.h \
-	src/cli/sample_output.c \
-	src/cli/sample_output.h \
-	src/cli/sample_summary.c \
-	src/cli/sample_summary.h \
-	src/cli/sampling.c \
-	src/cli/sampling.h \
-	src/cli/signal_queue.c \
-	src/cli/signal_queue.h \
+	src/cli/sample/sample_output.c \
+	src/cli/sample/sample_output.h \
+	src/cli/sample/sample_summary.c \
+	src/cli/sample/sample_summary.h \
+	src/cli/sample/sampling.c \
+	src/cli/sample/sampling.h \
 	src/dump/crash_record.c \
 	src/dump/crash_record.h \
 	src/dump/crash_signal.c \

@@ -8,10 +8,10 @@
 
 #include "base/notice.h"
 #include "cli/commands/commands.h"
+#include "cli/io/output.h"
 #include "cli/options/help.h"
 #include "cli/options/parse.h"
 #include "cli/options/table.h"
-#include "cli/output.h"
 
 /*
  * Were a standard descriptor left closed, the next file opened would take its number and get our

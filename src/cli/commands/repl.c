@@ -2,8 +2,8 @@
 
 #include "base/notice.h"
 #include "cli/commands/commands.h"
-#include "cli/open.h"
-#include "cli/output.h"
+#include "cli/io/output.h"
+#include "cli/jvm/open.h"
 #include "repl/commands/commands.h"
 #include "repl/script.h"
 

@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "cli/commands/commands.h"
-#include "cli/launch.h"
-#include "cli/open.h"
-#include "cli/sample_output.h"
-#include "cli/sample_summary.h"
+#include "cli/jvm/launch.h"
+#include "cli/jvm/open.h"
+#include "cli/sample/sample_output.h"
+#include "cli/sample/sample_summary.h"
 #include "target/live/live.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)

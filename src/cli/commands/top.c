@@ -7,11 +7,11 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "cli/commands/commands.h"
-#include "cli/full_screen.h"
-#include "cli/open.h"
-#include "cli/output.h"
-#include "cli/sampling.h"
-#include "cli/signal_queue.h"
+#include "cli/io/full_screen.h"
+#include "cli/io/output.h"
+#include "cli/io/signal_queue.h"
+#include "cli/jvm/open.h"
+#include "cli/sample/sampling.h"
 #include "report/top/screen.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "cli/output.h"
+#include "cli/io/output.h"
 
 static char folder[32];
 static int previous_folder;

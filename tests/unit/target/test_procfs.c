@@ -6,7 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
-#include "cli/java_command.h"
+#include "cli/jvm/java_command.h"
 #include "target/proc/diagnosis.h"
 #include "target/proc/maps.h"
 #include "target/proc/procfs.h"

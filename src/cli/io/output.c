@@ -1,4 +1,4 @@
-#include "cli/output.h"
+#include "cli/io/output.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/notice.h"
-#include "cli/output_path.h"
+#include "cli/io/output_path.h"
 
 enum {
     NEW_FILE_MODE = 0666,

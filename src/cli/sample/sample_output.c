@@ -1,4 +1,4 @@
-#include "cli/sample_output.h"
+#include "cli/sample/sample_output.h"
 
 #include "base/cleanup.h"
 #include "base/clock.h"

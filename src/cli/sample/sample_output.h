@@ -1,7 +1,7 @@
 /* Where the profiles of `jpns sample` go. */
 #pragma once
 
-#include "cli/output.h"
+#include "cli/io/output.h"
 #include "report/profile/formats.h"
 
 struct sample_output {

@@ -1,4 +1,4 @@
-#include "cli/full_screen.h"
+#include "cli/io/full_screen.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "cli/sample_summary.h"
+#include "cli/sample/sample_summary.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
-#include "cli/sampling.h"
+#include "cli/sample/sampling.h"
 
 #include <malloc.h>
 
 #include "base/cleanup.h"
 #include "base/notice.h"
-#include "cli/java_command.h"
-#include "cli/open.h"
+#include "cli/jvm/java_command.h"
+#include "cli/jvm/open.h"
 #include "target/proc/procfs.h"
 
 enum {

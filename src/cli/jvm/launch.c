@@ -1,4 +1,4 @@
-#include "cli/launch.h"
+#include "cli/jvm/launch.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "cli/open.h"
+#include "cli/jvm/open.h"
 #include "target/live/live.h"
 #include "target/proc/jvm_search.h"
 

@@ -1,4 +1,4 @@
-#include "cli/java_command.h"
+#include "cli/jvm/java_command.h"
 
 #include <stdbool.h>
 

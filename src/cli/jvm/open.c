@@ -1,4 +1,4 @@
-#include "cli/open.h"
+#include "cli/jvm/open.h"
 
 #include "base/clock.h"
 #include "target/core/core.h"

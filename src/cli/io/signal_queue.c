@@ -1,4 +1,4 @@
-#include "cli/signal_queue.h"
+#include "cli/io/signal_queue.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>

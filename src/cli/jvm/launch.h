@@ -1,8 +1,8 @@
 /* The command of `jpns sample -- COMMAND`, and the search for its JVM. */
 #pragma once
 
+#include "cli/io/signal_queue.h"
 #include "cli/options/options.h"
-#include "cli/signal_queue.h"
 #include "stack/inspection.h"
 
 struct launch {

@@ -1,7 +1,7 @@
 /* What `jpns sample` says on stderr about a profile. */
 #pragma once
 
-#include "cli/sampling.h"
+#include "cli/sample/sampling.h"
 
 /* Redraws one line of a terminal. */
 void summary_show_progress(const struct sampling *sampling);
