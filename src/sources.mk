@@ -1,29 +1,18 @@
 libjpns_a_SOURCES = \
+	src/arch/aarch64/cpu.c \
 	src/arch/aarch64/decode.c \
 	src/arch/aarch64/decode.h \
-	src/arch/aarch64/disassembler.c \
-	src/arch/aarch64/encoding.c \
-	src/arch/aarch64/encoding.h \
-	src/arch/aarch64/machine.c \
-	src/arch/aarch64/native_instruction.c \
-	src/arch/aarch64/registers.c \
 	src/arch/aarch64/registers.h \
 	src/arch/cpu.c \
 	src/arch/cpu.h \
 	src/arch/disassembler.c \
 	src/arch/disassembler.h \
-	src/arch/disassembler_cpu.h \
 	src/arch/instruction.h \
-	src/arch/machine.h \
-	src/arch/native_instruction.h \
+	src/arch/x86_64/cpu.c \
 	src/arch/x86_64/decode.c \
 	src/arch/x86_64/decode.h \
-	src/arch/x86_64/disassembler.c \
 	src/arch/x86_64/encoding.c \
 	src/arch/x86_64/encoding.h \
-	src/arch/x86_64/machine.c \
-	src/arch/x86_64/native_instruction.c \
-	src/arch/x86_64/registers.c \
 	src/arch/x86_64/registers.h \
 	src/base/alloc.c \
 	src/base/alloc.h \

@@ -1,4 +1,4 @@
-/* What the kernel and the ABI say about a CPU. Chosen by the target's ELF machine. */
+/* All that jpns knows of a CPU: its ABI, its instructions, and what the kernel says of it. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,6 +33,11 @@ static inline void register_forget(struct registers *registers, int number)
     registers->known &= ~(UINT32_C(1) << number);
 }
 
+struct code_window;
+struct instruction;
+struct span;
+
+/* A port gives the members in order and without names, so the compiler notices a missing one. */
 struct cpu {
     const char *name;
     uint16_t elf_machine;
@@ -50,10 +55,38 @@ struct cpu {
     /* perf's sample_regs_user, and the registers that a sample then carries. */
     uint64_t perf_register_mask;
     void (*decode_perf_registers)(const uint8_t *words, struct registers *registers);
+
+    /* The siginfo_t and the interrupted registers, relative to sp in the signal trampoline. */
+    size_t signal_info_offset, signal_registers_offset, signal_registers_size;
+    void (*decode_signal_registers)(const uint8_t *words, struct registers *registers);
+
+    /* Bytes that are cut short or are no instruction give false, and a trap of size 0. */
+    bool (*decode)(struct span code, uint64_t address, struct instruction *instruction);
+    /* The call that the code ends with, if there is one. `end` is the address that follows it. */
+    bool (*call_before)(struct span code, uint64_t end, struct instruction *call);
+    /* The size of the signal trampoline that the code starts with, or 0. */
+    size_t (*signal_return_size)(struct span code);
+    /* The address follows the call that clone makes on a new thread's stack. */
+    bool (*is_thread_start)(const struct code_window *code);
+    /* A thread that is interrupted here, inside clone, is the new one and has no frame yet. */
+    bool (*is_newborn)(const struct code_window *code, const struct registers *registers);
+    /*
+     * Whether the address is in a linker's stub that has put `pushed` bytes on the stack and leaves
+     * the return address in the link register. NULL where linkers write unwind data for stubs.
+     */
+    bool (*is_linker_stub)(const struct code_window *code, int32_t *pushed);
+
+    int capstone_architecture, capstone_mode; /* fixed by Capstone's ABI */
+    size_t instruction_alignment;
+    /* The address in disassembled operands, or 0. `next` follows the instruction. */
+    uint64_t (*operand_address)(const char *mnemonic, const char *operands, uint64_t next);
 };
 
-extern const struct cpu cpu_x86_64;
-extern const struct cpu cpu_aarch64;
+/* A name in this list links only once it has both a cpu_NAME and a vm_cpu_NAME. */
+#define EACH_CPU(apply) apply(x86_64), apply(aarch64)
+
+#define CPU_NAMED(name) cpu_##name
+extern const struct cpu EACH_CPU(CPU_NAMED);
 
 /* NULL for a machine that jpns does not support. */
 const struct cpu *cpu_for_machine(uint16_t elf_machine);

@@ -6,14 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arch/disassembler_cpu.h"
 #include "base/alloc.h"
 
 #ifdef HAVE_CAPSTONE_CAPSTONE_H
 #include <capstone/capstone.h>
 
 struct disassembler {
-    const struct instruction_set *set;
+    const struct cpu *cpu;
     void *library;
     csh handle;
     __typeof__(cs_open) *open;
@@ -38,24 +37,19 @@ static bool load_capstone(struct disassembler *disassembler, struct error *error
                 name, CS_API_MAJOR);
 }
 
-static bool choose_set(struct disassembler *disassembler, const struct cpu *cpu,
+static bool choose_cpu(struct disassembler *disassembler, const struct cpu *cpu,
                        struct error *error)
 {
-    const struct instruction_set *sets[] = {&instruction_set_x86_64, &instruction_set_aarch64};
-    for (size_t i = 0; i < COUNT_OF(sets); i++) {
-        disassembler->set = sets[i];
-        if (sets[i]->elf_machine == cpu->elf_machine &&
-            disassembler->open((cs_arch)sets[i]->capstone_architecture,
-                               (cs_mode)sets[i]->capstone_mode, &disassembler->handle) == CS_ERR_OK)
-            return true;
-    }
-    return fail(error, ERROR_UNSUPPORTED, "this build of Capstone does not know %s", cpu->name);
+    disassembler->cpu = cpu;
+    return disassembler->open((cs_arch)cpu->capstone_architecture, (cs_mode)cpu->capstone_mode,
+                              &disassembler->handle) == CS_ERR_OK ||
+           fail(error, ERROR_UNSUPPORTED, "this build of Capstone does not know %s", cpu->name);
 }
 
 struct disassembler *disassembler_open(const struct cpu *cpu, struct error *error)
 {
     struct disassembler *disassembler = NEW(struct disassembler);
-    if (load_capstone(disassembler, error) && choose_set(disassembler, cpu, error))
+    if (load_capstone(disassembler, error) && choose_cpu(disassembler, cpu, error))
         return disassembler;
     disassembler_close(disassembler);
     return NULL;
@@ -73,15 +67,16 @@ void disassembler_close(struct disassembler *disassembler)
 void disassemble_one(struct disassembler *disassembler, const uint8_t *code, size_t size,
                      uint64_t address, struct machine_instruction *instruction)
 {
-    *instruction = (struct machine_instruction){disassembler->set->alignment, "(bad)", 0};
+    *instruction =
+        (struct machine_instruction){disassembler->cpu->instruction_alignment, "(bad)", 0};
     cs_insn *decoded;
     if (disassembler->decode(disassembler->handle, code, size, address, 1, &decoded) != 1)
         return;
     instruction->size = decoded->size;
     snprintf(instruction->text, sizeof instruction->text, decoded->op_str[0] ? "%-7s %s" : "%s%s",
              decoded->mnemonic, decoded->op_str);
-    instruction->reference =
-        disassembler->set->reference(decoded->mnemonic, decoded->op_str, address + decoded->size);
+    instruction->reference = disassembler->cpu->operand_address(decoded->mnemonic, decoded->op_str,
+                                                                address + decoded->size);
     disassembler->release(decoded, 1);
 }
 

@@ -137,8 +137,8 @@ enum record_status crash_record_read(struct inspection *inspection, struct arena
 }
 
 /* Only a fatal error's object has the signal and the pc of the signal frame that it points to. */
-static bool is_object_at(const struct machine *machine, const struct snapshot *snapshot,
-                         uint64_t address, struct crash_record *record)
+static bool is_object_at(const struct cpu *cpu, const struct snapshot *snapshot, uint64_t address,
+                         struct crash_record *record)
 {
     const uint8_t *object =
         snapshot_bytes(snapshot, address, 8 * fields[FIELD_SIZE].word_in_object);
@@ -149,7 +149,7 @@ static bool is_object_at(const struct machine *machine, const struct snapshot *s
     struct registers registers;
     if (!signal || info < address || load_u32(signal) != load_u32(object) ||
         !crash_signal_name((int)load_u32(signal)) ||
-        !interrupted_registers(machine, snapshot, info, &registers) ||
+        !interrupted_registers(cpu, snapshot, info, &registers) ||
         registers.pc != load_u64(object + 8 * fields[FIELD_PC].word_in_object))
         return false;
     *record = (struct crash_record){.signal = (int)load_u32(signal),
@@ -166,7 +166,7 @@ bool crash_record_search(const struct cpu *cpu, const struct snapshot *snapshot,
     uint64_t high = low + MIN(snapshot->stack_size, (size_t)HANDLER_STACK_BYTES);
     /* From the outermost, as the report itself may have faulted. */
     for (uint64_t address = high & ~UINT64_C(7); address > low && address >= 8; address -= 8)
-        if (is_object_at(machine_for(cpu), snapshot, address, record))
+        if (is_object_at(cpu, snapshot, address, record))
             return true;
     return false;
 }

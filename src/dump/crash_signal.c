@@ -55,13 +55,13 @@ const char *signal_cause(const struct signal_info *signal)
     return NULL;
 }
 
-bool interrupted_registers(const struct machine *machine, const struct snapshot *snapshot,
+bool interrupted_registers(const struct cpu *cpu, const struct snapshot *snapshot,
                            uint64_t signal_info, struct registers *registers)
 {
-    uint64_t frame = signal_info - machine->signal_info_offset;
-    const uint8_t *words = snapshot_bytes(snapshot, frame + machine->signal_registers_offset,
-                                          machine->signal_registers_size);
+    uint64_t frame = signal_info - cpu->signal_info_offset;
+    const uint8_t *words =
+        snapshot_bytes(snapshot, frame + cpu->signal_registers_offset, cpu->signal_registers_size);
     if (words)
-        machine->decode_signal_registers(words, registers);
+        cpu->decode_signal_registers(words, registers);
     return words != NULL;
 }

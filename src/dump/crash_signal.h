@@ -1,7 +1,7 @@
 /* What a signal's details mean. */
 #pragma once
 
-#include "arch/machine.h"
+#include "arch/cpu.h"
 #include "target/core/core.h"
 
 /* "SIGSEGV". NULL for a signal that writes no core, and so is no crash. */
@@ -15,5 +15,5 @@ bool signal_has_address(const struct signal_info *signal);
 const char *signal_cause(const struct signal_info *signal);
 
 /* The registers saved in the signal frame whose siginfo_t is at `signal_info`. */
-bool interrupted_registers(const struct machine *machine, const struct snapshot *snapshot,
+bool interrupted_registers(const struct cpu *cpu, const struct snapshot *snapshot,
                            uint64_t signal_info, struct registers *registers);

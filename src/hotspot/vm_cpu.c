@@ -2,5 +2,10 @@
 
 const struct vm_cpu *vm_cpu_for(const struct cpu *cpu)
 {
-    return cpu == &cpu_x86_64 ? &vm_cpu_x86_64 : &vm_cpu_aarch64;
+    static const struct cpu *const cpus[] = {EACH_CPU(&CPU_NAMED)};
+    static const struct vm_cpu *const ports[] = {EACH_CPU(&VM_CPU_NAMED)};
+    for (size_t i = 0; i < COUNT_OF(cpus); i++)
+        if (cpus[i] == cpu)
+            return ports[i];
+    abort(); /* no target opens with a CPU that is not in the list */
 }

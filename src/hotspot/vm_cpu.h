@@ -13,10 +13,6 @@ enum {
     SLOT_METHOD = -3,
 };
 
-enum {
-    CALL_SIZE_LIMIT = 8
-};
-
 struct vm_cpu {
     int locals_slot[2]; /* without and with layout.interpreter_has_mirror_slot */
     int call_wrapper_slot;
@@ -35,15 +31,10 @@ struct vm_cpu {
     bool zgc_inverts_remap_bits;
     /* What a compiled method's entry barrier compares with, or 0. May be NULL. */
     uint32_t (*entry_barrier_guard)(const uint8_t *code, size_t size);
-
-    /* `code` has INSTRUCTION_SIZE_LIMIT bytes. */
-    void (*decode)(const uint8_t *code, uint64_t pc, struct instruction *instruction);
-    /* Whether these CALL_SIZE_LIMIT bytes end with a call. */
-    bool (*ends_with_call)(const uint8_t *code);
 };
 
-extern const struct vm_cpu vm_cpu_x86_64;
-extern const struct vm_cpu vm_cpu_aarch64;
+#define VM_CPU_NAMED(name) vm_cpu_##name
+extern const struct vm_cpu EACH_CPU(VM_CPU_NAMED);
 
 const struct vm_cpu *vm_cpu_for(const struct cpu *cpu);
 

@@ -1,4 +1,3 @@
-#include "arch/aarch64/decode.h"
 #include "arch/aarch64/registers.h"
 #include "hotspot/vm_cpu.h"
 
@@ -18,6 +17,4 @@ const struct vm_cpu vm_cpu_aarch64 = {
     .interpreter_frames_overlap = true,
     .stubs_push_around_calls = true,
     .zgc_inverts_remap_bits = true,
-    .decode = aarch64_decode_effects,
-    .ends_with_call = aarch64_ends_with_call,
 };

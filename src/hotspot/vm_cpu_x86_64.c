@@ -1,4 +1,3 @@
-#include "arch/x86_64/decode.h"
 #include "arch/x86_64/registers.h"
 #include "hotspot/vm_cpu.h"
 
@@ -25,6 +24,4 @@ const struct vm_cpu vm_cpu_x86_64 = {
     .exception_pc_register = X86_RDX,
     .sender_sp_register = sender_sp_register,
     .entry_barrier_guard = entry_barrier_guard,
-    .decode = x86_decode_effects,
-    .ends_with_call = x86_ends_with_call,
 };

@@ -33,7 +33,7 @@ bool code_is_signal_return(struct modules *modules, uint64_t address)
 {
     struct code_window window;
     read_window(modules, address, &window);
-    return modules->machine->signal_return_size(window.after) != 0;
+    return modules->target->cpu->signal_return_size(window.after) != 0;
 }
 
 uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrupted)
@@ -42,7 +42,7 @@ uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrup
     read_window(module->modules, pc, &window);
     for (size_t back = 0; back <= (interrupted ? window.before.size : 0); back++) {
         struct span code = {window.after.bytes - back, window.after.size + back};
-        size_t size = module->modules->machine->signal_return_size(code);
+        size_t size = module->modules->target->cpu->signal_return_size(code);
         /* While the kernel runs the system call, the pc is already past the trampoline's end. */
         struct function_bounds next;
         if (back < size || (size && back == size && !code_function_at(module, pc, &next)))
@@ -53,18 +53,18 @@ uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrup
 
 bool code_is_linker_stub(struct modules *modules, uint64_t address, int32_t *pushed)
 {
-    if (!modules->machine->is_linker_stub)
+    if (!modules->target->cpu->is_linker_stub)
         return false;
     struct code_window window;
     read_window(modules, address, &window);
-    return modules->machine->is_linker_stub(&window, pushed);
+    return modules->target->cpu->is_linker_stub(&window, pushed);
 }
 
 bool code_is_newborn(struct modules *modules, const struct registers *registers)
 {
     struct code_window window;
     read_window(modules, registers->pc, &window);
-    return modules->machine->is_newborn(&window, registers);
+    return modules->target->cpu->is_newborn(&window, registers);
 }
 
 bool code_is_executable(struct modules *modules, uint64_t address)
@@ -84,7 +84,7 @@ bool code_call_before(struct modules *modules, uint64_t address, struct instruct
         return false;
     struct code_window window;
     read_window(modules, address, &window);
-    return modules->machine->call_before(&window, call);
+    return modules->target->cpu->call_before(window.before, address, call);
 }
 
 bool code_instruction_at(struct modules *modules, uint64_t address, struct instruction *instruction)
@@ -93,7 +93,7 @@ bool code_instruction_at(struct modules *modules, uint64_t address, struct instr
     size_t size = sizeof bytes;
     while (size && !code_read(modules, address, bytes, size))
         size--;
-    return modules->machine->decode((struct span){bytes, size}, address, instruction);
+    return modules->target->cpu->decode((struct span){bytes, size}, address, instruction);
 }
 
 uint64_t code_target_of(struct modules *modules, const struct instruction *instruction)
@@ -128,7 +128,8 @@ static bool follows_entry_call(struct module *module, uint64_t address)
     struct instruction instruction = {0};
     for (int i = 0; i < ENTRY_INSTRUCTION_LIMIT && instruction.flow != FLOW_CALL; i++) {
         if (!code_instruction_at(module->modules, at, &instruction) ||
-            instruction.flow == FLOW_END || instruction.flow == FLOW_BRANCH)
+            (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_JUMP &&
+             instruction.flow != FLOW_CALL))
             return false;
         at = instruction.flow == FLOW_JUMP ? instruction.target : at + instruction.size;
     }
@@ -139,6 +140,6 @@ bool code_is_first_frame(struct module *module, uint64_t address)
 {
     struct code_window window;
     read_window(module->modules, address, &window);
-    return module->modules->machine->is_thread_start(&window) ||
+    return module->modules->target->cpu->is_thread_start(&window) ||
            follows_entry_call(module, address);
 }

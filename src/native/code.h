@@ -1,7 +1,7 @@
 /* Questions that only the target's machine code answers. Addresses are the target's. */
 #pragma once
 
-#include "arch/machine.h"
+#include "arch/instruction.h"
 #include "native/module.h"
 
 bool code_is_signal_return(struct modules *modules, uint64_t address);

@@ -23,7 +23,6 @@ typedef VEC(struct module *) module_list;
 struct modules {
     struct target *target;
     struct native_options options;
-    const struct machine *machine;
     module_list mapped; /* by address */
     module_list all;    /* with those that are mapped no more */
     struct module *last_found;

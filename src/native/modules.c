@@ -1,7 +1,6 @@
 /* Finds the modules among a target's mappings. */
 #include "native/modules.h"
 
-#include "arch/machine.h"
 #include "base/notice.h"
 #include "native/debuginfod.h"
 #include "native/module.h"
@@ -146,7 +145,6 @@ struct modules *modules_new(struct target *target, const struct native_options *
     struct modules *modules = NEW(struct modules);
     modules->target = target;
     modules->options = *options;
-    modules->machine = machine_for(target->cpu);
     modules_sync(modules);
     return modules;
 }

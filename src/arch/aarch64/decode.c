@@ -1,8 +1,17 @@
 #include "arch/aarch64/decode.h"
 
-#include "arch/aarch64/encoding.h"
 #include "arch/aarch64/registers.h"
-#include "hotspot/vm_cpu.h"
+
+static uint32_t word_field(uint32_t word, int low, int width)
+{
+    return word >> low & ((UINT32_C(1) << width) - 1);
+}
+
+static int64_t word_signed_field(uint32_t word, int low, int width)
+{
+    int64_t sign = INT64_C(1) << (width - 1);
+    return ((int64_t)word_field(word, low, width) ^ sign) - sign;
+}
 
 /* Number 31 means sp in some places and the zero register in others. */
 static int general(uint32_t word, int low)
@@ -21,19 +30,25 @@ static void forget(struct instruction *instruction, int reg)
     instruction_add(instruction, EFFECT_FORGET, reg, NO_REGISTER, 0);
 }
 
-static void decode_flow(uint32_t word, uint64_t pc, struct instruction *instruction)
+static void decode_flow(uint32_t word, uint64_t address, struct instruction *instruction)
 {
-    static const enum flow flows[] = {
-        [AARCH64_NEXT] = FLOW_NEXT, [AARCH64_BRANCH] = FLOW_BRANCH,
-        [AARCH64_JUMP] = FLOW_JUMP, [AARCH64_JUMP_REGISTER] = FLOW_JUMP_REGISTER,
-        [AARCH64_CALL] = FLOW_CALL, [AARCH64_RETURN] = FLOW_RETURN,
-        [AARCH64_TRAP] = FLOW_TRAP,
-    };
-    instruction->flow = flows[aarch64_flow(word, pc, &instruction->target)];
+    if ((word & 0x7c000000) == 0x14000000) { /* b, bl */
+        instruction->target = address + 4 * (uint64_t)word_signed_field(word, 0, 26);
+        instruction->flow = word >> 31 ? FLOW_CALL : FLOW_JUMP;
+    } else if ((word & 0xff000000) == 0x54000000 || (word & 0x7c000000) == 0x34000000) {
+        int width = (word & 0x7e000000) == 0x36000000 ? 14 : 19; /* tbz; b.cond and cbz */
+        instruction->target = address + 4 * (uint64_t)word_signed_field(word, 5, width);
+        instruction->flow = FLOW_BRANCH;
+    } else if ((word & 0xfe000000) == 0xd6000000) { /* with or without pointer authentication */
+        uint32_t operation = word_field(word, 21, 3);
+        instruction->flow = operation > 1 ? FLOW_RETURN
+                            : operation   ? FLOW_CALL
+                                          : FLOW_JUMP_REGISTER;
+    } else if ((word >> 24 == 0xd4 && word_field(word, 21, 3)) || word >> 16 == 0) {
+        instruction->flow =
+            FLOW_TRAP; /* brk, hlt, dcps and udf: all exceptions but a system call */
+    }
     instruction->reg = general(word, 5);
-    if (instruction->flow == FLOW_RETURN && instruction->reg != AARCH64_LR &&
-        instruction->reg != NO_REGISTER)
-        instruction->flow = FLOW_JUMP_REGISTER;
 }
 
 /* Only masks that repeat no shorter pattern: stack alignment and small constants. */
@@ -87,6 +102,8 @@ static void decode_arithmetic(uint32_t word, struct instruction *instruction)
     } else if ((word & 0xbfe07fff) == 0x8b2063ff) { /* add or sub sp, sp, xN */
         instruction_add(instruction, EFFECT_ADD, AARCH64_SP, general(word, 16),
                         word >> 30 & 1 ? -1 : 1);
+    } else if ((word & 0xbfe0001f) == 0x8b20001f) { /* any other add or sub into sp */
+        instruction_add(instruction, EFFECT_ADJUST, AARCH64_SP, NO_REGISTER, 0);
     } else if (!compares && !signs_pointer) {
         forget(instruction, general(word, 0));
     }
@@ -184,26 +201,63 @@ static void decode_memory(uint32_t word, uint32_t next, struct instruction *inst
     }
     add_transfer(instruction, general_or_sp(word, 5), &transfer);
     bool loads_from_table = (word & 0xffe01c00) == 0xf8601800;
-    if (loads_from_table && next == (0xd61f0000 | word_field(word, 0, 5) << 5))
+    if (loads_from_table && next == (0xd61f0000 | word_field(word, 0, 5) << 5)) {
         instruction->flow = FLOW_DISPATCH;
+        instruction->size += sizeof next;
+    }
 }
 
-void aarch64_decode_effects(const uint8_t *code, uint64_t pc, struct instruction *instruction)
+/* adrp x16, PAGE; ldr x17, [x16, OFFSET]; add x16, x16, OFFSET; br x17 */
+static bool decode_plt_entry(struct span code, uint64_t address, struct instruction *instruction)
 {
-    uint32_t word = load_u32(code);
-    instruction->size = sizeof word;
-    instruction->effect_count = 0;
-    decode_flow(word, pc, instruction);
+    uint32_t words[4];
+    if (!span_copy(code, 0, words, sizeof words) || (words[0] & 0x9f00001f) != 0x90000010 ||
+        (words[1] & 0xffc003ff) != 0xf9400211 || (words[2] & 0xffc003ff) != 0x91000210)
+        return false;
+    int64_t pages = word_signed_field(words[0], 5, 19) * 4 + word_field(words[0], 29, 2);
+    instruction->size = sizeof words;
+    instruction->flow = FLOW_JUMP_MEMORY;
+    instruction->target_pointer = (address & ~UINT64_C(0xfff)) + (uint64_t)(pages * 4096) +
+                                  UINT64_C(8) * word_field(words[1], 10, 12);
+    return true;
+}
+
+/* mov xN, SIZE; sub or add sp, sp, xN: a frame too large for one instruction. */
+static bool decode_large_frame(uint32_t word, uint32_t next, struct instruction *instruction)
+{
+    if ((word & 0xffe00000) != 0xd2800000 || (next & 0xbfe0ffff) != 0x8b2063ff ||
+        word_field(word, 0, 5) != word_field(next, 16, 5))
+        return false;
+    int64_t size = word_field(word, 5, 16);
+    instruction->size += sizeof next;
+    instruction_add(instruction, EFFECT_SET, general(word, 0), NO_REGISTER, size);
+    instruction_add(instruction, EFFECT_SET, AARCH64_SP, AARCH64_SP, next >> 30 & 1 ? -size : size);
+    return true;
+}
+
+bool aarch64_decode(struct span code, uint64_t address, struct instruction *instruction)
+{
+    uint32_t word;
+    uint32_t next = 0;
+    bool valid = address % sizeof word == 0 && span_copy(code, 0, &word, sizeof word);
+    span_copy(code, sizeof word, &next, sizeof next);
+    instruction_start(instruction, valid ? sizeof word : 0);
+    if (!valid || decode_plt_entry(code, address, instruction) ||
+        decode_large_frame(word, next, instruction))
+        return valid;
+    decode_flow(word, address, instruction);
     if ((word & 0x1c000000) == 0x10000000)
         decode_immediate(word, instruction);
     else if ((word & 0x0e000000) == 0x0a000000)
         decode_arithmetic(word, instruction);
     else if ((word & 0x0a000000) == 0x08000000)
-        decode_memory(word, load_u32(code + sizeof word), instruction);
+        decode_memory(word, next, instruction);
+    else if ((word & 0xffa0f81f) == 0x0420501f) /* addvl or addpl into sp */
+        instruction_add(instruction, EFFECT_ADJUST, AARCH64_SP, NO_REGISTER, 0);
+    return true;
 }
 
-bool aarch64_ends_with_call(const uint8_t *code)
+bool aarch64_call_before(struct span code, uint64_t end, struct instruction *call)
 {
-    uint64_t target;
-    return aarch64_flow(load_u32(code + CALL_SIZE_LIMIT - 4), 0, &target) == AARCH64_CALL;
+    return aarch64_decode(span_from(code, code.size - 4), end - 4, call) && call->flow == FLOW_CALL;
 }

@@ -2,7 +2,7 @@
 
 #include "arch/x86_64/encoding.h"
 #include "arch/x86_64/registers.h"
-#include "hotspot/vm_cpu.h"
+#include "base/alloc.h"
 
 /*
  * Only moves and additions of whole words are followed. Other arithmetic leaves a stale value in
@@ -60,17 +60,23 @@ static void decode_arithmetic(const struct x86_encoding *encoding, struct instru
     enum {
         ADD = 0,
         AND = 4,
-        SUB = 5
+        SUB = 5,
+        CMP = 7
     };
-    int rm = dwarf(encoding->rm);
-    int operation = encoding->reg & 7;
-    if (encoding->in_memory || !has_simple_operand(encoding))
+    bool by_constant = encoding->opcode >= 0x80;
+    int operation = by_constant ? encoding->reg & 7 : encoding->opcode >> 3;
+    bool into_reg = !by_constant && (encoding->opcode & 2);
+    int reg = dwarf(into_reg ? encoding->reg : encoding->rm);
+    if (!encoding->wide || !(encoding->opcode & 1) || (encoding->in_memory && !into_reg) ||
+        reg == NO_REGISTER)
         return;
-    if (operation == ADD || operation == SUB)
-        instruction_add(instruction, EFFECT_SET, rm, rm,
+    if (by_constant && (operation == ADD || operation == SUB))
+        instruction_add(instruction, EFFECT_SET, reg, reg,
                         operation == ADD ? encoding->immediate : -encoding->immediate);
-    else if (operation == AND)
-        instruction_add(instruction, EFFECT_MASK, rm, rm, encoding->immediate);
+    else if (by_constant && operation == AND)
+        instruction_add(instruction, EFFECT_MASK, reg, reg, encoding->immediate);
+    else if (reg == X86_RSP && operation != CMP)
+        instruction_add(instruction, EFFECT_ADJUST, reg, NO_REGISTER, 0);
 }
 
 static void decode_group_five(const struct x86_encoding *encoding, struct instruction *instruction)
@@ -129,6 +135,7 @@ static void decode_one_byte(const struct x86_encoding *encoding, struct instruct
     case 0xe0 ... 0xe3:
         instruction->flow = FLOW_BRANCH;
         break;
+    case 0x00 ... 0x3f:
     case 0x81:
     case 0x83:
         decode_arithmetic(encoding, instruction);
@@ -144,6 +151,9 @@ static void decode_one_byte(const struct x86_encoding *encoding, struct instruct
         break;
     case 0xc3:
         instruction->flow = FLOW_RETURN;
+        break;
+    case 0xc8: /* enter */
+        instruction_add(instruction, EFFECT_ADJUST, X86_RSP, NO_REGISTER, 0);
         break;
     case 0xc9:
         instruction->flow = FLOW_LEAVE;
@@ -173,17 +183,25 @@ static void decode_one_byte(const struct x86_encoding *encoding, struct instruct
     }
 }
 
-void x86_decode_effects(const uint8_t *code, uint64_t pc, struct instruction *instruction)
+static void set_target(const struct x86_encoding *encoding, uint64_t next,
+                       struct instruction *instruction)
+{
+    enum flow flow = instruction->flow;
+    if (flow != FLOW_BRANCH && flow != FLOW_JUMP && flow != FLOW_JUMP_MEMORY && flow != FLOW_CALL)
+        return;
+    if (encoding->opcode != 0xff)
+        instruction->target = next + (uint64_t)encoding->immediate;
+    else if (encoding->pc_relative)
+        instruction->target_pointer = next + (uint64_t)encoding->displacement;
+}
+
+bool x86_decode(struct span code, uint64_t address, struct instruction *instruction)
 {
     struct x86_encoding encoding;
     bool valid = x86_split(code, &encoding);
-    instruction->size = encoding.size;
-    instruction->flow = valid ? FLOW_NEXT : FLOW_TRAP;
-    instruction->reg = NO_REGISTER;
-    instruction->target = pc + encoding.size + (uint64_t)encoding.immediate;
-    instruction->effect_count = 0;
+    instruction_start(instruction, valid ? encoding.size : 0);
     if (!valid || (encoding.vector && encoding.map != 4))
-        return;
+        return valid;
     if (encoding.map == 0)
         decode_one_byte(&encoding, instruction);
     else if (encoding.map == 4)
@@ -192,20 +210,30 @@ void x86_decode_effects(const uint8_t *code, uint64_t pc, struct instruction *in
         instruction->flow = FLOW_BRANCH;
     else if (encoding.map == 1 && (encoding.opcode == 0x0b || encoding.opcode == 0xff))
         instruction->flow = FLOW_TRAP;
+    set_target(&encoding, address + encoding.size, instruction);
+    return true;
 }
 
-bool x86_ends_with_call(const uint8_t *code)
+/* JIT compilers reach far targets by movabs $TARGET, %r10; call *%r10. */
+static uint64_t far_target(struct span code)
 {
-    for (unsigned size = 2; size <= CALL_SIZE_LIMIT; size++) {
-        const uint8_t *start = code + CALL_SIZE_LIMIT - size;
-        if (*start != 0xe8 && *start != 0xff)
+    const uint8_t *pair = span_from(code, code.size - 13).bytes;
+    bool is_far =
+        pair && memcmp(pair, "\x49\xba", 2) == 0 && memcmp(pair + 10, "\x41\xff\xd2", 3) == 0;
+    return is_far ? load_u64(pair + 2) : 0;
+}
+
+bool x86_call_before(struct span code, uint64_t end, struct instruction *call)
+{
+    /* The likeliest first, as the end of one call can look like a shorter one. */
+    static const uint8_t sizes[] = {5, 6, 2, 3, 4, 7};
+    for (size_t i = 0; i < sizeof sizes; i++) {
+        x86_decode(span_from(code, code.size - sizes[i]), end - sizes[i], call);
+        if (call->flow != FLOW_CALL || call->size != sizes[i])
             continue;
-        uint8_t padded[INSTRUCTION_SIZE_LIMIT] = {0};
-        struct instruction instruction;
-        memcpy(padded, start, size);
-        x86_decode_effects(padded, 0, &instruction);
-        if (instruction.flow == FLOW_CALL && instruction.size == size)
-            return true;
+        if (sizes[i] <= 3)
+            call->target = far_target(code);
+        return true;
     }
     return false;
 }

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <stdbool.h>
-
 #include "arch/instruction.h"
 
-/* As struct vm_cpu describes them. */
-void x86_decode_effects(const uint8_t *code, uint64_t pc, struct instruction *instruction);
-bool x86_ends_with_call(const uint8_t *code);
+/* As struct cpu describes them. */
+bool x86_decode(struct span code, uint64_t address, struct instruction *instruction);
+bool x86_call_before(struct span code, uint64_t end, struct instruction *call);

@@ -1,7 +1,5 @@
 #include "arch/x86_64/encoding.h"
 
-#include <string.h>
-
 enum {
     LONGEST_INSTRUCTION = 15
 };
@@ -46,19 +44,18 @@ static const char two_byte_forms[] = "mmmmx.....x.xm.B"
                                      "mmmmmmmmmmmmmmmm";
 
 struct reader {
-    const uint8_t *code;
+    struct span code;
     unsigned used;
     bool short_operand;
     bool short_address;
     int reg_high, index_high, rm_high; /* what REX or REX2 adds to each register number */
 };
 
-/* Past the longest instruction it gives zeros, and `used` shows the excess. */
+/* Past the end of the code it gives zeros, and `used` shows the excess. */
 static int64_t take(struct reader *reader, unsigned size)
 {
     uint64_t value = 0;
-    if (reader->used + size <= LONGEST_INSTRUCTION)
-        memcpy(&value, reader->code + reader->used, size);
+    span_copy(reader->code, reader->used, &value, size);
     reader->used += size;
     return (int64_t)(value << (64 - 8 * size)) >> (64 - 8 * size);
 }
@@ -193,8 +190,9 @@ static unsigned immediate_size(const struct reader *reader, const struct x86_enc
     }
 }
 
-bool x86_split(const uint8_t *code, struct x86_encoding *encoding)
+bool x86_split(struct span code, struct x86_encoding *encoding)
 {
+    code.size = code.size < LONGEST_INSTRUCTION ? code.size : LONGEST_INSTRUCTION;
     struct reader reader = {.code = code};
     *encoding =
         (struct x86_encoding){.reg = X86_NO_OPERAND, .rm = X86_NO_OPERAND, .index = X86_NO_OPERAND};
@@ -209,5 +207,5 @@ bool x86_split(const uint8_t *code, struct x86_encoding *encoding)
     if (size)
         encoding->immediate = take(&reader, size);
     encoding->size = reader.used;
-    return reader.used <= LONGEST_INSTRUCTION;
+    return reader.used <= code.size;
 }

@@ -1,8 +1,7 @@
 /* Splits an x86-64 instruction into its parts. It knows lengths, not meanings. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/span.h"
 
 enum {
     X86_NO_OPERAND = -1
@@ -25,5 +24,5 @@ struct x86_encoding {
     int64_t immediate;
 };
 
-/* Reads at most 15 bytes. False if they are no instruction. */
-bool x86_split(const uint8_t *code, struct x86_encoding *encoding);
+/* False for bytes that are cut short or are no instruction. */
+bool x86_split(struct span code, struct x86_encoding *encoding);

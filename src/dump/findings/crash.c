@@ -55,7 +55,7 @@ static bool find_signal_frame(struct target *target, struct crash *crash)
 {
     const struct dump_thread *thread = crash->thread;
     for (size_t i = thread->frame_count; i-- > 0;) {
-        uint64_t address = thread->frames[i].sp + machine_for(target->cpu)->signal_info_offset;
+        uint64_t address = thread->frames[i].sp + target->cpu->signal_info_offset;
         struct signal_info signal;
         if (!(thread->frames[i].flags & FRAME_SIGNAL) ||
             (crash->record.signal && address != crash->record.signal_info) ||
@@ -101,7 +101,7 @@ static void follow_record(struct dump *dump, struct crash *crash)
     if (!crash->signal_detailed) {
         crash->signal = (struct signal_info){.number = crash->record.signal};
     } else if (thread->snapshot &&
-               interrupted_registers(machine_for(inspection->target->cpu), thread->snapshot,
+               interrupted_registers(inspection->target->cpu, thread->snapshot,
                                      crash->record.signal_info, &cursor.registers)) {
         struct stack lower = {0};
         walk_stack_from(inspection, &thread->thread, thread->snapshot, &cursor, &lower);

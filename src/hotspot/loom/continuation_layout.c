@@ -137,7 +137,7 @@ static bool decode_next(struct vm *vm, const struct blob *blob, uint64_t *pc,
     uint8_t code[INSTRUCTION_SIZE_LIMIT];
     if (*pc >= blob->code_end || !target_read_cached(vm->target, *pc, code, sizeof code))
         return false;
-    vm->cpu->decode(code, *pc, instruction);
+    vm->target->cpu->decode((struct span){code, sizeof code}, *pc, instruction);
     *pc += instruction->size ? instruction->size : 1;
     return true;
 }

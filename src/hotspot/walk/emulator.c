@@ -68,8 +68,8 @@ static bool apply(struct emulator *emulator, const struct effect *effect)
             (struct emulated_store){value, known ? registers->value[effect->reg] : 0, known};
         return true;
     }
-    /* Aligning sp makes room. How much does not matter, as only fp or a saved sp can undo it. */
-    if (effect->reg == NO_REGISTER ||
+    /* How far sp is aligned or adjusted does not matter, as only fp or a saved sp can undo it. */
+    if (effect->reg == NO_REGISTER || effect->kind == EFFECT_ADJUST ||
         (effect->kind == EFFECT_MASK && !known && effect->reg == emulator->vm->target->cpu->sp))
         return true;
     if (effect->kind == EFFECT_ADD) {
@@ -121,8 +121,14 @@ static bool fetch(struct emulator *emulator)
         emulator->window_address = pc;
         emulator->window_size = CODE_WINDOW_SIZE;
     }
-    emulator->vm->cpu->decode(emulator->window + (pc - emulator->window_address), pc,
-                              &emulator->instruction);
+    const struct cpu *cpu = emulator->vm->target->cpu;
+    struct instruction *instruction = &emulator->instruction;
+    const uint8_t *code = emulator->window + (pc - emulator->window_address);
+    cpu->decode((struct span){code, INSTRUCTION_SIZE_LIMIT}, pc, instruction);
+    /* Generated code returns through other registers to get to a handler. */
+    if (instruction->flow == FLOW_RETURN && instruction->reg != cpu->link &&
+        instruction->reg != NO_REGISTER)
+        instruction->flow = FLOW_JUMP_REGISTER;
     return true;
 }
 

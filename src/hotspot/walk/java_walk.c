@@ -38,8 +38,9 @@ bool java_walk_skip_to_anchor(struct java_walk *walk)
 static bool follows_call(struct vm *vm, uint64_t address)
 {
     uint8_t code[CALL_SIZE_LIMIT];
+    struct instruction call;
     return target_read_cached(vm->target, address - sizeof code, code, sizeof code) &&
-           vm->cpu->ends_with_call(code);
+           vm->target->cpu->call_before((struct span){code, sizeof code}, address, &call);
 }
 
 bool is_return_address(struct vm *vm, uint64_t address)

@@ -38,7 +38,7 @@ static struct span import_of_plt_entry(struct module *module, uint64_t address, 
     bool at_pad = code_instruction_at(module->modules, address, &jump) && jump.size == 4 &&
                   jump.flow == FLOW_NEXT;
     for (uint64_t at = address + (at_pad ? 4 : 0); at + INSTRUCTION_SIZE_LIMIT > address; at -= 4) {
-        if (code_instruction_at(module->modules, at, &jump) && jump.flow == FLOW_JUMP &&
+        if (code_instruction_at(module->modules, at, &jump) && jump.flow == FLOW_JUMP_MEMORY &&
             jump.target_pointer && at + jump.size > address) {
             *start = at < address ? at : address;
             return module_import_at(module, jump.target_pointer - module->bias);

@@ -79,38 +79,40 @@ static void arrive(struct tracer *tracer, const struct frame_shape *shape)
     tracer->trace.assumed = tracer->in_cases;
 }
 
-static void note_stores(const struct cpu *cpu, const struct instruction *instruction,
-                        struct frame_shape *shape)
+static void note_store(const struct cpu *cpu, const struct effect *store, struct frame_shape *shape)
 {
-    for (size_t i = 0; i < instruction->stored_count; i++) {
-        int number = instruction->stored[i];
-        int64_t depth = shape->sp - instruction->stored_offset - 8 * (int64_t)i;
-        if (((cpu->callee_saved >> number & 1) || number == cpu->link) && depth > 0 &&
-            depth < FRAME_SIZE_LIMIT && shape->saved[number] == NOT_SET)
-            shape->saved[number] = (int32_t)depth;
-    }
+    int64_t depth = shape->sp - store->offset;
+    if (store->base == cpu->sp && store->reg != NO_REGISTER &&
+        ((cpu->callee_saved >> store->reg & 1) || store->reg == cpu->link) && depth > 0 &&
+        depth < FRAME_SIZE_LIMIT && shape->saved[store->reg] == NOT_SET)
+        shape->saved[store->reg] = (int32_t)depth;
 }
 
-/* False where sp goes beyond anything that a frame could be. */
-static bool apply_effect(struct tracer *tracer, const struct instruction *instruction,
-                         struct path *path)
+/* False where sp or fp goes beyond anything that a frame could be. */
+static bool apply_effects(struct tracer *tracer, const struct instruction *instruction,
+                          struct path *path)
 {
+    const struct cpu *cpu = tracer->modules->target->cpu;
     struct frame_shape *shape = &path->shape;
-    int64_t sp = shape->sp;
-    if (instruction->amount <= -FRAME_SIZE_LIMIT || instruction->amount >= FRAME_SIZE_LIMIT)
-        return false;
-    if (instruction->effect == STACK_GROWS)
-        sp += instruction->amount;
-    else if (instruction->effect == STACK_SETS_FP && shape->fp == NOT_SET)
-        shape->fp = (int32_t)(sp - instruction->amount);
-    else if (instruction->effect == STACK_FROM_FP && shape->fp != NOT_SET)
-        sp = shape->fp - instruction->amount;
-    else if (instruction->effect == STACK_FROM_FP || instruction->effect == STACK_UNFORESEEN)
-        tracer->trace.variable_size |= near_goal(tracer, path->address);
-    if (sp <= -FRAME_SIZE_LIMIT || sp >= FRAME_SIZE_LIMIT)
-        return false;
-    shape->sp = (int32_t)sp;
-    note_stores(tracer->modules->target->cpu, instruction, shape);
+    for (unsigned i = 0; i < instruction->effect_count; i++) {
+        const struct effect *effect = &instruction->effects[i];
+        int32_t base = effect->base == cpu->sp   ? shape->sp
+                       : effect->base == cpu->fp ? shape->fp
+                                                 : NOT_SET;
+        if (effect->kind == EFFECT_STORE) {
+            note_store(cpu, effect, shape);
+        } else if (effect->kind != EFFECT_SET || base == NOT_SET) {
+            if (effect->reg != cpu->sp)
+                continue;
+            tracer->trace.variable_size |= near_goal(tracer, path->address);
+            break;
+        } else if (effect->reg == cpu->sp || (effect->reg == cpu->fp && shape->fp == NOT_SET)) {
+            int64_t depth = base - effect->offset;
+            if (depth <= -FRAME_SIZE_LIMIT || depth >= FRAME_SIZE_LIMIT)
+                return false;
+            *(effect->reg == cpu->sp ? &shape->sp : &shape->fp) = (int32_t)depth;
+        }
+    }
     return true;
 }
 
@@ -186,18 +188,20 @@ static void follow(struct tracer *tracer, struct path path)
         struct instruction instruction;
         if (!tracer->instructions_left ||
             !code_instruction_at(tracer->modules, path.address, &instruction) ||
-            !apply_effect(tracer, &instruction, &path)) {
+            !apply_effects(tracer, &instruction, &path)) {
             doubt(tracer);
             return;
         }
         tracer->instructions_left--;
         if (tracer->interrupted && tracer->goal - path.address < instruction.size)
             arrive(tracer, &before);
-        if (instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP)
-            follow_jump(tracer, &instruction, path);
-        else if (instruction.flow == FLOW_CALL)
+        enum flow flow = instruction.flow;
+        bool plain = flow == FLOW_NEXT || flow == FLOW_LEAVE;
+        if (flow == FLOW_CALL)
             follow_call(tracer, &instruction, path);
-        if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_BRANCH)
+        else if (!plain && flow != FLOW_RETURN && flow != FLOW_TRAP)
+            follow_jump(tracer, &instruction, path);
+        if (!plain && flow != FLOW_BRANCH)
             return;
         path.address += instruction.size;
     }

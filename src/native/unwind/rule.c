@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "arch/machine.h"
 #include "base/cleanup.h"
 #include "native/code.h"
 #include "native/unwind/cfi.h"
@@ -258,15 +257,14 @@ static enum native_step apply_expressions(const struct cpu *cpu, const struct ru
 static enum native_step apply_signal(const struct modules *modules, const struct snapshot *snapshot,
                                      struct cursor *cursor)
 {
-    const struct machine *machine = modules->machine;
     const struct cpu *cpu = modules->target->cpu;
     if (!register_known(&cursor->registers, cpu->sp))
         return NATIVE_UNKNOWN_REGISTER;
-    uint64_t address = cursor->registers.value[cpu->sp] + machine->signal_registers_offset;
-    const uint8_t *words = snapshot_bytes(snapshot, address, machine->signal_registers_size);
+    uint64_t address = cursor->registers.value[cpu->sp] + cpu->signal_registers_offset;
+    const uint8_t *words = snapshot_bytes(snapshot, address, cpu->signal_registers_size);
     if (!words)
         return NATIVE_STACK_NOT_COPIED;
-    machine->decode_signal_registers(words, &cursor->registers);
+    cpu->decode_signal_registers(words, &cursor->registers);
     cursor->interrupted = true;
     return NATIVE_STEPPED_SIGNAL;
 }

@@ -142,8 +142,11 @@ struct target *live_open(pid_t pid, struct error *error)
     };
     process->directory = process->tasks = process->root = process->memory = -1;
     process->range_query = process->pid_namespace = -1;
-    if (procfs_is_usable(error) && find_process(process, pid, error) &&
-        open_process(process, error))
+    if (!process->target.cpu)
+        fail(error, ERROR_UNSUPPORTED, "jpns does not know this CPU (ELF machine %d)",
+             __ehdr_start.e_machine);
+    else if (procfs_is_usable(error) && find_process(process, pid, error) &&
+             open_process(process, error))
         return &process->target;
     target_close(&process->target);
     return NULL;

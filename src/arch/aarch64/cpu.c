@@ -1,5 +1,10 @@
-#include "arch/machine.h"
+#include <elf.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "arch/aarch64/decode.h"
 #include "arch/aarch64/registers.h"
+#include "base/alloc.h"
 
 #define BR_X16 0xd61f0200
 #define PUSH_X16_X30 0xa9bf7bf0 /* in the PLT's first entry, which leads to the loader */
@@ -14,6 +19,20 @@ enum {
     SYSCALL_NUMBER_REGISTER = 8,
 };
 
+static const char *const register_names[] = {
+    "x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
+    "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
+    "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",
+};
+
+/* ptrace, cores, perf and signal frames all give x0 to x30, sp and pc, in that order. */
+static void decode_registers(const uint8_t *words, struct registers *registers)
+{
+    *registers = (struct registers){.known = UINT32_MAX};
+    memcpy(registers->value, words, sizeof registers->value);
+    registers->pc = load_u64(words + sizeof registers->value);
+}
+
 static bool is_system_call(struct span code, uint32_t number)
 {
     return code.size >= 8 && load_u32(code.bytes) == MOV_X8(number) &&
@@ -25,17 +44,11 @@ static size_t signal_return_size(struct span code)
     return is_system_call(code, SYSCALL_RT_SIGRETURN) ? 8 : 0;
 }
 
-static bool call_before(const struct code_window *code, struct instruction *call)
-{
-    return decode_aarch64(span_from(code->before, code->before.size - 4), code->address - 4,
-                          call) &&
-           call->flow == FLOW_CALL;
-}
-
 static bool is_thread_start(const struct code_window *code)
 {
     struct instruction call;
-    return call_before(code, &call) && !call.target && is_system_call(code->after, SYSCALL_EXIT);
+    return aarch64_call_before(code->before, code->address, &call) && !call.target &&
+           is_system_call(code->after, SYSCALL_EXIT);
 }
 
 /* PLT entries and veneers work in x16 and x17 alone. */
@@ -76,21 +89,44 @@ static bool is_newborn(const struct code_window *code, const struct registers *r
            memmem(code->before.bytes, code->before.size, &(uint32_t){SVC_0}, 4);
 }
 
-static void decode_signal_registers(const uint8_t *words, struct registers *registers)
+static uint64_t operand_address(const char *mnemonic, const char *operands, uint64_t next)
 {
-    cpu_aarch64.decode_register_set(words, registers);
+    (void)next;
+    static const char *const relative[] = {"b", "bl", "b.*", "[ct]bz", "[ct]bnz", "adr", "ldr"};
+    const char *immediate = strrchr(operands, '#');
+    for (size_t i = 0; immediate && !strchr(operands, '[') && i < COUNT_OF(relative); i++)
+        if (fnmatch(relative[i], mnemonic, 0) == 0)
+            return strtoull(immediate + 1, NULL, 0);
+    return 0;
 }
 
-const struct machine machine_aarch64 = {
-    .decode = decode_aarch64,
-    .call_before = call_before,
-    .is_linker_stub = is_linker_stub,
-    .is_newborn = is_newborn,
-    .signal_return_size = signal_return_size,
-    .is_thread_start = is_thread_start,
-    .signal_info_offset = 0,
-    /* A siginfo_t, a ucontext_t up to uc_mcontext, and the fault address. */
-    .signal_registers_offset = 128 + 176 + 8,
-    .signal_registers_size = sizeof(uint64_t[AARCH64_REGISTER_COUNT + 2]),
-    .decode_signal_registers = decode_signal_registers,
+const struct cpu cpu_aarch64 = {
+    "aarch64",
+    EM_AARCH64,
+    AARCH64_SP,
+    AARCH64_FP,
+    AARCH64_LR,
+    0x7ffU << 19,            /* callee_saved */
+    (UINT64_C(1) << 48) - 1, /* address_mask */
+    0,                       /* red_zone */
+    AARCH64_REGISTER_COUNT,
+    register_names,
+    sizeof(uint64_t[34]), /* register_set_size */
+    decode_registers,
+    (UINT64_C(1) << 33) - 1, /* perf_register_mask */
+    decode_registers,
+    0,             /* signal_info_offset */
+    128 + 176 + 8, /* a siginfo_t, a ucontext_t up to uc_mcontext, and the fault address */
+    sizeof(uint64_t[AARCH64_REGISTER_COUNT + 2]),
+    decode_registers,
+    aarch64_decode,
+    aarch64_call_before,
+    signal_return_size,
+    is_thread_start,
+    is_newborn,
+    is_linker_stub,
+    1, /* CS_ARCH_ARM64 */
+    0, /* CS_MODE_LITTLE_ENDIAN */
+    4, /* instruction_alignment */
+    operand_address,
 };
