@@ -158,8 +158,6 @@ libjpns_a_SOURCES = \
 	src/hotspot/frame.h \
 	src/hotspot/heap/class_path.c \
 	src/hotspot/heap/class_path.h \
-	src/hotspot/heap/extent.c \
-	src/hotspot/heap/extent.h \
 	src/hotspot/heap/gc_counts.c \
 	src/hotspot/heap/gc_counts.h \
 	src/hotspot/heap/heap.c \
@@ -199,6 +197,7 @@ libjpns_a_SOURCES = \
 	src/hotspot/values/constant_pool.h \
 	src/hotspot/values/frame_values.c \
 	src/hotspot/values/frame_values.h \
+	src/hotspot/values/frame_view.h \
 	src/hotspot/values/java_value.c \
 	src/hotspot/values/java_value.h \
 	src/hotspot/values/stack_oops.c \
@@ -215,6 +214,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/vm_cpu.h \
 	src/hotspot/vm_cpu_aarch64.c \
 	src/hotspot/vm_cpu_x86_64.c \
+	src/hotspot/walk/caller.c \
+	src/hotspot/walk/caller.h \
 	src/hotspot/walk/emulator.c \
 	src/hotspot/walk/emulator.h \
 	src/hotspot/walk/java_walk.c \
@@ -226,8 +227,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/walk/step_continuation.h \
 	src/hotspot/walk/step_interpreted.c \
 	src/hotspot/walk/step_stub.c \
-	src/hotspot/walk/steps.c \
 	src/hotspot/walk/steps.h \
+	src/hotspot/walk/walk_state.h \
 	src/model/location.h \
 	src/model/profile.c \
 	src/model/profile.h \

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "vmstructs/unexported.h"
+
 enum need {
     OPTIONAL,
     REQUIRED
@@ -42,7 +44,8 @@ static void describe_type(const struct vm_tables *tables, const char *type, stru
     field->is_handle = strcmp(type, "OopHandle") == 0;
 }
 
-struct vm_field vm_probe(const struct vm_tables *tables, enum vm_entry_kind kind, const char *names)
+static struct vm_field probe(const struct vm_tables *tables, enum vm_entry_kind kind,
+                             const char *names)
 {
     for (size_t length; *names; names += length + (names[length] == '|')) {
         length = strcspn(names, "|");
@@ -52,7 +55,7 @@ struct vm_field vm_probe(const struct vm_tables *tables, enum vm_entry_kind kind
         bool is_extent = entry->kind == VM_ENTRY_FIELD || entry->kind == VM_ENTRY_TYPE;
         if (is_extent && entry->value > STRUCTURE_LIMIT)
             break;
-        struct vm_field field = {.at = entry->value, .width = 8, .present = true};
+        struct vm_field field = field_at(entry->value, 8);
         if (kind == VM_ENTRY_FIELD)
             describe_type(tables, entry->type, &field);
         return field;
@@ -105,7 +108,7 @@ static const struct recipe {
 static bool probe_if_named(const struct vm_tables *tables, const char *names,
                            struct vm_field *field)
 {
-    *field = names ? vm_probe(tables, VM_ENTRY_FIELD, names) : (struct vm_field){0};
+    *field = names ? probe(tables, VM_ENTRY_FIELD, names) : (struct vm_field){0};
     return !names || field->present;
 }
 
@@ -143,26 +146,6 @@ static int read_release(const struct vm_layout *layout, const struct vm_source *
     return 0;
 }
 
-static struct vm_field word_at(uint64_t offset)
-{
-    return (struct vm_field){.at = offset, .width = 8, .present = true};
-}
-
-static void add_unexported_facts(struct vm_layout *layout)
-{
-    bool has_field_stream = !layout->klass_field_count.present;
-    layout->unsigned5_excluded = layout->release >= 20 || (!layout->release && has_field_stream);
-    layout->interpreter_has_mirror_slot = layout->release != 8;
-    layout->aarch64_sender_sp_register = layout->release >= 20 ? 19 : 13;
-    layout->const_method_hidden_flag = layout->release >= 21 ? 0x1000 : 0;
-
-    uint64_t index_field = layout->release == 8 ? 8 : 0;
-    layout->stub_desc_next = word_at(0);
-    layout->stub_desc_name = word_at(16);
-    layout->stub_desc_begin = word_at(24 + index_field);
-    layout->stub_desc_end = word_at(32 + index_field);
-}
-
 void vm_layout_resolve(struct vm_layout *layout, const struct vm_tables *tables,
                        const struct vm_source *source)
 {
@@ -174,13 +157,13 @@ void vm_layout_resolve(struct vm_layout *layout, const struct vm_tables *tables,
     } schema[] = {
 #define ROW(member, kind, need, names)                                                             \
     {offsetof(struct vm_layout, member), VM_ENTRY_##kind, need, names},
-        VM_SCHEMA(ROW)
-#undef ROW
-    };
+#define ZGC_ROW(member, ...) ROW(zgc.member, __VA_ARGS__)
+#define OLDER_ZGC_ROW(member, ...) ROW(older_zgc.member, __VA_ARGS__)
+        VM_SCHEMA(ROW) VM_SCHEMA_ZGC(ZGC_ROW, "Z") VM_SCHEMA_ZGC(OLDER_ZGC_ROW, "X")};
 
     *layout = (struct vm_layout){0};
     for (size_t i = 0; i < sizeof schema / sizeof schema[0]; i++) {
-        struct vm_field field = vm_probe(tables, schema[i].kind, schema[i].names);
+        struct vm_field field = probe(tables, schema[i].kind, schema[i].names);
         memcpy((char *)layout + schema[i].offset, &field, sizeof field);
         require(layout, field.present || schema[i].need == OPTIONAL, schema[i].names);
     }
@@ -193,5 +176,5 @@ void vm_layout_resolve(struct vm_layout *layout, const struct vm_tables *tables,
     require(layout, layout->pool_source_file.present || layout->klass_source_file.present,
             "ConstantPool::_source_file_name_index");
     layout->release = read_release(layout, source);
-    add_unexported_facts(layout);
+    vm_layout_add_unexported(layout);
 }

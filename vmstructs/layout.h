@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vmstructs/schema.h"
+#include "vmstructs/schema_zgc.h"
 #include "vmstructs/tables.h"
 
 /* A field's offset, a static's address, a type's size or a constant's value. */
@@ -40,28 +41,53 @@ enum {
     MISSING_LIMIT = 16
 };
 
-struct vm_layout {
-#define DECLARE(member, kind, need, names) struct vm_field member;
-    VM_SCHEMA(DECLARE)
-#undef DECLARE
-    struct vm_part parts[PART_COUNT];
+/* The field of a structure that lies inside another. */
+static inline struct vm_field nested_field(struct vm_field outer, struct vm_field inner)
+{
+    inner.at += outer.at;
+    inner.present &= outer.present;
+    return inner;
+}
 
-    /* What the tables do not say. */
-    int release; /* 8, 11, 17...; 0 if unknown. For messages: probe for everything else. */
+static inline struct vm_field field_at(uint64_t offset, uint8_t width)
+{
+    return (struct vm_field){.at = offset, .width = width, .present = true};
+}
+
+#define DECLARE(member, kind, need, names) struct vm_field member;
+
+struct zgc_layout {
+    VM_SCHEMA_ZGC(DECLARE, "")
+};
+
+struct vm_layout {
+    VM_SCHEMA(DECLARE)
+    struct zgc_layout zgc, older_zgc; /* the second where -XX:-ZGenerational chooses it */
+    struct vm_part parts[PART_COUNT];
+    int release; /* 8, 11, 17...; 0 if unknown. Only for what no probe can tell. */
+
+    /* What the tables do not say: see unexported.c. */
     uint8_t unsigned5_excluded;
     bool interpreter_has_mirror_slot;
     int aarch64_sender_sp_register;
     uint32_t const_method_hidden_flag; /* 0 where the flag is in the Method */
     struct vm_field stub_desc_next, stub_desc_name, stub_desc_begin, stub_desc_end;
+    struct vm_field full_collection_count;
+    struct vm_field waiter_monitor;         /* of an unmounted virtual thread's ObjectWaiter */
+    struct vm_field thread_safepoint_state; /* its ThreadSafepointState, which has the next three */
+    struct vm_field safepoint_thread;       /* points back, which proves the rest */
+    struct vm_field safepoint_arrived;      /* 0 until the VM thread has counted the thread in */
+    struct vm_field safepoint_called_back;
+    struct vm_field thread_poll_word; /* absent where all threads share one page */
+    uint64_t poll_armed_bit;
+    struct vm_field entry_monitor_count, entry_pin_count; /* of a ContinuationEntry */
 
     /* Required entries that the tables lack. */
     const char *missing[MISSING_LIMIT];
     size_t missing_count;
 };
 
+#undef DECLARE
+
 void vm_layout_resolve(struct vm_layout *layout, const struct vm_tables *tables,
                        const struct vm_source *source);
-
-/* For entries outside the schema. `names` are tried in order, separated by "|". */
-struct vm_field vm_probe(const struct vm_tables *tables, enum vm_entry_kind kind,
-                         const char *names);

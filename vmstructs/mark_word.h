@@ -27,6 +27,12 @@ static inline uint64_t mark_bias_owner(const struct vm_layout *layout, uint64_t 
     return (mark & 7) == 5 ? mark & -layout->mark_bias_alignment.at : 0;
 }
 
+/* With compact headers: the narrow class pointer. 0 if this VM has no such headers. */
+static inline uint64_t mark_klass(const struct vm_layout *layout, uint64_t mark)
+{
+    return layout->mark_klass_shift.present ? mark >> layout->mark_klass_shift.at % 64 : 0;
+}
+
 /* 0 if the object has none yet, or a lock has displaced it. */
 static inline uint32_t mark_hash(const struct vm_layout *layout, uint64_t mark)
 {

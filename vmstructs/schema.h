@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include "vmstructs/schema_locks.h"
-
 /* clang-format off */
 #define VM_KNOWN_CLASS(name) \
     "vmClasses::_klasses[static_cast<int>(vmClassID::" name "_klass_knum)]|" \
@@ -21,6 +19,9 @@
     X(flag_size, TYPE, REQUIRED, "JVMFlag|Flag") \
     X(flag_name, FIELD, REQUIRED, "JVMFlag::_name|Flag::_name") \
     X(flag_address, FIELD, REQUIRED, "JVMFlag::_addr|Flag::_addr") \
+    X(flag_type, FIELD, OPTIONAL, "JVMFlag::_type|Flag::_type") \
+    X(flag_origin, FIELD, OPTIONAL, "JVMFlag::_flags|Flag::_flags") \
+    X(java_command, FIELD, OPTIONAL, "Arguments::_java_command") \
     X(growable_array_length, FIELD, REQUIRED, "GrowableArrayBase::_len|GenericGrowableArray::_len") \
     X(growable_array_data, FIELD, REQUIRED, "GrowableArray<int>::_data") \
     X(symbol_length, FIELD, REQUIRED, "Symbol::_length") \
@@ -43,6 +44,17 @@
     X(thread_state, FIELD, REQUIRED, "JavaThread::_thread_state") \
     X(thread_anchor, FIELD, REQUIRED, "JavaThread::_anchor") \
     X(thread_saved_exception_pc, FIELD, OPTIONAL, "JavaThread::_saved_exception_pc") \
+    X(state_uninitialized, CONSTANT, OPTIONAL, "_thread_uninitialized") \
+    X(state_new, CONSTANT, OPTIONAL, "_thread_new") \
+    X(state_new_trans, CONSTANT, OPTIONAL, "_thread_new_trans") \
+    X(state_in_native, CONSTANT, OPTIONAL, "_thread_in_native") \
+    X(state_in_native_trans, CONSTANT, OPTIONAL, "_thread_in_native_trans") \
+    X(state_in_vm, CONSTANT, OPTIONAL, "_thread_in_vm") \
+    X(state_in_vm_trans, CONSTANT, OPTIONAL, "_thread_in_vm_trans") \
+    X(state_in_java, CONSTANT, OPTIONAL, "_thread_in_Java") \
+    X(state_in_java_trans, CONSTANT, OPTIONAL, "_thread_in_Java_trans") \
+    X(state_blocked, CONSTANT, OPTIONAL, "_thread_blocked") \
+    X(state_blocked_trans, CONSTANT, OPTIONAL, "_thread_blocked_trans") \
     X(named_thread_name, FIELD, OPTIONAL, "NamedThread::_name") \
     X(os_thread_id, FIELD, REQUIRED, "OSThread::_thread_id") \
     X(anchor_sp, FIELD, REQUIRED, "JavaFrameAnchor::_last_Java_sp") \
@@ -76,6 +88,7 @@
     X(pc_desc_pc, FIELD, REQUIRED, "PcDesc::_pc_offset") \
     X(pc_desc_scope, FIELD, REQUIRED, "PcDesc::_scope_decode_offset") \
     X(pc_desc_objects, FIELD, REQUIRED, "PcDesc::_obj_decode_offset") \
+    X(location_narrow_oop, CONSTANT, OPTIONAL, "Location::narrowoop") \
     X(call_stub_return, FIELD, REQUIRED, "StubRoutines::_call_stub_return_address") \
     X(interpreter_code, FIELD, REQUIRED, "AbstractInterpreter::_code") \
     X(stub_queue_buffer, FIELD, REQUIRED, "StubQueue::_stub_buffer") \
@@ -86,6 +99,7 @@
 #define VM_SCHEMA_METHODS(X) \
     X(method_const, FIELD, REQUIRED, "Method::_constMethod") \
     X(method_access_flags, FIELD, REQUIRED, "Method::_access_flags") \
+    X(method_code, FIELD, OPTIONAL, "Method::_code") \
     X(method_flags, FIELD, OPTIONAL, "Method::_flags") \
     X(method_hidden_flag, CONSTANT, OPTIONAL, "Method::_hidden") \
     X(const_method_size, TYPE, REQUIRED, "ConstMethod") \
@@ -117,6 +131,8 @@
     X(klass_next_sibling, FIELD, OPTIONAL, "Klass::_next_sibling") \
     X(klass_mirror, FIELD, REQUIRED, "Klass::_java_mirror") \
     X(klass_pool, FIELD, REQUIRED, "InstanceKlass::_constants") \
+    X(klass_methods, FIELD, OPTIONAL, "InstanceKlass::_methods") \
+    X(method_array_data, FIELD, OPTIONAL, "Array<Method*>::_data") \
     X(klass_source_file, FIELD, OPTIONAL, "InstanceKlass::_source_file_name_index") \
     X(klass_fields, FIELD, REQUIRED, "InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields") \
     X(klass_field_count, FIELD, OPTIONAL, "InstanceKlass::_java_fields_count") \
@@ -126,6 +142,9 @@
 
 #define VM_SCHEMA_HEAP(X) \
     X(collected_heap, FIELD, REQUIRED, "Universe::_collectedHeap") \
+    X(heap_reserved, FIELD, OPTIONAL, "CollectedHeap::_reserved") \
+    X(region_start, FIELD, OPTIONAL, "MemRegion::_start") \
+    X(region_words, FIELD, OPTIONAL, "MemRegion::_word_size") \
     X(collection_count, FIELD, OPTIONAL, "CollectedHeap::_total_collections") \
     X(collector_is_active, FIELD, OPTIONAL, \
       "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active") \
@@ -143,7 +162,74 @@
     X(narrow_klass_shift, FIELD, REQUIRED, "CompressedKlassPointers::_shift|" \
       "CompressedKlassPointers::_narrow_klass._shift|Universe::_narrow_klass._shift")
 
+#define VM_SCHEMA_LOCKS(X) \
+    X(thread_pending_monitor, FIELD, OPTIONAL, \
+      "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor") \
+    X(thread_waiting_monitor, FIELD, OPTIONAL, \
+      "JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor") \
+    X(thread_lock_stack, FIELD, OPTIONAL, "JavaThread::_lock_stack") \
+    X(thread_monitor_owner_id, FIELD, OPTIONAL, "JavaThread::_monitor_owner_id") \
+    X(thread_metadata_result, FIELD, OPTIONAL, "JavaThread::_vm_result_2") \
+    X(lock_stack_top, FIELD, OPTIONAL, "LockStack::_top") \
+    X(lock_stack_base, FIELD, OPTIONAL, "LockStack::_base[0]") \
+    X(monitor_object, FIELD, OPTIONAL, "ObjectMonitor::_object") \
+    X(monitor_owner, FIELD, OPTIONAL, "ObjectMonitor::_owner") \
+    X(monitor_stack_locker, FIELD, OPTIONAL, "ObjectMonitor::_stack_locker") \
+    X(monitor_next, FIELD, OPTIONAL, "ObjectMonitor::_next_om") \
+    X(monitors_in_use, FIELD, OPTIONAL, "ObjectSynchronizer::_in_use_list") \
+    X(monitor_list_head, FIELD, OPTIONAL, "MonitorList::_head") \
+    X(mark_bias_alignment, CONSTANT, OPTIONAL, \
+      "markWord::biased_lock_alignment|markOopDesc::biased_lock_alignment") \
+    X(klass_init_state, FIELD, OPTIONAL, "InstanceKlass::_init_state") \
+    X(klass_init_thread, FIELD, OPTIONAL, "InstanceKlass::_init_thread") \
+    X(klass_being_initialised, CONSTANT, OPTIONAL, "InstanceKlass::being_initialized") \
+    X(klass_being_linked, CONSTANT, OPTIONAL, "InstanceKlass::being_linked")
+
+#define VM_SCHEMA_OOP_MAPS(X) \
+    X(oop_map_set_size, TYPE, OPTIONAL, "ImmutableOopMapSet") \
+    X(oop_map_set_count, FIELD, OPTIONAL, "ImmutableOopMapSet::_count") \
+    X(oop_map_pair_size, TYPE, OPTIONAL, "ImmutableOopMapPair") \
+    X(oop_map_pair_offset, FIELD, OPTIONAL, "ImmutableOopMapPair::_oopmap_offset") \
+    X(oop_map_size, TYPE, OPTIONAL, "ImmutableOopMap") \
+    X(oop_map_count, FIELD, OPTIONAL, "ImmutableOopMap::_count|OopMap::_omv_count") \
+    X(oop_map_set_maps, FIELD, OPTIONAL, "OopMapSet::_om_data") \
+    X(oop_map_data, FIELD, OPTIONAL, "OopMap::_omv_data") \
+    X(oop_map_type_bits, CONSTANT, OPTIONAL, "OopMapValue::type_bits") \
+    X(oop_map_oop, CONSTANT, OPTIONAL, "OopMapValue::oop_value") \
+    X(oop_map_saved_register, CONSTANT, OPTIONAL, "OopMapValue::callee_saved_value") \
+    X(oop_map_derived_oop, CONSTANT, OPTIONAL, "OopMapValue::derived_oop_value") \
+    X(first_stack_place, FIELD, OPTIONAL, "VMRegImpl::stack0") \
+    X(register_count, CONSTANT, OPTIONAL, "ConcreteRegisterImpl::number_of_registers")
+
+/* An Array<entry> in the ConstantPoolCache, whose entries each know their index in the pool. */
+#define VM_SCHEMA_SIDE_TABLE(X, name, entry) \
+    X(name##_entries, FIELD, OPTIONAL, "ConstantPoolCache::_resolved_" #name "_entries") \
+    X(name##_entries_data, FIELD, OPTIONAL, "Array<" entry ">::_data[0]") \
+    X(name##_entry_size, TYPE, OPTIONAL, entry) \
+    X(name##_entry_index, FIELD, OPTIONAL, entry "::_cpool_index")
+
+#define VM_SCHEMA_BYTECODES(X) \
+    VM_SCHEMA_SIDE_TABLE(X, field, "ResolvedFieldEntry") \
+    VM_SCHEMA_SIDE_TABLE(X, method, "ResolvedMethodEntry") \
+    VM_SCHEMA_SIDE_TABLE(X, indy, "ResolvedIndyEntry") \
+    X(pool_tags, FIELD, OPTIONAL, "ConstantPool::_tags") \
+    X(pool_cache, FIELD, OPTIONAL, "ConstantPool::_cache") \
+    X(pool_classes, FIELD, OPTIONAL, "ConstantPool::_resolved_klasses") \
+    X(pool_reference_map, FIELD, OPTIONAL, "ConstantPool::_reference_map") \
+    X(cache_reference_map, FIELD, OPTIONAL, "ConstantPoolCache::_reference_map") \
+    X(short_array_data, FIELD, OPTIONAL, "Array<u2>::_data") \
+    X(cache_size, TYPE, OPTIONAL, "ConstantPoolCache") \
+    X(cache_entry_size, TYPE, OPTIONAL, "ConstantPoolCacheEntry") \
+    X(cache_entry_indices, FIELD, OPTIONAL, "ConstantPoolCacheEntry::_indices") \
+    X(klass_breakpoints, FIELD, OPTIONAL, "InstanceKlass::_breakpoints") \
+    X(breakpoint_bci, FIELD, OPTIONAL, "BreakpointInfo::_bci") \
+    X(breakpoint_bytecode, FIELD, OPTIONAL, "BreakpointInfo::_orig_bytecode") \
+    X(breakpoint_name, FIELD, OPTIONAL, "BreakpointInfo::_name_index") \
+    X(breakpoint_signature, FIELD, OPTIONAL, "BreakpointInfo::_signature_index") \
+    X(breakpoint_next, FIELD, OPTIONAL, "BreakpointInfo::_next")
+
 #define VM_SCHEMA(X) \
     VM_SCHEMA_GENERAL(X) VM_SCHEMA_THREADS(X) VM_SCHEMA_CODE(X) VM_SCHEMA_METHODS(X) \
-    VM_SCHEMA_CLASSES(X) VM_SCHEMA_HEAP(X) VM_SCHEMA_LOCKS(X)
+    VM_SCHEMA_CLASSES(X) VM_SCHEMA_HEAP(X) VM_SCHEMA_LOCKS(X) VM_SCHEMA_OOP_MAPS(X) \
+    VM_SCHEMA_BYTECODES(X)
 /* clang-format on */

@@ -13,12 +13,15 @@ libvmstructs_a_SOURCES = \
 	vmstructs/oop_map.c \
 	vmstructs/oop_map.h \
 	vmstructs/schema.h \
-	vmstructs/schema_locks.h \
+	vmstructs/schema_zgc.h \
 	vmstructs/scope.c \
 	vmstructs/scope.h \
 	vmstructs/scope_value.c \
 	vmstructs/scope_value.h \
+	vmstructs/symbols.h \
 	vmstructs/tables.c \
 	vmstructs/tables.h \
+	vmstructs/unexported.c \
+	vmstructs/unexported.h \
 	vmstructs/unsigned5.c \
 	vmstructs/unsigned5.h

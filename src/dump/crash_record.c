@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "dump/crash_signal.h"
+#include "vmstructs/symbols.h"
 
 enum {
     MESSAGE_BYTES = 2048,
@@ -16,40 +17,18 @@ enum {
 #define ID_MALLOC_FAILED 0xe0000001
 #define ID_MPROTECT_FAILED 0xe0000003
 
-enum field {
-    FIELD_ID,
-    FIELD_MESSAGE,
-    FIELD_DETAIL,
-    FIELD_THREAD,
-    FIELD_PC,
-    FIELD_SIGNAL_INFO,
-    FIELD_CONTEXT,
-    FIELD_FILE,
-    FIELD_LINE,
-    FIELD_SIZE,
-    FIELD_COUNT
+enum error_field {
+#define NAME(name, symbol, size, word) FIELD_##name,
+    VM_ERROR_FIELDS(NAME) FIELD_COUNT
 };
 
-/*
- * The tables describe none of VMError. Its fields are static variables, or in older VMs the words
- * of an object on the failing thread's stack.
- */
 static const struct {
     const char *symbol;
     size_t size;
     size_t word_in_object;
 } fields[FIELD_COUNT] = {
-    [FIELD_ID] = {"_ZN7VMError3_idE", 4, 0},
-    [FIELD_MESSAGE] = {"_ZN7VMError8_messageE", 8, 1},
-    [FIELD_DETAIL] = {"_ZN7VMError11_detail_msgE", 8, 2},
-    [FIELD_THREAD] = {"_ZN7VMError7_threadE", 8, 3},
-    [FIELD_PC] = {"_ZN7VMError3_pcE", 8, 4},
-    [FIELD_SIGNAL_INFO] = {"_ZN7VMError8_siginfoE", 8, 5},
-    [FIELD_CONTEXT] = {"_ZN7VMError8_contextE", 8, 6},
-    [FIELD_FILE] = {"_ZN7VMError9_filenameE", 8, 7},
-    [FIELD_LINE] = {"_ZN7VMError7_linenoE", 4, 8},
-    [FIELD_SIZE] = {"_ZN7VMError5_sizeE", 8, 11},
-};
+#define ROW(name, symbol, size, word) {symbol, size, word},
+    VM_ERROR_FIELDS(ROW)};
 
 static bool read_variable(struct inspection *inspection, const char *symbol, size_t size,
                           uint64_t *value)
@@ -86,8 +65,8 @@ static enum record_status read_statics(struct inspection *inspection, uint64_t *
     if (!module_find_symbol(inspection->libjvm, fields[FIELD_DETAIL].symbol, &values[FIELD_DETAIL]))
         values[FIELD_DETAIL] = 0;
     uint64_t nid;
-    if (read_variable(inspection, "_ZN7VMError16_first_error_tidE", sizeof nid, &nid) ||
-        read_variable(inspection, "_ZN7VMError15first_error_tidE", sizeof nid, &nid))
+    if (read_variable(inspection, SYMBOL_ERROR_TID, sizeof nid, &nid) ||
+        read_variable(inspection, SYMBOL_OLD_ERROR_TID, sizeof nid, &nid))
         record->nid = nid <= INT32_MAX ? (pid_t)nid : 0;
     record->on_stack = values[FIELD_SIGNAL_INFO];
     return values[FIELD_ID] ? RECORD_READ : RECORD_EMPTY;
@@ -96,8 +75,7 @@ static enum record_status read_statics(struct inspection *inspection, uint64_t *
 static enum record_status read_object(struct inspection *inspection, uint64_t *values,
                                       struct crash_record *record)
 {
-    if (!read_variable(inspection, "_ZN7VMError11first_errorE", sizeof record->on_stack,
-                       &record->on_stack))
+    if (!read_variable(inspection, SYMBOL_ERROR_OBJECT, sizeof record->on_stack, &record->on_stack))
         return RECORD_UNKNOWN;
     if (!record->on_stack)
         return RECORD_EMPTY;

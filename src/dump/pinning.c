@@ -36,7 +36,7 @@ static void add_native_frames(struct vm *vm, const struct dump_thread *thread, s
         add_reason(reasons, "is in native code");
 }
 
-/* The VM counts only those that pin: all up to JDK 23, and later those of JNI or legacy locking. */
+/* The VM counts only those that pin: all in older VMs, and later those of JNI or legacy locking. */
 static bool holds_pinning_monitor(struct vm *vm, const struct dump_thread *thread,
                                   const struct snapshot *snapshot)
 {
@@ -72,7 +72,7 @@ const char *why_pinned(struct dump *dump, const struct dump_thread *thread,
 {
     struct vm *vm = dump->inspection->vm;
     AUTO_TEXT struct text reasons = {0};
-    const uint8_t *pin_count = snapshot_bytes(snapshot, entry + ENTRY_PIN_COUNT, 4);
+    const uint8_t *pin_count = snapshot_bytes(snapshot, entry + vm->layout.entry_pin_count.at, 4);
     if (pin_count && load_u32(pin_count))
         add_reason(&reasons, "is in a critical section");
     add_native_frames(vm, thread, &reasons);

@@ -28,7 +28,7 @@ static const struct flag_type {
 static const struct flag_type *type_of(struct vm *vm, const struct flag *flag)
 {
     struct peek peek = vm_peek(vm);
-    struct vm_field field = vm_find_field(vm, "JVMFlag::_type|Flag::_type");
+    struct vm_field field = vm->layout.flag_type;
     uint64_t type = peek_field(&peek, flag->record, field);
     if (field.width < sizeof(uint64_t))
         return !peek.failed && type < COUNT_OF(types) ? &types[type] : NULL;
@@ -81,6 +81,5 @@ const char *flag_origin(struct vm *vm, const struct flag *flag)
         "ergonomic", "attach",       "internal",    "jimage",
     };
     struct peek peek = vm_peek(vm);
-    struct vm_field field = vm_find_field(vm, "JVMFlag::_flags|Flag::_flags");
-    return origins[peek_field(&peek, flag->record, field) & ORIGIN_MASK];
+    return origins[peek_field(&peek, flag->record, vm->layout.flag_origin) & ORIGIN_MASK];
 }

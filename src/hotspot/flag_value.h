@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "hotspot/flags.h"
+#include "hotspot/vm.h"
 
 /* Adds the value, unescaped. False, adding nothing, if it or its type is unknown. */
 bool text_add_flag_value(struct text *text, struct vm *vm, const struct flag *flag);

@@ -1,7 +1,8 @@
 /* The JVM's -XX flags. */
 #pragma once
 
-#include "hotspot/vm.h"
+#include "base/arena.h"
+#include "hotspot/peek.h"
 
 struct flag {
     const char *name;
@@ -9,8 +10,11 @@ struct flag {
     uint64_t address; /* its value */
 };
 
-const struct flag *vm_flags(struct vm *vm, size_t *count);
-const struct flag *vm_find_flag(struct vm *vm, const char *name);
+struct flags {
+    struct flag *items;
+    size_t count;
+};
 
-/* A boolean flag. One that this JVM lacks is false. */
-bool vm_flag(struct vm *vm, const char *name);
+struct flags flags_read(struct target *target, const struct vm_layout *layout, struct arena *arena);
+/* NULL if this JVM has no such flag. */
+const struct flag *flags_find(const struct flags *flags, const char *name);

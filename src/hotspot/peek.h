@@ -37,11 +37,3 @@ static inline uint64_t peek_layout(struct peek *peek, struct vm_field field)
 
 /* A field of a structure that was copied earlier. */
 bool copied_field(const uint8_t *copy, size_t size, struct vm_field field, uint64_t *value);
-
-/* The field of a structure that lies inside another. */
-static inline struct vm_field nested_field(struct vm_field outer, struct vm_field inner)
-{
-    inner.at += outer.at;
-    inner.present &= outer.present;
-    return inner;
-}

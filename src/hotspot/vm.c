@@ -2,12 +2,6 @@
 
 #include "base/cleanup.h"
 #include "base/unicode.h"
-#include "hotspot/code/code_cache.h"
-#include "hotspot/code/interpreter.h"
-#include "hotspot/code/scope_cache.h"
-#include "hotspot/code/stub_names.h"
-#include "hotspot/flags.h"
-#include "hotspot/vm_cpu.h"
 
 static bool source_read(void *context, uint64_t address, void *buffer, size_t size)
 {
@@ -25,6 +19,34 @@ static bool source_find_export(void *context, const char *name, uint64_t *addres
     return symbols->find_export(symbols->context, name, address);
 }
 
+static void add_code_heap(struct vm *vm, uint64_t address)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    struct code_heap heap = {
+        peek_field(&peek, address, nested_field(layout->code_heap_memory, layout->space_low)),
+        peek_field(&peek, address, nested_field(layout->code_heap_memory, layout->space_limit)),
+        peek_field(&peek, address, nested_field(layout->code_heap_segment_map, layout->space_low)),
+        peek_field(&peek, address, layout->code_heap_segment_shift) % 32,
+    };
+    if (!peek.failed)
+        vm->code_heaps[vm->code_heap_count++] = heap;
+}
+
+static void find_code_heaps(struct vm *vm)
+{
+    struct peek peek = vm_peek(vm);
+    if (vm->layout.code_heap.present) {
+        add_code_heap(vm, peek_static(&peek, vm->layout.code_heap));
+        return;
+    }
+    uint64_t array = peek_static(&peek, vm->layout.code_heaps);
+    uint64_t count = peek_field(&peek, array, vm->layout.growable_array_length);
+    uint64_t heaps = peek_field(&peek, array, vm->layout.growable_array_data);
+    for (uint64_t i = 0; i < count && i < COUNT_OF(vm->code_heaps); i++)
+        add_code_heap(vm, peek_word(&peek, heaps + 8 * i));
+}
+
 struct vm *vm_open(struct target *target, const struct vm_symbols *symbols,
                    enum vm_tables_status *status, const char **culprit)
 {
@@ -40,7 +62,10 @@ struct vm *vm_open(struct target *target, const struct vm_symbols *symbols,
         return NULL;
     }
     vm_layout_resolve(&vm->layout, &vm->tables, &source);
-    vm->code = code_cache_new(vm);
+    find_code_heaps(vm);
+    vm->flags = flags_read(target, &vm->layout, &vm->arena);
+    vm->scope_dialect.narrow_oop_type = (uint8_t)vm->layout.location_narrow_oop.at;
+    vm->scope_dialect.objects_have_flag = flags_find(&vm->flags, "ReduceAllocationMerges");
     vm->uses_jvmci = vm_flag(vm, "UseJVMCICompiler");
     vm->records_every_pc = vm_flag(vm, "DebugNonSafepoints");
     return vm;
@@ -50,13 +75,10 @@ void vm_close(struct vm *vm)
 {
     if (!vm)
         return;
-    code_cache_free(vm->code);
-    interpreter_free(vm->interpreter);
-    stub_names_free(vm->stub_names);
-    scope_cache_free(vm->scopes);
-    map_free(&vm->symbol_addresses);
-    map_free(&vm->klasses);
-    map_free(&vm->methods);
+    struct map *maps[] = {&vm->symbol_addresses, &vm->klasses,      &vm->methods,   &vm->blobs,
+                          &vm->code_points,      &vm->scope_points, &vm->scope_data};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
     intern_free(&vm->strings);
     arena_free(&vm->arena);
     vm_tables_free(&vm->tables);
@@ -97,7 +119,7 @@ static bool may_have_freed_metadata(struct vm *vm)
     __auto_type counter = &vm->safepoint_counter;
     if (vm->code_epoch <= EPOCHS_BEFORE_LOOKUP)
         return true;
-    uint64_t address = vm_symbol(vm, "_ZN20SafepointSynchronize18_safepoint_counterE");
+    uint64_t address = vm_symbol(vm, SYMBOL_SAFEPOINT_COUNTER);
     uint32_t value;
     if (!address || !target_read(vm->target, address, &value, sizeof value))
         return true;

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "base/intern.h"
-#include "hotspot/peek.h"
+#include "hotspot/flags.h"
+#include "hotspot/vm_cpu.h"
+#include "vmstructs/scope_value.h"
+#include "vmstructs/symbols.h"
 
 /* How to find libjvm's symbols, by mangled name. The second may need its file and its .symtab. */
 struct vm_symbols {
@@ -11,12 +14,22 @@ struct vm_symbols {
     bool (*find_symbol)(void *context, const char *name, uint64_t *address);
 };
 
+struct code_heap {
+    uint64_t low, limit;
+    uint64_t segment_map;
+    unsigned segment_shift;
+};
+
 struct vm {
     struct target *target;
     struct vm_symbols symbols;
     struct vm_tables tables;
     struct vm_layout layout;
     const struct vm_cpu *cpu;
+    struct flags flags;
+    struct code_heap code_heaps[8];
+    size_t code_heap_count;
+    struct scope_dialect scope_dialect;
     bool uses_jvmci;
     bool records_every_pc; /* DebugNonSafepoints: inlining is known between calls too */
 
@@ -31,18 +44,19 @@ struct vm {
     /* How many blobs and methods have been read. Each has its place in that order as a number. */
     uint64_t code_known;
 
+    /* The caches, each filled by the file that it is named for. Their values are in the arena. */
     struct arena arena;
     struct intern_pool strings;
     struct map symbol_addresses;
-    struct map klasses;
-    struct map methods;
+    struct map klasses, methods, blobs;   /* by address */
+    struct map code_points, scope_points; /* by pc */
+    struct map scope_data;                /* by struct blob */
     struct klass *thread_class;
-    struct flags *flags;
     struct heap *heap;
-    struct code_cache *code;
-    struct interpreter *interpreter;
-    struct stub_names *stub_names;
-    struct scope_cache *scopes;
+    const struct codelet *last_codelet;
+    size_t codelet_count;
+    const struct named_stub *named_stubs;
+    uint64_t newest_stub_desc;
     struct continuations *continuations;
     size_t watermark_offset; /* in a JavaThread; 0 until it is found */
 };
@@ -62,7 +76,7 @@ const char *vm_java_version(struct vm *vm);
 /* Starts a new epoch: see inspection_advance. */
 void vm_advance(struct vm *vm);
 
-/* The address of a variable or function that the tables lack, or 0 if libjvm is stripped. */
+/* The address of one of vmstructs/symbols.h, or 0 if libjvm lacks it. */
 uint64_t vm_symbol(struct vm *vm, const char *mangled_name);
 
 /* A C string or a Symbol of the target, as interned UTF-8. NULL if it is unreadable. */
@@ -76,18 +90,10 @@ static inline struct peek vm_peek(const struct vm *vm)
     return (struct peek){.target = vm->target};
 }
 
-/* Entries outside the schema. Look them up once, not for each thread or frame. */
-static inline struct vm_field vm_find_field(const struct vm *vm, const char *names)
+/* A boolean flag. One that this JVM lacks is false. */
+static inline bool vm_flag(const struct vm *vm, const char *name)
 {
-    return vm_probe(&vm->tables, VM_ENTRY_FIELD, names);
-}
-
-static inline struct vm_field vm_find_size(const struct vm *vm, const char *names)
-{
-    return vm_probe(&vm->tables, VM_ENTRY_TYPE, names);
-}
-
-static inline struct vm_field vm_find_constant(const struct vm *vm, const char *names)
-{
-    return vm_probe(&vm->tables, VM_ENTRY_CONSTANT, names);
+    const struct flag *flag = flags_find(&vm->flags, name);
+    struct peek peek = vm_peek(vm);
+    return flag && peek_unsigned(&peek, flag->address, 1);
 }

@@ -1,5 +1,9 @@
 #include "hotspot/vm_cpu.h"
 
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
 const struct vm_cpu *vm_cpu_for(const struct cpu *cpu)
 {
     static const struct cpu *const cpus[] = {EACH_CPU(&CPU_NAMED)};

@@ -1,8 +1,9 @@
 /* How HotSpot uses one CPU. Slots are words from fp; registers are DWARF numbers. */
 #pragma once
 
+#include "arch/cpu.h"
 #include "arch/instruction.h"
-#include "hotspot/vm.h"
+#include "vmstructs/layout.h"
 
 /* The same on every CPU. */
 enum {
@@ -22,7 +23,7 @@ struct vm_cpu {
     int bcp_register;
     int exception_pc_register; /* holds the throwing pc when control passes to a handler */
     /* Holds the caller's sp on entry to the interpreter. */
-    int (*sender_sp_register)(const struct vm *vm);
+    int (*sender_sp_register)(const struct vm_layout *layout);
 
     /* The interpreter keeps sp below all of its expression stack, and callees build over that. */
     bool interpreter_frames_overlap;
@@ -37,21 +38,6 @@ struct vm_cpu {
 extern const struct vm_cpu EACH_CPU(VM_CPU_NAMED);
 
 const struct vm_cpu *vm_cpu_for(const struct cpu *cpu);
-
-static inline int interpreter_locals_slot(const struct vm *vm)
-{
-    return vm->cpu->locals_slot[vm->layout.interpreter_has_mirror_slot];
-}
-
-static inline int interpreter_bcp_slot(const struct vm *vm)
-{
-    return interpreter_locals_slot(vm) - 1;
-}
-
-static inline int interpreter_monitor_top_slot(const struct vm *vm)
-{
-    return interpreter_locals_slot(vm) - 2;
-}
 
 static inline uint64_t slot_address(uint64_t fp, int64_t slot)
 {

@@ -1,9 +1,9 @@
 #include "arch/aarch64/registers.h"
 #include "hotspot/vm_cpu.h"
 
-static int sender_sp_register(const struct vm *vm)
+static int sender_sp_register(const struct vm_layout *layout)
 {
-    return vm->layout.aarch64_sender_sp_register;
+    return layout->aarch64_sender_sp_register;
 }
 
 const struct vm_cpu vm_cpu_aarch64 = {

@@ -1,9 +1,9 @@
 #include "arch/x86_64/registers.h"
 #include "hotspot/vm_cpu.h"
 
-static int sender_sp_register(const struct vm *vm)
+static int sender_sp_register(const struct vm_layout *layout)
 {
-    (void)vm;
+    (void)layout;
     return X86_R13;
 }
 

@@ -4,7 +4,6 @@
 
 #include "hotspot/code/code_cache.h"
 #include "hotspot/code/stub_names.h"
-#include "hotspot/heap/extent.h"
 #include "native/symbols/describe.h"
 #include "stack/symboliser.h"
 

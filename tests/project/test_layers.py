@@ -100,6 +100,23 @@ def test_only_files_named_for_a_cpu_include_its_header():
             for cpu in ("x86_64", "aarch64") if cpu in str(header) and cpu not in str(source)] == []
 
 
+RELEASE_KNOWLEDGE = {
+    "a mangled symbol": (r'"_Z[A-Z0-9]', '"_ZN8VMThread10_vm_threadE"'),
+    "a field of the tables": (r'"\w[\w<>*]*::_\w', '"Array<u2>::_data"'),
+    "a release": (r"\b(JDKs?|Java) \d|layout(\.|->)release\b", "vm->layout.release > 8"),
+    "a look-up by name": (r'vm_tables_find\([^;]*"', 'vm_tables_find(t, VM_ENTRY_TYPE, "Klass", 5)'),
+    "the mark word's bits": (r"\bmark (&|>>) ", "mark & 3"),
+}
+
+
+@pytest.mark.parametrize("kind", RELEASE_KNOWLEDGE)
+def test_only_vmstructs_knows(kind):
+    pattern, example = RELEASE_KNOWLEDGE[kind]
+    assert re.search(pattern, example)
+    assert [f"{source}: {match[0]}" for source in SOURCES if source.parts[0] != "vmstructs"
+            for match in re.finditer(pattern, (ROOT / source).read_text())] == []
+
+
 def test_every_source_is_in_the_build():
     listed = "".join((ROOT / name).read_text()
                      for name in ("Makefile.am", "src/sources.mk", "vmstructs/sources.mk")).split()

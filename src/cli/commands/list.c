@@ -45,7 +45,7 @@ struct inside {
 static void read_java_command(struct vm *vm, char *command, size_t size)
 {
     struct peek peek = vm_peek(vm);
-    uint64_t address = peek_static(&peek, vm_find_field(vm, "Arguments::_java_command"));
+    uint64_t address = peek_static(&peek, vm->layout.java_command);
     size_t length =
         address ? vm->target->operations->read(vm->target, address, command, size - 1) : 0;
     command[length] = '\0';

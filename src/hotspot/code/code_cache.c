@@ -1,74 +1,21 @@
 #include "hotspot/code/code_cache.h"
 
 enum {
-    HEAP_LIMIT = 8,
     FREE_SEGMENT = 0xff,
     HOP_LIMIT = 1 << 17,
 };
 
-struct code_heap {
-    uint64_t low, limit;
-    uint64_t segment_map;
-    unsigned segment_shift;
-};
-
-struct code_cache {
-    struct code_heap heaps[HEAP_LIMIT];
-    size_t heap_count;
-    struct map blobs;  /* by the address of the header */
-    struct map points; /* by pc */
-};
-
-static void add_heap(struct vm *vm, struct code_cache *cache, uint64_t address)
+static const struct code_heap *heap_at(const struct vm *vm, uint64_t address)
 {
-    const struct vm_layout *layout = &vm->layout;
-    struct peek peek = vm_peek(vm);
-    struct code_heap heap = {
-        peek_field(&peek, address, nested_field(layout->code_heap_memory, layout->space_low)),
-        peek_field(&peek, address, nested_field(layout->code_heap_memory, layout->space_limit)),
-        peek_field(&peek, address, nested_field(layout->code_heap_segment_map, layout->space_low)),
-        peek_field(&peek, address, layout->code_heap_segment_shift) % 32,
-    };
-    if (!peek.failed)
-        cache->heaps[cache->heap_count++] = heap;
-}
-
-struct code_cache *code_cache_new(struct vm *vm)
-{
-    struct code_cache *cache = NEW(struct code_cache);
-    struct peek peek = vm_peek(vm);
-    if (vm->layout.code_heap.present) {
-        add_heap(vm, cache, peek_static(&peek, vm->layout.code_heap));
-        return cache;
-    }
-    uint64_t array = peek_static(&peek, vm->layout.code_heaps);
-    uint64_t count = peek_field(&peek, array, vm->layout.growable_array_length);
-    uint64_t heaps = peek_field(&peek, array, vm->layout.growable_array_data);
-    for (uint64_t i = 0; i < count && i < HEAP_LIMIT; i++)
-        add_heap(vm, cache, peek_word(&peek, heaps + 8 * i));
-    return cache;
-}
-
-void code_cache_free(struct code_cache *cache)
-{
-    if (!cache)
-        return;
-    map_free(&cache->blobs);
-    map_free(&cache->points);
-    free(cache);
-}
-
-static const struct code_heap *heap_at(const struct code_cache *cache, uint64_t address)
-{
-    for (size_t i = 0; i < cache->heap_count; i++)
-        if (address >= cache->heaps[i].low && address < cache->heaps[i].limit)
-            return &cache->heaps[i];
+    for (size_t i = 0; i < vm->code_heap_count; i++)
+        if (address >= vm->code_heaps[i].low && address < vm->code_heaps[i].limit)
+            return &vm->code_heaps[i];
     return NULL;
 }
 
 bool code_cache_holds(const struct vm *vm, uint64_t address)
 {
-    return heap_at(vm->code, address) != NULL;
+    return heap_at(vm, address) != NULL;
 }
 
 /* A core that was cut short often has the code but not its map. The blocks lie end to end. */
@@ -111,18 +58,18 @@ static uint64_t find_header(struct vm *vm, const struct code_heap *heap, uint64_
 
 const struct blob *code_cache_blob_at(struct vm *vm, uint64_t address)
 {
-    const struct code_heap *heap = heap_at(vm->code, address);
+    const struct code_heap *heap = heap_at(vm, address);
     uint64_t header = heap ? find_header(vm, heap, address) : 0;
     if (!header)
         return NULL;
-    struct blob *blob = map_get(&vm->code->blobs, header);
+    struct blob *blob = map_get(&vm->blobs, header);
     if (!blob || !blob_is_current(vm, blob)) {
         bool has_predecessor = blob != NULL;
         blob = blob_read(vm, header);
         if (!blob)
             return NULL;
         blob->has_predecessor = has_predecessor;
-        map_put(&vm->code->blobs, header, blob);
+        map_put(&vm->blobs, header, blob);
     }
     return address >= header && address - header < blob->size ? blob : NULL;
 }
@@ -143,7 +90,7 @@ static const struct code_point *describe_point(struct vm *vm, uint64_t pc, struc
         fresh.is_call_stub_return = pc == peek_static(&peek, vm->layout.call_stub_return);
     if (!point) {
         point = ARENA_NEW(&vm->arena, struct code_point);
-        map_put(&vm->code->points, pc, point);
+        map_put(&vm->code_points, pc, point);
     }
     *point = fresh;
     return point;
@@ -151,7 +98,7 @@ static const struct code_point *describe_point(struct vm *vm, uint64_t pc, struc
 
 const struct code_point *code_point_at(struct vm *vm, uint64_t pc)
 {
-    struct code_point *point = map_get(&vm->code->points, pc);
+    struct code_point *point = map_get(&vm->code_points, pc);
     if (point && (point->codelet || point->is_call_stub_return || blob_is_current(vm, point->blob)))
         return point;
     return describe_point(vm, pc, point);

@@ -12,9 +12,6 @@ struct code_point {
     bool is_call_stub_return;
 };
 
-struct code_cache *code_cache_new(struct vm *vm);
-void code_cache_free(struct code_cache *cache);
-
 /* Whether the address is in the range reserved for generated code. It reads nothing. */
 bool code_cache_holds(const struct vm *vm, uint64_t address);
 

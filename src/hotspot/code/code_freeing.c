@@ -6,8 +6,8 @@ struct code_moment code_moment_now(struct vm *vm)
                               .metadata_epoch = vm->metadata_epoch,
                               .collections = gc_counts_now(vm)};
     /* Code is freed by the sweeper where there is one, and by the collector. */
-    uint64_t reclaimed_at = vm_symbol(vm, "_ZN14NMethodSweeper28_total_nof_methods_reclaimedE");
-    uint64_t cycle_at = vm_symbol(vm, "_ZN9CodeCache16_unloading_cycleE");
+    uint64_t reclaimed_at = vm_symbol(vm, SYMBOL_SWEPT_METHODS);
+    uint64_t cycle_at = vm_symbol(vm, SYMBOL_UNLOADING_CYCLE);
     uint32_t reclaimed = 0;
     uint8_t cycle = 0;
     if ((reclaimed_at && !target_read(vm->target, reclaimed_at, &reclaimed, sizeof reclaimed)) ||

@@ -14,7 +14,7 @@ struct code_moment {
 /* Asks the target, not the page cache. */
 struct code_moment code_moment_now(struct vm *vm);
 
-/* It misses what a stripped libjvm hides, and classes that G1 or CMS unloads on JDK 11 or older. */
+/* It misses what a stripped libjvm hides, and classes that old VMs unload concurrently. */
 static inline bool code_was_freed(const struct code_moment *then, const struct code_moment *now)
 {
     return then->counters != now->counters ||

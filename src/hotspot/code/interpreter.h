@@ -17,8 +17,24 @@ struct codelet {
     uint64_t begin, end;
     const char *description;
     enum codelet_kind kind;
+    const struct codelet *previous;
 };
 
 /* NULL if no codelet holds the address. Lasts as long as the vm. */
 const struct codelet *interpreter_codelet_at(struct vm *vm, uint64_t address);
-void interpreter_free(struct interpreter *interpreter);
+
+/* In words from fp, as the slots of vm_cpu.h. */
+static inline int interpreter_locals_slot(const struct vm *vm)
+{
+    return vm->cpu->locals_slot[vm->layout.interpreter_has_mirror_slot];
+}
+
+static inline int interpreter_bcp_slot(const struct vm *vm)
+{
+    return interpreter_locals_slot(vm) - 1;
+}
+
+static inline int interpreter_monitor_top_slot(const struct vm *vm)
+{
+    return interpreter_locals_slot(vm) - 2;
+}

@@ -18,47 +18,35 @@ struct map_reader {
     uint8_t excluded;
 };
 
-static uint64_t named(struct vm *vm, struct peek *peek, uint64_t structure, const char *name)
-{
-    return peek_field(peek, structure, vm_find_field(vm, name));
-}
-
-static uint8_t constant(struct vm *vm, struct peek *peek, const char *name)
-{
-    return (uint8_t)peek_layout(peek, vm_find_constant(vm, name));
-}
-
 /* These blobs lay their frame out the same at each of their calls, so the first map will do. */
 static void open_first_map(struct vm *vm, const struct blob *blob, struct map_reader *reader)
 {
-    *reader = (struct map_reader){.peek = vm_peek(vm), .excluded = vm->layout.unsigned5_excluded};
+    const struct vm_layout *layout = &vm->layout;
+    *reader = (struct map_reader){.peek = vm_peek(vm), .excluded = layout->unsigned5_excluded};
     struct peek *peek = &reader->peek;
-    uint64_t set = peek_field(peek, blob->address, vm->layout.blob_oop_maps);
-    struct vm_field set_size = vm_find_size(vm, "ImmutableOopMapSet");
-    if (set_size.present) {
-        uint64_t pairs = set + set_size.at;
-        uint64_t count = named(vm, peek, set, "ImmutableOopMapSet::_count");
-        uint64_t map = pairs + count * peek_layout(peek, vm_find_size(vm, "ImmutableOopMapPair")) +
-                       named(vm, peek, pairs, "ImmutableOopMapPair::_oopmap_offset");
-        reader->left = count ? named(vm, peek, map, "ImmutableOopMap::_count") : 0;
-        reader->next = map + peek_layout(peek, vm_find_size(vm, "ImmutableOopMap"));
+    uint64_t set = peek_field(peek, blob->address, layout->blob_oop_maps);
+    if (layout->oop_map_set_size.present) {
+        uint64_t pairs = set + layout->oop_map_set_size.at;
+        uint64_t count = peek_field(peek, set, layout->oop_map_set_count);
+        uint64_t map = pairs + count * peek_layout(peek, layout->oop_map_pair_size) +
+                       peek_field(peek, pairs, layout->oop_map_pair_offset);
+        reader->left = count ? peek_field(peek, map, layout->oop_map_count) : 0;
+        reader->next = map + peek_layout(peek, layout->oop_map_size);
     } else {
-        uint64_t map = peek_word(peek, named(vm, peek, set, "OopMapSet::_om_data"));
-        reader->left = named(vm, peek, map, "OopMap::_omv_count");
-        reader->next = named(vm, peek, map, "OopMap::_omv_data");
+        uint64_t map = peek_word(peek, peek_field(peek, set, layout->oop_map_set_maps));
+        reader->left = peek_field(peek, map, layout->oop_map_count);
+        reader->next = peek_field(peek, map, layout->oop_map_data);
     }
     reader->dialect = (struct oop_map_dialect){
-        constant(vm, peek, "OopMapValue::type_bits"),
-        constant(vm, peek, "OopMapValue::oop_value"),
-        constant(vm, peek, "OopMapValue::callee_saved_value"),
-        constant(vm, peek, "OopMapValue::derived_oop_value"),
+        (uint8_t)peek_layout(peek, layout->oop_map_type_bits),
+        (uint8_t)peek_layout(peek, layout->oop_map_oop),
+        (uint8_t)peek_layout(peek, layout->oop_map_saved_register),
+        (uint8_t)peek_layout(peek, layout->oop_map_derived_oop),
     };
     /* Newer JDKs make this a true pointer, and always round the number of registers up to 8. */
-    reader->first_stack_place = named(vm, peek, 0, "VMRegImpl::stack0");
+    reader->first_stack_place = peek_static(peek, layout->first_stack_place);
     if (reader->first_stack_place >= PLACE_LIMIT)
-        reader->first_stack_place =
-            (vm_find_constant(vm, "ConcreteRegisterImpl::number_of_registers").at + 7) &
-            ~UINT64_C(7);
+        reader->first_stack_place = (layout->register_count.at + 7) & ~UINT64_C(7);
     peek->failed |= reader->left > ENTRY_LIMIT;
 }
 

@@ -1,52 +1,17 @@
 #include "hotspot/code/scope_cache.h"
 
-#include "hotspot/flags.h"
-
 enum {
     SCOPE_DATA_LIMIT = 16 * 1024 * 1024,
     LIST_LIMIT = UINT16_MAX,
 };
 
-struct scope_cache {
-    struct scope_dialect dialect;
-    struct map data;   /* by struct blob */
-    struct map points; /* by pc */
-};
-
-static struct scope_cache *cache_of(struct vm *vm)
-{
-    if (!vm->scopes) {
-        vm->scopes = NEW(struct scope_cache);
-        vm->scopes->dialect = (struct scope_dialect){
-            .narrow_oop_type = (uint8_t)vm_find_constant(vm, "Location::narrowoop").at,
-            .objects_have_flag = vm_find_flag(vm, "ReduceAllocationMerges") != NULL,
-        };
-    }
-    return vm->scopes;
-}
-
-void scope_cache_free(struct scope_cache *cache)
-{
-    if (!cache)
-        return;
-    map_free(&cache->data);
-    map_free(&cache->points);
-    free(cache);
-}
-
-struct scope_dialect scope_dialect(struct vm *vm)
-{
-    return cache_of(vm)->dialect;
-}
-
 struct unsigned5 scope_data(struct vm *vm, const struct blob *nmethod)
 {
-    struct scope_cache *cache = cache_of(vm);
-    struct unsigned5 *data = map_get(&cache->data, (uintptr_t)nmethod);
+    struct unsigned5 *data = map_get(&vm->scope_data, (uintptr_t)nmethod);
     if (data)
         return *data;
     data = ARENA_NEW(&vm->arena, struct unsigned5);
-    map_put(&cache->data, (uintptr_t)nmethod, data);
+    map_put(&vm->scope_data, (uintptr_t)nmethod, data);
     uint64_t size = nmethod->parts[PART_SCOPES_END] - nmethod->parts[PART_SCOPES];
     if (size > SCOPE_DATA_LIMIT)
         return *data;
@@ -68,7 +33,7 @@ static bool decode_monitors(struct vm *vm, const struct inlined_scope *scopes,
         struct unsigned5 stream = scope_data(vm, point->blob);
         struct scope_monitor monitor;
         for (uint32_t count = scope_list_open(&stream, scopes[depth].scope.monitors);
-             count > 0 && scope_monitor_decode(&stream, scope_dialect(vm), &monitor); count--)
+             count > 0 && scope_monitor_decode(&stream, vm->scope_dialect, &monitor); count--)
             VEC_PUSH(&found, {(uint32_t)depth, monitor});
         failed = stream.failed || found.count > LIST_LIMIT;
     }
@@ -103,11 +68,10 @@ static struct scope_point *decode_point(struct vm *vm, const struct blob *nmetho
 
 struct scope_point *scope_point_at(struct vm *vm, const struct blob *nmethod, uint64_t pc)
 {
-    struct scope_cache *cache = cache_of(vm);
-    struct scope_point *point = map_get(&cache->points, pc);
+    struct scope_point *point = map_get(&vm->scope_points, pc);
     if (!point || point->blob != nmethod) {
         point = decode_point(vm, nmethod, pc);
-        map_put(&cache->points, pc, point);
+        map_put(&vm->scope_points, pc, point);
     }
     return point->depth_count ? point : NULL;
 }
@@ -121,7 +85,7 @@ static void decode_locals(struct vm *vm, const struct blob *nmethod, struct scop
     struct scope_value *values = arena_alloc(&vm->arena, count * sizeof *values);
     locals->values = values;
     while (locals->count < count &&
-           scope_value_decode(&stream, scope_dialect(vm), &values[locals->count]))
+           scope_value_decode(&stream, vm->scope_dialect, &values[locals->count]))
         locals->count++;
 }
 

@@ -35,6 +35,3 @@ const struct scope_value *scope_point_local(struct vm *vm, struct scope_point *p
 
 /* Empty if it cannot be read. */
 struct unsigned5 scope_data(struct vm *vm, const struct blob *nmethod);
-struct scope_dialect scope_dialect(struct vm *vm);
-
-void scope_cache_free(struct scope_cache *cache);

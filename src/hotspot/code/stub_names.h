@@ -5,4 +5,3 @@
 
 /* As pns spells it: "StubRoutines::call_stub", or else the blob's label. */
 const char *stub_label(struct vm *vm, const struct blob *blob, uint64_t pc);
-void stub_names_free(struct stub_names *names);

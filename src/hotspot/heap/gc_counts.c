@@ -9,12 +9,9 @@ struct gc_counts gc_counts_now(struct vm *vm)
     uint64_t count;
     uint64_t full_count;
     uint64_t in_pause;
-    /* In every JDK it follows the count of all collections, though no table says so. */
-    struct vm_field full_count_field = layout->collection_count;
-    full_count_field.at += sizeof(uint32_t);
     if (peek.failed || !target_read(vm->target, heap, header, sizeof header) ||
         !copied_field(header, sizeof header, layout->collection_count, &count) ||
-        !copied_field(header, sizeof header, full_count_field, &full_count) ||
+        !copied_field(header, sizeof header, layout->full_collection_count, &full_count) ||
         !copied_field(header, sizeof header, layout->collector_is_active, &in_pause))
         return (struct gc_counts){0};
     return (struct gc_counts){(uint32_t)count, (uint32_t)full_count, in_pause != 0};

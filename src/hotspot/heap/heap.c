@@ -2,7 +2,6 @@
 
 #include "base/cleanup.h"
 #include "base/unicode.h"
-#include "hotspot/flags.h"
 #include "hotspot/heap/zgc.h"
 #include "vmstructs/mark_word.h"
 
@@ -27,7 +26,7 @@ static struct heap *read_heap(struct vm *vm)
     heap->array_length_offset = 8;
     if (!heap->compact_headers)
         heap->array_length_offset += heap->narrow_klasses ? 4 : 8;
-    heap->readable = !peek.failed && vm_find_flag(vm, "UseCompressedOops");
+    heap->readable = !peek.failed && flags_find(&vm->flags, "UseCompressedOops");
     if (vm_flag(vm, "UseShenandoahGC"))
         heap->collector = COLLECTOR_SHENANDOAH;
     if (vm_flag(vm, "UseZGC")) {
@@ -43,6 +42,16 @@ const struct heap *vm_heap(struct vm *vm)
     if (!vm->heap)
         vm->heap = read_heap(vm);
     return vm->heap;
+}
+
+bool heap_extent(struct vm *vm, uint64_t *start, uint64_t *end)
+{
+    struct peek peek = vm_peek(vm);
+    uint64_t region = peek_static(&peek, vm->layout.collected_heap) +
+                      peek_layout(&peek, vm->layout.heap_reserved);
+    *start = peek_field(&peek, region, vm->layout.region_start);
+    *end = *start + 8 * peek_field(&peek, region, vm->layout.region_words);
+    return !peek.failed && *end > *start;
 }
 
 bool object_at(struct vm *vm, uint64_t address, struct object *object)
@@ -62,7 +71,7 @@ bool object_at(struct vm *vm, uint64_t address, struct object *object)
     }
     uint64_t klass;
     if (heap->compact_headers)
-        klass = mark >> peek_layout(&peek, vm->layout.mark_klass_shift) % 64;
+        klass = mark_klass(&vm->layout, mark);
     else if (heap->narrow_klasses)
         klass = peek_unsigned(&peek, address + peek_layout(&peek, vm->layout.object_klass_word), 4);
     else

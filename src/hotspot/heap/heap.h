@@ -27,6 +27,8 @@ struct heap {
 };
 
 const struct heap *vm_heap(struct vm *vm);
+/* The reserved range. False for a collector that states none. */
+bool heap_extent(struct vm *vm, uint64_t *start, uint64_t *end);
 
 /* `klass` is NULL for null, and `address` is then 0. */
 struct object {

@@ -1,9 +1,5 @@
 #include "hotspot/heap/zgc.h"
 
-#include "base/cleanup.h"
-#include "hotspot/flags.h"
-#include "hotspot/vm_cpu.h"
-
 enum design {
     FORWARDING_IN_PAGES,
     FORWARDING_TABLE,
@@ -25,30 +21,22 @@ enum {
 
 struct zgc {
     enum design design;
+    const struct zgc_layout *layout;
     uint64_t offset_mask;
     uint64_t good_mask_address;
     uint64_t bad_mask_address;
     uint64_t maps[GENERATION_COUNT]; /* from granules to forwardings, or to pages */
     uint64_t small_alignment_shift;
-    struct vm_field start, alignment_shift, entry_count, entries, page_type;
+    struct vm_field start, entry_count, entries;
 };
-
-/* The single-generation collector's types were renamed from Z to X when the other arrived. */
-static struct vm_field field_of(struct vm *vm, char prefix, const char *pattern)
-{
-    AUTO_FREE char *name = alloc_string(pattern);
-    for (char *mark = name; (mark = strchr(mark, '?'));)
-        *mark = prefix;
-    return vm_find_field(vm, name);
-}
 
 /* The generations are not in the tables. Each begins: id, page allocator, page table, its map. */
 static bool find_generations(struct vm *vm, struct zgc *zgc, uint64_t heap)
 {
     struct peek peek = vm_peek(vm);
-    uint64_t allocator = heap + peek_layout(&peek, vm_find_field(vm, "ZHeap::_page_allocator"));
-    uint64_t pages = heap + peek_layout(&peek, vm_find_field(vm, "ZHeap::_page_table"));
-    uint64_t end = heap + peek_layout(&peek, vm_find_size(vm, "ZHeap"));
+    uint64_t allocator = heap + peek_layout(&peek, zgc->layout->page_allocator);
+    uint64_t pages = heap + peek_layout(&peek, zgc->layout->page_table);
+    uint64_t end = heap + peek_layout(&peek, zgc->layout->heap_size);
     for (uint64_t at = heap + 8; at + 32 <= end && !peek.failed; at += 8) {
         if (peek_word(&peek, at) != allocator || peek_word(&peek, at + 8) != pages)
             continue;
@@ -59,59 +47,43 @@ static bool find_generations(struct vm *vm, struct zgc *zgc, uint64_t heap)
     return !peek.failed && zgc->maps[YOUNG] && zgc->maps[OLD];
 }
 
-static bool open_page_forwarding(struct vm *vm, struct zgc *zgc, uint64_t heap, uint64_t globals)
-{
-    struct peek peek = vm_peek(vm);
-    struct vm_field table = vm_find_field(vm, "ZPage::_forwarding");
-    zgc->offset_mask = peek_layout(&peek, vm_find_constant(vm, "ZAddressOffsetMask"));
-    zgc->maps[YOUNG] =
-        peek_field(&peek, heap,
-                   nested_field(vm_find_field(vm, "ZHeap::_pagetable"),
-                                vm_find_field(vm, "ZAddressRangeMapForPageTable::_map")));
-    zgc->start = vm_find_field(vm, "ZPage::_virtual");
-    zgc->page_type = vm_find_field(vm, "ZPage::_type");
-    zgc->entries = nested_field(table, vm_find_field(vm, "ZForwardingTable::_table"));
-    zgc->entry_count = nested_field(table, vm_find_field(vm, "ZForwardingTable::_size"));
-    struct vm_field shift = vm_find_field(vm, "ZGlobalsForVMStructs::_ZObjectAlignmentSmallShift");
-    zgc->small_alignment_shift = peek_unsigned(&peek, peek_field(&peek, globals, shift), 4);
-    return !peek.failed;
-}
-
 struct zgc *zgc_open(struct vm *vm)
 {
     struct zgc *zgc = ARENA_NEW(&vm->arena, struct zgc);
-    bool has_both = vm_find_flag(vm, "ZGenerational") != NULL;
-    char prefix = has_both && !vm_flag(vm, "ZGenerational") ? 'X' : 'Z';
-    struct vm_field good = field_of(vm, prefix, "?GlobalsForVMStructs::_?PointerLoadGoodMask");
-    struct vm_field bad = field_of(vm, prefix, "?GlobalsForVMStructs::_?PointerLoadBadMask");
-    struct vm_field table = field_of(vm, prefix, "?Heap::_forwarding_table");
-    zgc->design = GENERATIONAL;
-    if (!good.present) {
-        zgc->design = table.present ? FORWARDING_TABLE : FORWARDING_IN_PAGES;
-        good = field_of(vm, prefix, "?GlobalsForVMStructs::_?AddressGoodMask");
-        bad = field_of(vm, prefix, "?GlobalsForVMStructs::_?AddressWeakBadMask");
-    }
-
+    bool is_older = flags_find(&vm->flags, "ZGenerational") && !vm_flag(vm, "ZGenerational");
+    const struct zgc_layout *layout = zgc->layout =
+        is_older ? &vm->layout.older_zgc : &vm->layout.zgc;
     struct peek peek = vm_peek(vm);
-    uint64_t globals =
-        peek_static(&peek, field_of(vm, prefix, "?GlobalsForVMStructs::_instance_p"));
-    uint64_t heap = peek_static(&peek, vm->layout.collected_heap) +
-                    peek_layout(&peek, field_of(vm, prefix, "?CollectedHeap::_heap"));
-    zgc->good_mask_address = peek_field(&peek, globals, good);
-    zgc->bad_mask_address = peek_field(&peek, globals, bad);
-    if (zgc->design == FORWARDING_IN_PAGES)
-        return !peek.failed && open_page_forwarding(vm, zgc, heap, globals) ? zgc : NULL;
-
-    struct vm_field mask = field_of(vm, prefix, "?GlobalsForVMStructs::_?AddressOffsetMask");
-    zgc->offset_mask = peek_word(&peek, peek_field(&peek, globals, mask));
-    zgc->start = field_of(vm, prefix, "?Forwarding::_virtual");
-    zgc->alignment_shift = field_of(vm, prefix, "?Forwarding::_object_alignment_shift");
-    zgc->entry_count = field_of(vm, prefix, "?Forwarding::_entries");
-    zgc->entries = vm_find_size(vm, prefix == 'X' ? "XForwarding" : "ZForwarding");
+    uint64_t globals = peek_static(&peek, layout->globals);
+    uint64_t heap =
+        peek_static(&peek, vm->layout.collected_heap) + peek_layout(&peek, layout->heap);
+    zgc->design = layout->forwarding_table.present ? FORWARDING_TABLE : FORWARDING_IN_PAGES;
+    if (layout->load_good_mask.present) {
+        zgc->design = GENERATIONAL;
+        zgc->good_mask_address = peek_field(&peek, globals, layout->load_good_mask);
+    } else {
+        zgc->good_mask_address = peek_field(&peek, globals, layout->good_mask);
+        zgc->bad_mask_address = peek_field(&peek, globals, layout->bad_mask);
+    }
+    if (zgc->design == FORWARDING_IN_PAGES) {
+        zgc->offset_mask = peek_layout(&peek, layout->fixed_offset_mask);
+        zgc->maps[YOUNG] =
+            peek_field(&peek, heap, nested_field(layout->page_table, layout->page_map));
+        zgc->start = layout->page_start;
+        zgc->entries = nested_field(layout->page_forwarding, layout->page_entries);
+        zgc->entry_count = nested_field(layout->page_forwarding, layout->page_entry_count);
+        zgc->small_alignment_shift =
+            peek_unsigned(&peek, peek_field(&peek, globals, layout->small_shift), 4);
+        return peek.failed ? NULL : zgc;
+    }
+    zgc->offset_mask = peek_word(&peek, peek_field(&peek, globals, layout->offset_mask));
+    zgc->start = layout->forwarding_start;
+    zgc->entries = layout->forwarding_size;
+    zgc->entry_count = layout->forwarding_length;
     if (zgc->design == GENERATIONAL)
         return !peek.failed && find_generations(vm, zgc, heap) ? zgc : NULL;
-    zgc->maps[YOUNG] = peek_field(
-        &peek, heap, nested_field(table, field_of(vm, prefix, "?GranuleMapForForwarding::_map")));
+    zgc->maps[YOUNG] =
+        peek_field(&peek, heap, nested_field(layout->forwarding_table, layout->forwarding_map));
     return peek.failed ? NULL : zgc;
 }
 
@@ -140,11 +112,11 @@ static uint64_t forward(struct peek *peek, const struct zgc *zgc, uint64_t forwa
     uint64_t shift;
     uint64_t entries;
     if (in_page) {
-        uint64_t type = peek_field(peek, forwarding, zgc->page_type) % 4;
+        uint64_t type = peek_field(peek, forwarding, zgc->layout->page_type) % 4;
         shift = type ? page_alignment_shifts[type] : zgc->small_alignment_shift;
         entries = peek_field(peek, forwarding, zgc->entries);
     } else {
-        shift = peek_field(peek, forwarding, zgc->alignment_shift);
+        shift = peek_field(peek, forwarding, zgc->layout->forwarding_shift);
         entries = forwarding + peek_layout(peek, zgc->entries);
     }
     uint64_t index = (offset - peek_field(peek, forwarding, zgc->start)) >> shift % 64;

@@ -1,7 +1,6 @@
 #include "hotspot/loom/continuation_layout.h"
 
 #include "hotspot/threads/java_threads.h"
-#include "hotspot/vm_cpu.h"
 #include "model/thread_status.h"
 
 enum {
@@ -116,17 +115,18 @@ bool is_continuation_method(const struct method *method, const char *name)
 static const struct blob *find_entry_blob(struct vm *vm, const struct klass *continuation)
 {
     struct peek peek = vm_peek(vm);
-    uint64_t methods =
-        peek_field(&peek, continuation->address, vm_find_field(vm, "InstanceKlass::_methods"));
+    uint64_t methods = peek_field(&peek, continuation->address, vm->layout.klass_methods);
     uint64_t count = peek_field(&peek, methods, vm->layout.array_length);
-    uint64_t first = methods + peek_layout(&peek, vm_find_field(vm, "Array<Method*>::_data"));
+    uint64_t first = methods + peek_layout(&peek, vm->layout.method_array_data);
     for (uint64_t i = 0; i < count && i < METHOD_LIMIT && !peek.failed; i++) {
         const struct method *method = method_at(vm, peek_word(&peek, first + 8 * i));
         if (!method || !is_continuation_method(method, "enterSpecial"))
             continue;
-        const struct blob *blob = code_cache_blob_at(
-            vm, peek_field(&peek, method->address, vm_find_field(vm, "Method::_code")));
-        return blob && blob->method == method && blob->frame_size > ENTRY_PIN_COUNT ? blob : NULL;
+        const struct blob *blob =
+            code_cache_blob_at(vm, peek_field(&peek, method->address, vm->layout.method_code));
+        return blob && blob->method == method && blob->frame_size > vm->layout.entry_pin_count.at
+                   ? blob
+                   : NULL;
     }
     return NULL;
 }
@@ -146,18 +146,14 @@ static bool decode_next(struct vm *vm, const struct blob *blob, uint64_t *pc,
 static void note_saved_field(struct vm *vm, struct continuation_layout *layout,
                              const struct effect *load, const struct effect *store)
 {
-    enum {
-        ENTRY_PARENT = 8
-    };
     if (store->kind != EFFECT_STORE || store->base != vm->target->cpu->sp ||
         load->kind != EFFECT_LOAD || load->reg != store->reg)
         return;
-    struct vm_field field = {.at = (uint64_t)load->offset, .width = 8, .present = true};
     if (store->offset == ENTRY_PARENT)
-        layout->thread_entry = field;
-    field.width = 4;
-    if (store->offset == ENTRY_SAVED_MONITOR_COUNT)
-        layout->thread_monitor_count = field;
+        layout->thread_entry = field_at((uint64_t)load->offset, 8);
+    if (vm->layout.entry_monitor_count.present &&
+        (uint64_t)store->offset == vm->layout.entry_monitor_count.at)
+        layout->thread_monitor_count = field_at((uint64_t)load->offset, 4);
 }
 
 static void read_entry_code(struct vm *vm, struct continuation_layout *layout)
@@ -202,4 +198,9 @@ uint64_t return_barrier_in(struct vm *vm, const struct blob *stubs)
         returned |= instruction.flow == FLOW_RETURN;
     }
     return cache->return_barrier;
+}
+
+bool is_return_barrier(struct vm *vm, const struct code_point *point, uint64_t pc)
+{
+    return is_continuation_stubs(point->blob) && pc == return_barrier_in(vm, point->blob);
 }

@@ -6,14 +6,7 @@
 
 #include "hotspot/code/code_cache.h"
 #include "hotspot/heap/heap.h"
-
-/* Offsets in a ContinuationEntry, which fills the frame of Continuation.enterSpecial. */
-enum {
-    ENTRY_CONTINUATION = 16,
-    ENTRY_IS_VIRTUAL_THREAD = 32,
-    ENTRY_SAVED_MONITOR_COUNT = 48,
-    ENTRY_PIN_COUNT = 56,
-};
+#include "vmstructs/unexported.h"
 
 enum {
     VIRTUAL_STATE_LIMIT = 128
@@ -42,5 +35,6 @@ const struct continuation_layout *continuation_code(struct vm *vm);
 bool is_continuation_stubs(const struct blob *blob);
 /* Of those stubs; 0 if it cannot be found. */
 uint64_t return_barrier_in(struct vm *vm, const struct blob *stubs);
+bool is_return_barrier(struct vm *vm, const struct code_point *point, uint64_t pc);
 
 bool is_continuation_method(const struct method *method, const char *name);

@@ -3,7 +3,6 @@
 #include "base/cleanup.h"
 #include "hotspot/loom/continuation_layout.h"
 #include "hotspot/values/stack_oops.h"
-#include "hotspot/vm_cpu.h"
 
 enum {
     LINK_SIZE = 16, /* the fp and the return address that lie below a frame's sp */

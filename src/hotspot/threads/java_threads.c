@@ -123,11 +123,26 @@ bool java_thread_field(struct vm *vm, uint64_t java_thread, const struct snapsho
 enum vm_state java_thread_state(struct vm *vm, uint64_t java_thread,
                                 const struct snapshot *snapshot)
 {
-    uint64_t state;
-    if (!java_thread_field(vm, java_thread, snapshot, vm->layout.thread_state, &state) ||
-        state == 1 || state >= THREAD_STATE_COUNT)
-        return THREAD_STATE_UNKNOWN;
-    return state ? (enum vm_state)state : THREAD_UNINITIALISED;
+    const struct vm_layout *layout = &vm->layout;
+    const struct vm_field *numbers[THREAD_STATE_COUNT] = {
+        [THREAD_UNINITIALISED] = &layout->state_uninitialized,
+        [THREAD_NEW] = &layout->state_new,
+        [THREAD_NEW_TRANSITION] = &layout->state_new_trans,
+        [THREAD_IN_NATIVE] = &layout->state_in_native,
+        [THREAD_IN_NATIVE_TRANSITION] = &layout->state_in_native_trans,
+        [THREAD_IN_VM] = &layout->state_in_vm,
+        [THREAD_IN_VM_TRANSITION] = &layout->state_in_vm_trans,
+        [THREAD_IN_JAVA] = &layout->state_in_java,
+        [THREAD_IN_JAVA_TRANSITION] = &layout->state_in_java_trans,
+        [THREAD_BLOCKED] = &layout->state_blocked,
+        [THREAD_BLOCKED_TRANSITION] = &layout->state_blocked_trans,
+    };
+    uint64_t number;
+    if (java_thread_field(vm, java_thread, snapshot, layout->thread_state, &number))
+        for (enum vm_state state = THREAD_UNINITIALISED; state < THREAD_STATE_COUNT; state++)
+            if (numbers[state]->present && numbers[state]->at == number)
+                return state;
+    return THREAD_STATE_UNKNOWN;
 }
 
 const struct field *thread_class_field(struct vm *vm, const char *name)

@@ -1,7 +1,5 @@
 #include "hotspot/threads/monitor.h"
 
-#include "hotspot/flags.h"
-#include "vmstructs/lock_facts.h"
 #include "vmstructs/mark_word.h"
 
 enum {
@@ -31,9 +29,7 @@ struct lock_owner monitor_owner(struct vm *vm, uint64_t monitor)
 
 bool monitor_object(struct vm *vm, uint64_t monitor, struct object *object)
 {
-    /* The tables give the field no type. It became a handle when monitors got their list. */
     struct vm_field field = vm->layout.monitor_object;
-    field.is_handle = vm->layout.monitors_in_use.present;
     struct peek peek = vm_peek(vm);
     uint64_t value = peek_field(&peek, monitor, field);
     return object_from_vm_field(vm, field, value, object) && object->klass;
@@ -41,7 +37,7 @@ bool monitor_object(struct vm *vm, uint64_t monitor, struct object *object)
 
 static bool uses_lock_stacks(struct vm *vm)
 {
-    const struct flag *mode = vm_find_flag(vm, "LockingMode");
+    const struct flag *mode = flags_find(&vm->flags, "LockingMode");
     struct peek peek = vm_peek(vm);
     return mode ? peek_unsigned(&peek, mode->address, 4) == LOCKING_MODE_LOCK_STACKS
                 : vm->layout.thread_lock_stack.present;
@@ -84,7 +80,7 @@ uint64_t virtual_thread_monitor(struct vm *vm, struct object thread)
     if (!object_integer(vm, thread, "objectWaiter", &waiter) || !waiter)
         return 0;
     struct peek peek = vm_peek(vm);
-    uint64_t monitor = peek_field(&peek, (uint64_t)waiter, vm_waiter_monitor());
+    uint64_t monitor = peek_field(&peek, (uint64_t)waiter, vm->layout.waiter_monitor);
     return monitor_object(vm, monitor, &object) ? monitor : 0;
 }
 

@@ -1,7 +1,5 @@
 #include "hotspot/threads/safepoint.h"
 
-#include "vmstructs/lock_facts.h"
-
 enum {
     STATE_SYNCHRONIZING = 1,
     MESSAGE_LIMIT = 256,
@@ -9,23 +7,24 @@ enum {
 
 enum arrival thread_arrival(struct vm *vm, uint64_t java_thread)
 {
-    struct safepoint_layout layout = vm_safepoint_layout(&vm->layout);
+    const struct vm_layout *layout = &vm->layout;
     struct peek peek = vm_peek(vm);
-    uint64_t state = peek_field(&peek, java_thread, layout.thread_state);
-    uint64_t owner = peek_field(&peek, state, layout.state_thread);
-    uint64_t arrived = peek_field(&peek, state, layout.arrived);
+    uint64_t state = peek_field(&peek, java_thread, layout->thread_safepoint_state);
+    uint64_t owner = peek_field(&peek, state, layout->safepoint_thread);
+    uint64_t arrived = peek_field(&peek, state, layout->safepoint_arrived);
     if (peek.failed || owner != java_thread)
         return ARRIVAL_UNKNOWN;
     if (arrived == 2)
-        return peek_field(&peek, state, layout.called_back) ? ARRIVAL_COUNTED : ARRIVAL_PROMISED;
+        return peek_field(&peek, state, layout->safepoint_called_back) ? ARRIVAL_COUNTED
+                                                                       : ARRIVAL_PROMISED;
     return arrived == 1 ? ARRIVAL_COUNTED : ARRIVAL_AWAITED;
 }
 
 bool thread_poll_is_armed(struct vm *vm, uint64_t java_thread)
 {
-    struct safepoint_layout layout = vm_safepoint_layout(&vm->layout);
+    const struct vm_layout *layout = &vm->layout;
     struct peek peek = vm_peek(vm);
-    return peek_field(&peek, java_thread, layout.poll_word) & layout.poll_armed_bit;
+    return peek_field(&peek, java_thread, layout->thread_poll_word) & layout->poll_armed_bit;
 }
 
 static uint64_t peek_variable(struct vm *vm, struct peek *peek, const char *name, size_t width)
@@ -40,11 +39,10 @@ struct safepoint_details safepoint_details(struct vm *vm)
     struct peek peek = vm_peek(vm);
     struct safepoint_details details = {0};
     details.is_gathering =
-        peek_variable(vm, &peek, "_ZN20SafepointSynchronize6_stateE", 4) == STATE_SYNCHRONIZING;
-    details.counter =
-        (uint32_t)peek_variable(vm, &peek, "_ZN20SafepointSynchronize18_safepoint_counterE", 4);
-    details.operation = peek_variable(vm, &peek, "_ZN8VMThread17_cur_vm_operationE", 8);
-    uint64_t thread = peek_variable(vm, &peek, "_ZN8VMThread10_vm_threadE", 8);
+        peek_variable(vm, &peek, SYMBOL_SAFEPOINT_STATE, 4) == STATE_SYNCHRONIZING;
+    details.counter = (uint32_t)peek_variable(vm, &peek, SYMBOL_SAFEPOINT_COUNTER, 4);
+    details.operation = peek_variable(vm, &peek, SYMBOL_VM_OPERATION, 8);
+    uint64_t thread = peek_variable(vm, &peek, SYMBOL_VM_THREAD, 8);
     uint64_t os_thread = peek_field(&peek, thread, vm->layout.thread_os_thread);
     details.vm_thread_nid = (pid_t)peek_field(&peek, os_thread, vm->layout.os_thread_id);
     details.known = true;

@@ -6,7 +6,7 @@
 enum arrival {
     ARRIVAL_UNKNOWN,
     ARRIVAL_AWAITED,  /* also whenever there is no safepoint */
-    ARRIVAL_PROMISED, /* JDK 11 and older: found inside the VM, and it has yet to report back */
+    ARRIVAL_PROMISED, /* older VMs: found inside the VM, and it has yet to report back */
     ARRIVAL_COUNTED,  /* the VM thread has found it safe, so a safepoint is under way */
 };
 

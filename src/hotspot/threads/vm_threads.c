@@ -13,7 +13,7 @@ static bool has_id(struct vm *vm, uint64_t thread, pid_t nid)
     return (pid_t)peek_field(&peek, os_thread, vm->layout.os_thread_id) == nid && !peek.failed;
 }
 
-/* JDK 8 keeps no list, and a stripped libjvm hides it. But each thread holds its own record. */
+/* Old VMs keep no list, and a stripped libjvm hides it. But each thread holds its own record. */
 static uint64_t find_on_stack(struct vm *vm, pid_t nid, const struct snapshot *snapshot)
 {
     uint64_t end = (snapshot->stack_address + snapshot->stack_size) & ~UINT64_C(7);
@@ -34,7 +34,7 @@ static uint64_t find_on_stack(struct vm *vm, pid_t nid, const struct snapshot *s
 
 uint64_t vm_thread_find(struct vm *vm, pid_t nid, const struct snapshot *snapshot)
 {
-    uint64_t list = vm_symbol(vm, "_ZN13NonJavaThread9_the_listE");
+    uint64_t list = vm_symbol(vm, SYMBOL_NON_JAVA_THREADS);
     if (!list)
         return snapshot && snapshot->stack_size ? find_on_stack(vm, nid, snapshot) : 0;
     struct peek peek = vm_peek(vm);
@@ -62,8 +62,8 @@ const char *vm_thread_name(struct vm *vm, uint64_t thread)
         const char *variable;
         const char *name;
     } singletons[] = {
-        {"_ZN13WatcherThread15_watcher_threadE", "VM Periodic Task Thread"},
-        {"_ZN14AsyncLogWriter9_instanceE", "AsyncLog Thread"},
+        {SYMBOL_WATCHER_THREAD, "VM Periodic Task Thread"},
+        {SYMBOL_ASYNC_LOG_THREAD, "AsyncLog Thread"},
     };
     for (size_t i = 0; i < COUNT_OF(singletons); i++) {
         struct peek peek = vm_peek(vm);

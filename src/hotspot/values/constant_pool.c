@@ -31,72 +31,54 @@ struct pool {
     uint64_t address;
 };
 
-/* An Array<ENTRY> in the ConstantPoolCache, whose entries each know their index in the pool. */
-struct side_table {
-    const char *array, *data, *entry, *index;
-};
-
-#define SIDE_TABLE(array, entry)                                                                   \
-    {                                                                                              \
-        "ConstantPoolCache::" array, "Array<" entry ">::_data[0]", entry, entry "::_cpool_index"   \
-    }
-
-static const struct side_table side_tables[] = {
-    [POOL_FIELDS] = SIDE_TABLE("_resolved_field_entries", "ResolvedFieldEntry"),
-    [POOL_METHODS] = SIDE_TABLE("_resolved_method_entries", "ResolvedMethodEntry"),
-    [POOL_CALL_SITES] = SIDE_TABLE("_resolved_indy_entries", "ResolvedIndyEntry"),
-};
-
-static uint64_t named_field(struct pool *pool, uint64_t structure, const char *name)
-{
-    return peek_field(&pool->peek, structure, vm_find_field(pool->vm, name));
-}
-
-static uint64_t named_size(struct pool *pool, const char *type)
-{
-    return peek_layout(&pool->peek, vm_find_size(pool->vm, type));
-}
-
-static uint64_t element(struct pool *pool, uint64_t array, const char *data, uint64_t size,
+static uint64_t element(struct pool *pool, uint64_t array, struct vm_field data, uint64_t size,
                         uint64_t index)
 {
     pool->peek.failed |= index >= peek_field(&pool->peek, array, pool->vm->layout.array_length);
-    return array + peek_layout(&pool->peek, vm_find_field(pool->vm, data)) + size * index;
-}
-
-static uint64_t index_of_object(struct pool *pool, uint64_t cache, uint32_t index)
-{
-    struct vm_field in_cache = vm_find_field(pool->vm, "ConstantPoolCache::_reference_map");
-    uint64_t map = in_cache.present
-                       ? peek_field(&pool->peek, cache, in_cache)
-                       : named_field(pool, pool->address, "ConstantPool::_reference_map");
-    return peek_unsigned(&pool->peek, element(pool, map, "Array<u2>::_data", 2, index), 2);
+    return array + peek_layout(&pool->peek, data) + size * index;
 }
 
 static uint64_t original_index(struct pool *pool, const struct bytecode *instruction)
 {
+    const struct vm_layout *layout = &pool->vm->layout;
+    struct peek *peek = &pool->peek;
+    uint32_t index = instruction->index;
     if (instruction->table == POOL_ITSELF)
-        return instruction->index;
-    uint64_t cache = named_field(pool, pool->address, "ConstantPool::_cache");
-    if (instruction->table == POOL_OBJECTS)
-        return index_of_object(pool, cache, instruction->index);
-    const struct side_table *table = &side_tables[instruction->table];
-    if (vm_find_field(pool->vm, table->array).present) {
-        uint64_t entry = element(pool, named_field(pool, cache, table->array), table->data,
-                                 named_size(pool, table->entry), instruction->index);
-        return named_field(pool, entry, table->index);
+        return index;
+    uint64_t cache = peek_field(peek, pool->address, layout->pool_cache);
+    if (instruction->table == POOL_OBJECTS) {
+        uint64_t map = layout->cache_reference_map.present
+                           ? peek_field(peek, cache, layout->cache_reference_map)
+                           : peek_field(peek, pool->address, layout->pool_reference_map);
+        return peek_unsigned(peek, element(pool, map, layout->short_array_data, 2, index), 2);
+    }
+    const struct side_table {
+        struct vm_field array, data, size, index;
+    } tables[] = {
+        [POOL_FIELDS] = {layout->field_entries, layout->field_entries_data,
+                         layout->field_entry_size, layout->field_entry_index},
+        [POOL_METHODS] = {layout->method_entries, layout->method_entries_data,
+                          layout->method_entry_size, layout->method_entry_index},
+        [POOL_CALL_SITES] = {layout->indy_entries, layout->indy_entries_data,
+                             layout->indy_entry_size, layout->indy_entry_index},
+    };
+    const struct side_table *table = &tables[instruction->table];
+    if (table->array.present) {
+        uint64_t entry = element(pool, peek_field(peek, cache, table->array), table->data,
+                                 peek_layout(peek, table->size), index);
+        return peek_field(peek, entry, table->index);
     }
     /* Before the side tables were split up, one array of entries followed the cache. */
-    uint64_t entry = cache + named_size(pool, "ConstantPoolCache") +
-                     instruction->index * named_size(pool, "ConstantPoolCacheEntry");
-    return (uint16_t)named_field(pool, entry, "ConstantPoolCacheEntry::_indices");
+    uint64_t entry = cache + peek_layout(peek, layout->cache_size) +
+                     index * peek_layout(peek, layout->cache_entry_size);
+    return (uint16_t)peek_field(peek, entry, layout->cache_entry_indices);
 }
 
 static enum tag tag_at(struct pool *pool, uint64_t index)
 {
-    uint64_t tags = named_field(pool, pool->address, "ConstantPool::_tags");
-    return (enum tag)peek_unsigned(&pool->peek, element(pool, tags, "Array<u1>::_data", 1, index),
-                                   1);
+    uint64_t tags = peek_field(&pool->peek, pool->address, pool->vm->layout.pool_tags);
+    uint64_t tag = element(pool, tags, pool->vm->layout.array_data, 1, index);
+    return (enum tag)peek_unsigned(&pool->peek, tag, 1);
 }
 
 static uint64_t slot_at(struct pool *pool, uint64_t index)
@@ -126,11 +108,11 @@ static const char *utf8_at(struct pool *pool, uint64_t index)
     return required(pool, vm_pool_text(pool->vm, pool->address, index));
 }
 
-/* JDK 8 has no table of classes: the slot holds the Klass, or until then its Symbol plus one. */
+/* Without a table of classes, the slot holds the Klass, or until then its Symbol plus one. */
 static const char *class_name_at(struct pool *pool, uint64_t index)
 {
     uint64_t slot = slot_at(pool, index);
-    if (vm_find_field(pool->vm, "ConstantPool::_resolved_klasses").present)
+    if (pool->vm->layout.pool_classes.present)
         return utf8_at(pool, high_half(slot));
     if (slot & 1)
         return required(pool, vm_symbol_text(pool->vm, slot - 1));
@@ -217,17 +199,18 @@ bool method_copy_bytecodes(struct vm *vm, const struct method *method, uint8_t *
     struct pool pool = {vm, vm_peek(vm), method->pool};
     if (!peek_bytes(&pool.peek, method->bytecodes, code, method->code_size))
         return false;
-    uint64_t point = named_field(&pool, method->holder->address, "InstanceKlass::_breakpoints");
+    uint64_t point = peek_field(&pool.peek, method->holder->address, vm->layout.klass_breakpoints);
     for (int count = 0; point && count < BREAKPOINT_LIMIT; count++) {
-        uint64_t bci = named_field(&pool, point, "BreakpointInfo::_bci");
-        uint64_t original = named_field(&pool, point, "BreakpointInfo::_orig_bytecode");
-        const char *name = utf8_at(&pool, named_field(&pool, point, "BreakpointInfo::_name_index"));
+        uint64_t bci = peek_field(&pool.peek, point, vm->layout.breakpoint_bci);
+        uint64_t original = peek_field(&pool.peek, point, vm->layout.breakpoint_bytecode);
+        const char *name =
+            utf8_at(&pool, peek_field(&pool.peek, point, vm->layout.breakpoint_name));
         const char *signature =
-            utf8_at(&pool, named_field(&pool, point, "BreakpointInfo::_signature_index"));
+            utf8_at(&pool, peek_field(&pool.peek, point, vm->layout.breakpoint_signature));
         if (!pool.peek.failed && name == method->name && signature == method->signature &&
             bci < method->code_size && code[bci] == BREAKPOINT_OPCODE)
             code[bci] = (uint8_t)original;
-        point = named_field(&pool, point, "BreakpointInfo::_next");
+        point = peek_field(&pool.peek, point, vm->layout.breakpoint_next);
     }
     return true;
 }

@@ -1,9 +1,9 @@
 #include "hotspot/values/frame_values.h"
 
+#include "hotspot/code/interpreter.h"
 #include "hotspot/code/oop_maps.h"
 #include "hotspot/code/scope_cache.h"
 #include "hotspot/values/stack_oops.h"
-#include "hotspot/vm_cpu.h"
 
 enum {
     MONITOR_SIZE = 16,
@@ -143,7 +143,7 @@ static struct java_value plain_value(const struct frame_view *view,
 static bool look_up(struct vm *vm, const struct scope_point *point, struct scope_value *source)
 {
     return source->kind != SCOPE_OBJECT_ID ||
-           scope_pool_find(scope_data(vm, point->blob), scope_dialect(vm), point->pool,
+           scope_pool_find(scope_data(vm, point->blob), vm->scope_dialect, point->pool,
                            source->number, source);
 }
 
@@ -152,7 +152,7 @@ static enum value_state choose(const struct frame_view *view, const struct scope
                                struct scope_value *source)
 {
     struct unsigned5 stream = scope_data(view->vm, point->blob);
-    struct scope_dialect dialect = scope_dialect(view->vm);
+    struct scope_dialect dialect = view->vm->scope_dialect;
     struct scope_value selector;
     uint64_t bits;
     stream.position = source->parts;
@@ -177,7 +177,7 @@ static struct java_value replaced_object(const struct frame_view *view,
     struct unsigned5 stream = scope_data(view->vm, point->blob);
     struct scope_value part;
     stream.position = source->parts;
-    if (scope_value_decode(&stream, scope_dialect(view->vm), &part))
+    if (scope_value_decode(&stream, view->vm->scope_dialect, &part))
         value.object.klass =
             mirrored_klass(view->vm, plain_value(view, &part, TYPE_REFERENCE).object);
     const struct field *field = box_field(view->vm, value.object.klass);
@@ -185,7 +185,7 @@ static struct java_value replaced_object(const struct frame_view *view,
         return value;
     /* A long or a double comes after a filler. */
     for (uint32_t count = unsigned5_next(&stream); count > 0 && !stream.failed; count--)
-        scope_value_decode(&stream, scope_dialect(view->vm), &part);
+        scope_value_decode(&stream, view->vm->scope_dialect, &part);
     struct java_value content = plain_value(view, &part, *field->signature);
     if (!stream.failed && content.state == VALUE_KNOWN) {
         value.type = content.type;

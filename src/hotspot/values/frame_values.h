@@ -1,16 +1,8 @@
 /* What a Java frame holds: its locals, and the objects that it has locked. */
 #pragma once
 
-#include "hotspot/frame.h"
+#include "hotspot/values/frame_view.h"
 #include "hotspot/values/java_value.h"
-
-/* One frame of a stack. Its callee matters too, since that is where its registers were saved. */
-struct frame_view {
-    struct vm *vm;
-    const struct snapshot *snapshot; /* may be NULL if the frames are in the heap */
-    const struct frame *frames;      /* innermost first */
-    size_t index;
-};
 
 struct frame_monitor {
     uint32_t depth; /* which of the frame's locations, the innermost being 0 */
@@ -34,8 +26,3 @@ bool frame_monitors(const struct frame_view *view, frame_monitor_list *monitors)
  */
 struct java_value frame_local(const struct frame_view *view, uint32_t depth, uint32_t slot,
                               char type);
-
-static inline const struct frame *viewed_frame(const struct frame_view *view)
-{
-    return &view->frames[view->index];
-}

@@ -2,7 +2,6 @@
 
 #include "hotspot/heap/zgc.h"
 #include "hotspot/values/zgc_watermark.h"
-#include "hotspot/vm_cpu.h"
 
 enum {
     REMAP_SHIFT = 12,

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "hotspot/code/blob.h"
-#include "hotspot/values/frame_values.h"
+#include "hotspot/values/frame_view.h"
+#include "hotspot/values/java_value.h"
 
 /* A frame's `chunk_oops`. Any other value is the ZGC colour of its chunk's plain addresses. */
 enum {

@@ -1,15 +1,10 @@
 #include "hotspot/values/zgc_watermark.h"
 
 #include "hotspot/code/blob.h"
-#include "hotspot/vm_cpu.h"
+#include "vmstructs/unexported.h"
 
-/* None of this is in the tables. */
 enum {
-    WATERMARK_STATE = 8, /* the colour, above a bit that says that every frame has it */
-    WATERMARK_THREAD = 32,
-    WATERMARK_ITERATOR = 40,
     WATERMARK_SIZE_LIMIT = 512,
-    ITERATOR_LAST_SP = 8,
     HISTORY_LENGTH = 3, /* pairs of a colour and how far it came; 0 is all the way */
     COMPARED_LIMIT = 4096,
 };

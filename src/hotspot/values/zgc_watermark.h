@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "hotspot/values/frame_values.h"
+#include "hotspot/values/frame_view.h"
 
 /* Both give 0 if the colour is unknown. */
 uint16_t zgc_frame_colour(const struct frame_view *view);

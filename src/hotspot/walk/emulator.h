@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "hotspot/vm_cpu.h"
+#include "hotspot/vm.h"
 
 enum {
     EMULATED_INSTRUCTION_LIMIT = 20000, /* some cryptographic stubs have thousands */

@@ -35,31 +35,6 @@ bool java_walk_skip_to_anchor(struct java_walk *walk)
     return true;
 }
 
-static bool follows_call(struct vm *vm, uint64_t address)
-{
-    uint8_t code[CALL_SIZE_LIMIT];
-    struct instruction call;
-    return target_read_cached(vm->target, address - sizeof code, code, sizeof code) &&
-           vm->target->cpu->call_before((struct span){code, sizeof code}, address, &call);
-}
-
-bool is_return_address(struct vm *vm, uint64_t address)
-{
-    if (!code_cache_holds(vm, address)) {
-        const struct mapping *mapping = target_mapping_at(vm->target, address);
-        return mapping && mapping->executable && follows_call(vm, address);
-    }
-    const struct code_point *point = code_point_at(vm, address);
-    if (!point)
-        return false;
-    const struct blob *blob = point->blob;
-    return point->has_scope || point->is_call_stub_return ||
-           (point->codelet && point->codelet->kind == CODELET_RETURN) ||
-           address == blob->parts[PART_DEOPT_HANDLER] ||
-           address == blob->parts[PART_DEOPT_MH_HANDLER] || follows_call(vm, address) ||
-           is_return_barrier(vm, point, address);
-}
-
 static void reach_anchor(struct java_walk *walk, const struct code_point *point)
 {
     struct registers *registers = &walk->cursor.registers;

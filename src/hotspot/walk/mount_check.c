@@ -2,7 +2,6 @@
 
 #include "base/cleanup.h"
 #include "hotspot/values/constant_pool.h"
-#include "hotspot/vm_cpu.h"
 #include "target/live/live.h"
 
 enum {

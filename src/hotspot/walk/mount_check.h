@@ -6,7 +6,7 @@
 #pragma once
 
 #include "hotspot/loom/continuation_layout.h"
-#include "hotspot/walk/java_walk.h"
+#include "hotspot/walk/walk_state.h"
 
 /*
  * The walk's frames from index `thawed` on were just read from the heap, for the entry at this

@@ -15,11 +15,6 @@ enum {
     STUB_SPILL_LIMIT = 64,
 };
 
-bool is_return_barrier(struct vm *vm, const struct code_point *point, uint64_t pc)
-{
-    return is_continuation_stubs(point->blob) && pc == return_barrier_in(vm, point->blob);
-}
-
 bool is_continuation_code(const struct code_point *point)
 {
     const struct blob *blob = point->blob;

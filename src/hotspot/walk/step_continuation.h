@@ -6,9 +6,7 @@
 #pragma once
 
 #include "hotspot/heap/heap.h"
-#include "hotspot/walk/java_walk.h"
-
-bool is_return_barrier(struct vm *vm, const struct code_point *point, uint64_t pc);
+#include "hotspot/walk/walk_state.h"
 
 /* Whether this is code that enters, leaves, freezes or thaws continuations. */
 bool is_continuation_code(const struct code_point *point);

@@ -80,7 +80,7 @@ static bool find_caller(struct java_walk *walk, const struct emulator *emulator,
         return (blob->kind == BLOB_SAFEPOINT || handles_exceptions(walk, blob)) &&
                caller_resumed(walk, emulator, stop, caller);
     /* On the way into the interpreter, an adapter puts arguments above the return address. */
-    int sender_sp = walk->vm->cpu->sender_sp_register(walk->vm);
+    int sender_sp = walk->vm->cpu->sender_sp_register(&walk->vm->layout);
     const struct code_point *point = code_point_at(walk->vm, caller->pc);
     if (blob->kind == BLOB_ADAPTERS && stop == FLOW_JUMP_REGISTER && point && point->blob->method &&
         register_known(caller, sender_sp) &&

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "hotspot/code/blob.h"
+#include "hotspot/code/interpreter.h"
 #include "hotspot/vm_cpu.h"
 #include "repl/address.h"
 #include "stack/symboliser.h"

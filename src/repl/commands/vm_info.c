@@ -44,8 +44,8 @@ bool run_flags(struct session *session, const struct command_line *line, struct 
 {
     if (!session_has_vm(session, error) || !session_has_memory(session, error))
         return false;
-    size_t count, shown = 0;
-    const struct flag *unsorted = vm_flags(session->inspection->vm, &count);
+    size_t count = session->inspection->vm->flags.count, shown = 0;
+    const struct flag *unsorted = session->inspection->vm->flags.items;
     struct flag *flags = arena_copy(&session->scratch, unsorted, count * sizeof *flags);
     qsort(flags, count, sizeof *flags, by_flag_name);
     struct suggestion suggestion = {.typed = bare_flag_name(line->argument, &session->scratch)};
@@ -61,10 +61,9 @@ bool run_flags(struct session *session, const struct command_line *line, struct 
 
 void complete_flag(struct session *session, struct completions *completions)
 {
-    size_t count = 0;
     struct vm *vm = session->inspection->vm;
-    for (const struct flag *flag = vm ? vm_flags(vm, &count) : NULL; count > 0; flag++, count--)
-        completions_offer(completions, flag->name);
+    for (size_t i = 0; vm && i < vm->flags.count; i++)
+        completions_offer(completions, vm->flags.items[i].name);
 }
 
 /* Fields in the order of their offsets, then statics and constants. */

@@ -3,8 +3,8 @@
 #include <time.h>
 
 #include "base/escape.h"
-#include "hotspot/flags.h"
 #include "hotspot/threads/vm_threads.h"
+#include "hotspot/vm.h"
 #include "report/dump/jstack_frames.h"
 #include "report/dump/jstack_header.h"
 #include "report/dump/text.h"

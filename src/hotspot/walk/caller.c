@@ -1,4 +1,31 @@
-#include "hotspot/walk/steps.h"
+#include "hotspot/walk/caller.h"
+
+#include "hotspot/loom/continuation_layout.h"
+
+static bool follows_call(struct vm *vm, uint64_t address)
+{
+    uint8_t code[CALL_SIZE_LIMIT];
+    struct instruction call;
+    return target_read_cached(vm->target, address - sizeof code, code, sizeof code) &&
+           vm->target->cpu->call_before((struct span){code, sizeof code}, address, &call);
+}
+
+bool is_return_address(struct vm *vm, uint64_t address)
+{
+    if (!code_cache_holds(vm, address)) {
+        const struct mapping *mapping = target_mapping_at(vm->target, address);
+        return mapping && mapping->executable && follows_call(vm, address);
+    }
+    const struct code_point *point = code_point_at(vm, address);
+    if (!point)
+        return false;
+    const struct blob *blob = point->blob;
+    return point->has_scope || point->is_call_stub_return ||
+           (point->codelet && point->codelet->kind == CODELET_RETURN) ||
+           address == blob->parts[PART_DEOPT_HANDLER] ||
+           address == blob->parts[PART_DEOPT_MH_HANDLER] || follows_call(vm, address) ||
+           is_return_barrier(vm, point, address);
+}
 
 enum walk_end leave_frame(struct java_walk *walk, uint64_t caller_sp)
 {

@@ -1,0 +1,31 @@
+/* libjvm's variables that no table leads to. A stripped libjvm lacks them all. */
+#pragma once
+
+#define SYMBOL_SAFEPOINT_STATE "_ZN20SafepointSynchronize6_stateE"
+#define SYMBOL_SAFEPOINT_COUNTER "_ZN20SafepointSynchronize18_safepoint_counterE"
+#define SYMBOL_VM_OPERATION "_ZN8VMThread17_cur_vm_operationE"
+#define SYMBOL_VM_THREAD "_ZN8VMThread10_vm_threadE"
+#define SYMBOL_NON_JAVA_THREADS "_ZN13NonJavaThread9_the_listE" /* not in JDK 8 */
+#define SYMBOL_WATCHER_THREAD "_ZN13WatcherThread15_watcher_threadE"
+#define SYMBOL_ASYNC_LOG_THREAD "_ZN14AsyncLogWriter9_instanceE"
+#define SYMBOL_STUB_DESCRIPTIONS "_ZN12StubCodeDesc5_listE"
+#define SYMBOL_SWEPT_METHODS "_ZN14NMethodSweeper28_total_nof_methods_reclaimedE"
+#define SYMBOL_UNLOADING_CYCLE "_ZN9CodeCache16_unloading_cycleE"
+#define SYMBOL_ERROR_OBJECT "_ZN7VMError11first_errorE"
+#define SYMBOL_ERROR_TID "_ZN7VMError16_first_error_tidE"
+#define SYMBOL_OLD_ERROR_TID "_ZN7VMError15first_error_tidE"
+
+/*
+ * X(name, symbol, size, word): VMError's fields are static variables, or in JDK 8 the words of an
+ * object on the failing thread's stack.
+ */
+#define VM_ERROR_FIELDS(X)                                                                         \
+    X(ID, "_ZN7VMError3_idE", 4, 0)                                                                \
+    X(MESSAGE, "_ZN7VMError8_messageE", 8, 1)                                                      \
+    X(DETAIL, "_ZN7VMError11_detail_msgE", 8, 2)                                                   \
+    X(THREAD, "_ZN7VMError7_threadE", 8, 3)                                                        \
+    X(PC, "_ZN7VMError3_pcE", 8, 4)                                                                \
+    X(SIGNAL_INFO, "_ZN7VMError8_siginfoE", 8, 5)                                                  \
+    X(FILE, "_ZN7VMError9_filenameE", 8, 7)                                                        \
+    X(LINE, "_ZN7VMError7_linenoE", 4, 8)                                                          \
+    X(SIZE, "_ZN7VMError5_sizeE", 8, 11)

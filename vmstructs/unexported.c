@@ -1,0 +1,49 @@
+#include "vmstructs/unexported.h"
+
+static struct vm_field word_before(struct vm_field field, uint64_t distance)
+{
+    return field.present && field.at >= distance ? field_at(field.at - distance, 8)
+                                                 : (struct vm_field){0};
+}
+
+static void add_code(struct vm_layout *layout)
+{
+    bool has_field_stream = !layout->klass_field_count.present;
+    layout->unsigned5_excluded = layout->release >= 20 || (!layout->release && has_field_stream);
+    layout->interpreter_has_mirror_slot = layout->release != 8;
+    layout->aarch64_sender_sp_register = layout->release >= 20 ? 19 : 13;
+    layout->const_method_hidden_flag = layout->release >= 21 ? 0x1000 : 0;
+
+    uint64_t index_field = layout->release == 8 ? 8 : 0;
+    layout->stub_desc_next = field_at(0, 8);
+    layout->stub_desc_name = field_at(16, 8);
+    layout->stub_desc_begin = field_at(24 + index_field, 8);
+    layout->stub_desc_end = field_at(32 + index_field, 8);
+}
+
+static void add_safepoints(struct vm_layout *layout)
+{
+    layout->thread_safepoint_state = word_before(layout->thread_saved_exception_pc, 8);
+    layout->safepoint_thread = field_at(8, 8);
+    layout->safepoint_arrived = field_at(16, 1);
+    layout->safepoint_called_back = field_at(1, 1);
+    layout->poll_armed_bit = layout->release == 11 ? 8 : 1;
+    if (layout->release == 11)
+        layout->thread_poll_word = field_at(0x108, 8);
+    else if (layout->release >= 17 && layout->release <= 23)
+        layout->thread_poll_word = word_before(layout->thread_saved_exception_pc, 24);
+    else if (layout->release == 24 || layout->release == 25)
+        layout->thread_poll_word = field_at(0x28, 8);
+}
+
+void vm_layout_add_unexported(struct vm_layout *layout)
+{
+    add_code(layout);
+    add_safepoints(layout);
+    layout->full_collection_count = nested_field(layout->collection_count, field_at(4, 4));
+    layout->waiter_monitor = field_at(32, 8);
+    layout->entry_monitor_count = field_at(48, 4);
+    layout->entry_pin_count = field_at(56, 4);
+    /* The tables give the field no type. It became a handle when monitors got their list. */
+    layout->monitor_object.is_handle = layout->monitors_in_use.present;
+}

@@ -1,0 +1,20 @@
+/* What the tables do not say. Whoever reads such a field checks what it finds there. */
+#pragma once
+
+#include "vmstructs/layout.h"
+
+/* Offsets that are the same in every release. */
+enum {
+    /* A ContinuationEntry fills the frame of Continuation.enterSpecial. */
+    ENTRY_PARENT = 8,
+    ENTRY_CONTINUATION = 16,
+    ENTRY_IS_VIRTUAL_THREAD = 32,
+    /* Generational ZGC's StackWatermark, and its iterator. */
+    WATERMARK_STATE = 8, /* the colour, above a bit that says that every frame has it */
+    WATERMARK_THREAD = 32,
+    WATERMARK_ITERATOR = 40,
+    ITERATOR_LAST_SP = 8,
+};
+
+/* Adds those that follow from an exported neighbour, or else from the release. */
+void vm_layout_add_unexported(struct vm_layout *layout);
