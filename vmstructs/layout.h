@@ -88,6 +88,3 @@ struct vm_layout {
 };
 
 #undef DECLARE
-
-void vm_layout_resolve(struct vm_layout *layout, const struct vm_tables *tables,
-                       const struct vm_source *source);

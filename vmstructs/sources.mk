@@ -1,7 +1,6 @@
 libvmstructs_a_SOURCES = \
 	vmstructs/field_info.c \
 	vmstructs/field_info.h \
-	vmstructs/layout.c \
 	vmstructs/layout.h \
 	vmstructs/line_table.c \
 	vmstructs/line_table.h \
@@ -12,6 +11,8 @@ libvmstructs_a_SOURCES = \
 	vmstructs/mark_word.h \
 	vmstructs/oop_map.c \
 	vmstructs/oop_map.h \
+	vmstructs/resolve.c \
+	vmstructs/resolve.h \
 	vmstructs/schema.h \
 	vmstructs/schema_zgc.h \
 	vmstructs/scope.c \

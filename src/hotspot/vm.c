@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/unicode.h"
+#include "vmstructs/resolve.h"
 
 static bool source_read(void *context, uint64_t address, void *buffer, size_t size)
 {

@@ -3,8 +3,8 @@
 
 #include "hotspot/meta/bytecode.h"
 #include "vmstructs/field_info.h"
-#include "vmstructs/layout.h"
 #include "vmstructs/line_table.h"
+#include "vmstructs/resolve.h"
 #include "vmstructs/scope.h"
 
 /* The input is memory from address 0. It starts with the exports, in the order they are asked for.

@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "vmstructs/field_info.h"
-#include "vmstructs/layout.h"
 #include "vmstructs/line_table.h"
+#include "vmstructs/resolve.h"
 #include "vmstructs/scope.h"
 
 static void encode(struct text *out, uint8_t excluded, uint32_t value)
@@ -199,7 +199,8 @@ static void a_layout_has_widths_and_names_what_it_lacks(void **state)
     assert_true(layout.thread_object.is_handle);
     assert_true(layout.thread_count.present && layout.thread_count.width == 4);
     assert_false(layout.thread_anchor.present);
-    assert_int_equal(vm_tables_find(&tables, VM_ENTRY_CONSTANT, "InvocationEntryBci", 18)->value, -1);
+    assert_int_equal(vm_tables_find(&tables, VM_ENTRY_CONSTANT, "InvocationEntryBci", 18)->value,
+                     -1);
     assert_string_equal(layout.missing[0], "Abstract_VM_Version::_vm_major_version");
     vm_tables_free(&tables);
 }

@@ -1,4 +1,4 @@
-#include "vmstructs/layout.h"
+#include "vmstructs/resolve.h"
 
 #include <string.h>
 
