@@ -23,10 +23,13 @@ libjpns_a_SOURCES = \
 	src/base/clock.h \
 	src/base/codec/decompressor.c \
 	src/base/codec/decompressor.h \
+	src/base/codec/gzip.c \
+	src/base/codec/gzip.h \
 	src/base/codec/inflate.c \
 	src/base/codec/inflate.h \
 	src/base/codec/json.c \
 	src/base/codec/json.h \
+	src/base/codec/protobuf.h \
 	src/base/codec/zip.c \
 	src/base/codec/zip.h \
 	src/base/error.c \
@@ -229,9 +232,13 @@ libjpns_a_SOURCES = \
 	src/hotspot/walk/step_stub.c \
 	src/hotspot/walk/steps.h \
 	src/hotspot/walk/walk_state.h \
+	src/model/event.h \
 	src/model/location.h \
 	src/model/profile.c \
 	src/model/profile.h \
+	src/model/sample_mode.h \
+	src/model/stack_table.c \
+	src/model/stack_table.h \
 	src/model/target_info.h \
 	src/model/thread.c \
 	src/model/thread.h \
@@ -346,15 +353,20 @@ libjpns_a_SOURCES = \
 	src/report/top/ranking.h \
 	src/report/top/screen.c \
 	src/report/top/screen.h \
+	src/sampler/engine.c \
 	src/sampler/engine.h \
 	src/sampler/engine_perf.c \
 	src/sampler/engine_ptrace.c \
 	src/sampler/engine_wall.c \
 	src/sampler/library_reuse.c \
 	src/sampler/library_reuse.h \
-	src/sampler/polls.c \
-	src/sampler/recorder.c \
-	src/sampler/recorder.h \
+	src/sampler/options.h \
+	src/sampler/perf_source.c \
+	src/sampler/perf_source.h \
+	src/sampler/poller.c \
+	src/sampler/poller.h \
+	src/sampler/sample_walker.c \
+	src/sampler/sample_walker.h \
 	src/sampler/sampler.c \
 	src/sampler/sampler.h \
 	src/sampler/stack_tail.c \
@@ -397,10 +409,10 @@ libjpns_a_SOURCES = \
 	src/target/live/copy.c \
 	src/target/live/files.c \
 	src/target/live/freeze.c \
-	src/target/live/live.c \
 	src/target/live/live.h \
 	src/target/live/mappings.c \
 	src/target/live/memory.c \
+	src/target/live/open.c \
 	src/target/live/poll.c \
 	src/target/live/poll.h \
 	src/target/live/process.h \

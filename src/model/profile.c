@@ -1,152 +1,64 @@
 #include "model/profile.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 
-static const char *own_string(struct profile *profile, const char *string)
-{
-    return string ? intern_string(&profile->strings, string) : NULL;
-}
-
-static void copy_java_part(struct profile *profile, const struct location *from,
-                           struct location *to)
-{
-    to->class_name = own_string(profile, from->class_name);
-    to->method_name = own_string(profile, from->method_name);
-    to->signature = own_string(profile, from->signature);
-    to->module = own_string(profile, from->module);
-    to->module_version = own_string(profile, from->module_version);
-    to->bci = from->bci;
-    to->native_method = from->native_method;
-    to->tier = from->tier;
-    to->compiler = own_string(profile, from->compiler);
-}
-
-static void copy_native_part(struct profile *profile, const struct location *from,
-                             struct location *to)
-{
-    to->symbol = own_string(profile, from->symbol);
-    to->short_symbol = own_string(profile, from->short_symbol);
-    to->library = own_string(profile, from->library);
-    to->build_id = own_string(profile, from->build_id);
-    to->offset = from->offset;
-    to->in_vm = from->in_vm;
-}
-
-/*
- * The copy is its own key, so its padding is zeroed. It leaves out what changes each time that a
- * method is compiled, or else one call would be a new frame after every compilation.
- */
-static uint32_t frame_index(struct profile *profile, const struct location *location)
-{
-    struct location copy;
-    memset(&copy, 0, sizeof copy);
-    copy.kind = location->kind;
-    copy.inlined = location->inlined;
-    copy.approximate = location->approximate;
-    copy.file = own_string(profile, location->file);
-    copy.line = location->line;
-    copy_java_part(profile, location, &copy);
-    copy_native_part(profile, location, &copy);
-    if (profile->detail.by_offset) {
-        copy.pc = location->pc;
-        copy.compile_id = location->compile_id;
-    }
-
-    const struct location *frame = intern_bytes(&profile->locations, &copy, sizeof copy);
-    if (intern_number(frame) == profile->frames.count)
-        VEC_PUSH(&profile->frames, frame);
-    return intern_number(frame);
-}
-
-static const struct profile_call *call_frame(struct profile *profile,
-                                             const struct profile_call *caller, uint32_t frame)
-{
-    uint64_t key = (uint64_t)frame << 32 | (caller ? caller->number : 0);
-    struct profile_call *call = map_get(&profile->calls, key);
-    if (!call) {
-        call = ARENA_NEW(&profile->arena, struct profile_call);
-        *call = (struct profile_call){caller, frame, (uint32_t)profile->calls.count + 1};
-        map_put(&profile->calls, key, call);
-    }
-    return call;
-}
-
-const struct profile_call *profile_call(struct profile *profile, const struct profile_call *caller,
-                                        const struct location *location)
-{
-    return call_frame(profile, caller, frame_index(profile, location));
-}
-
-static const uint32_t *frames_of_site(struct profile *profile, const struct site *site)
-{
-    while (profile->frames_of_site.count <= site->number)
-        VEC_PUSH(&profile->frames_of_site, NULL);
-    const uint32_t **cached = &profile->frames_of_site.items[site->number];
-    if (!*cached) {
-        uint32_t *frames = arena_alloc(&profile->arena, site->count * sizeof *frames);
-        for (size_t i = 0; i < site->count; i++)
-            frames[i] = frame_index(profile, &site->locations[i]);
-        *cached = frames;
-        profile->sites_used++;
-    }
-    return *cached;
-}
-
-const struct profile_call *profile_call_site(struct profile *profile,
-                                             const struct profile_call *caller,
-                                             const struct site *site)
-{
-    const uint32_t *frames = frames_of_site(profile, site);
-    for (size_t i = site->count; i-- > 0;)
-        caller = call_frame(profile, caller, frames[i]);
-    return caller;
-}
-
-struct profile_stack *profile_stack(struct profile *profile, const struct profile_call *top,
-                                    const char *thread, pid_t tid, const char *incomplete_reason)
+static void add_sample(struct profile *profile, const struct event *event)
 {
     struct profile_stack key;
     memset(&key, 0, sizeof key);
-    key.top = top;
-    key.thread = own_string(profile, thread);
-    key.incomplete_reason = own_string(profile, incomplete_reason);
-    key.tid = profile->detail.by_thread ? tid : 0;
+    key.top = event->stack->top;
+    key.incomplete_reason = event->stack->incomplete_reason;
+    key.jvm = event->jvm;
+    key.thread = event->thread->name;
+    key.class_name = event->class_name;
+    key.tid = profile->detail.by_thread ? event->thread->tid : 0;
+    key.is_virtual = profile->detail.by_thread && event->thread->is_virtual;
 
-    uint32_t number = intern_number(intern_bytes(&profile->stack_keys, &key, sizeof key));
+    uint32_t number =
+        intern_number(intern_bytes(&profile->stack_keys, &key, offsetof(__typeof__(key), count)));
     if (number == profile->stacks.count)
-        VEC_PUSH(&profile->stacks, arena_copy(&profile->arena, &key, sizeof key));
-    return profile->stacks.items[number];
+        VEC_PUSH(&profile->stacks, key);
+    profile->stacks.items[number].count += event->count;
+    profile->stacks.items[number].weight += event->weight;
+    profile->samples += event->count;
 }
 
-void profile_forget_sites(struct profile *profile)
+/* JVMs that run at once have intervals that overlap. */
+static void add_interval(struct profile *profile, const struct event *event)
 {
-    profile->frames_of_site.count = 0;
-    profile->sites_used = 0;
+    uint64_t end_ns = event->time_ns + event->duration_ns;
+    if (!profile->started_unix_ns || event->time_ns < profile->started_unix_ns)
+        profile->started_unix_ns = event->time_ns;
+    if (end_ns > profile->ended_unix_ns) {
+        profile->duration_ns += end_ns - MAX(event->time_ns, profile->ended_unix_ns);
+        profile->ended_unix_ns = end_ns;
+    }
+    profile->jvm = *event->jvm;
+    profile->target_cpu_ns += event->cpu_ns;
+    profile->longest_pause_ns = MAX(profile->longest_pause_ns, event->longest_pause_ns);
 }
 
-void profile_stack_frames(const struct profile_stack *stack, frame_indexes *frames)
+void profile_add(struct profile *profile, const struct event *event)
 {
-    frames->count = 0;
-    for (const struct profile_call *call = stack->top; call; call = call->caller)
-        VEC_PUSH(frames, call->frame);
+    if (event->kind == EVENT_SAMPLE)
+        add_sample(profile, event);
+    else if (event->kind == EVENT_LOST)
+        profile->lost += event->count;
+    else
+        add_interval(profile, event);
 }
 
 uint64_t profile_period_ns(const struct profile *profile)
 {
-    return (uint64_t)((double)NS_PER_SECOND / profile->rate);
+    return (uint64_t)((double)NS_PER_SECOND / profile->jvm.rate);
 }
 
 void profile_clear(struct profile *profile)
 {
-    VEC_FREE(&profile->frames);
     VEC_FREE(&profile->stacks);
-    intern_free(&profile->strings);
-    intern_free(&profile->locations);
     intern_free(&profile->stack_keys);
-    map_free(&profile->calls);
-    VEC_FREE(&profile->frames_of_site);
-    arena_free(&profile->arena);
-    *profile = (struct profile){.detail = profile->detail};
+    *profile = (struct profile){.table = profile->table, .detail = profile->detail};
 }

@@ -1,11 +1,7 @@
-/* Sampled stacks and their counts. A profile copies what it needs, so it outlives inspections. */
+/* Events summed up by stack. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/intern.h"
-#include "base/vec.h"
-#include "model/location.h"
+#include "model/event.h"
 
 struct profile_detail {
     bool by_thread;
@@ -13,77 +9,36 @@ struct profile_detail {
     bool by_offset;
 };
 
-/* A frame under one chain of callers. Stacks share the calls that they have in common. */
-struct profile_call {
-    const struct profile_call *caller; /* NULL for a thread's first frame */
-    uint32_t frame;                    /* an index into profile.frames */
-    uint32_t number;
-};
-
 struct profile_stack {
-    const struct profile_call *top; /* NULL if there is no frame at all */
-    const char *thread;
+    const struct call *top;        /* NULL if there is no frame at all */
     const char *incomplete_reason; /* NULL if the stack is complete */
-    pid_t tid;                     /* 0 unless by_thread */
-    uint64_t count;                /* may be 0 */
+    const struct jvm_info *jvm;
+    const char *thread;
+    const char *class_name; /* as in an event */
+    pid_t tid;              /* 0 unless by_thread */
+    bool is_virtual;
+    uint64_t count, weight;
 };
 
-/* Zero it, then set `detail`. */
+/* Zero it, then set the first two. */
 struct profile {
+    const struct stack_table *table; /* the one that its events point into */
     struct profile_detail detail;
 
-    /* Filled in by the sampler. */
-    bool wall;
-    const char *engine;
-    double rate;
-    uint64_t started_unix_ns;
-    uint64_t duration_ns;
-    uint64_t samples;
-    uint64_t lost;
+    struct jvm_info jvm; /* the last to be sampled */
+    uint64_t started_unix_ns, ended_unix_ns;
+    uint64_t duration_ns; /* for which any JVM was sampled */
+    uint64_t samples, lost;
     uint64_t longest_pause_ns;
-    uint64_t target_cpu_ns; /* what the whole JVM used meanwhile */
-    bool blind_to_kernel;   /* time in the kernel gave no samples */
-
-    VEC(const struct location *) frames;
-    VEC(struct profile_stack *) stacks;
-    struct profile_stack unwanted; /* what is counted here is no part of the profile */
-
-    struct intern_pool strings, locations, stack_keys;
-    struct map calls;
-    VEC(const uint32_t *) frames_of_site;
-    size_t sites_used;
-    struct arena arena;
+    uint64_t target_cpu_ns; /* what the JVMs used meanwhile */
+    VEC(struct profile_stack) stacks;
+    struct intern_pool stack_keys;
 };
 
-/* Stacks are built from the root up: each gives the call that stands on `caller`. */
-const struct profile_call *profile_call(struct profile *profile, const struct profile_call *caller,
-                                        const struct location *location);
-const struct profile_call *profile_call_site(struct profile *profile,
-                                             const struct profile_call *caller,
-                                             const struct site *site);
-
-/* Finds or adds a stack, without counting it. */
-struct profile_stack *profile_stack(struct profile *profile, const struct profile_call *top,
-                                    const char *thread, pid_t tid, const char *incomplete_reason);
-
-static inline void profile_count(struct profile *profile, struct profile_stack *stack,
-                                 uint64_t samples)
-{
-    stack->count += samples;
-    if (stack != &profile->unwanted)
-        profile->samples += samples;
-}
-
-/* Call before sites come from another inspection, which numbers its own from 0. */
-void profile_forget_sites(struct profile *profile);
-
-typedef VEC(uint32_t) frame_indexes;
-
-/* Replaces the list's contents with a stack's frames, innermost first. */
-void profile_stack_frames(const struct profile_stack *stack, frame_indexes *frames);
+void profile_add(struct profile *profile, const struct event *event);
 
 /* The time that one sample stands for. */
 uint64_t profile_period_ns(const struct profile *profile);
 
-/* Leaves an empty profile with the same `detail`. */
+/* Leaves an empty profile with the same table and detail. */
 void profile_clear(struct profile *profile);

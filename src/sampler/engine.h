@@ -1,97 +1,55 @@
-/* The inside of a sampler, for its three engines. */
+/* An engine decides when to take samples, and what each weighs. */
 #pragma once
 
-#include "sampler/recorder.h"
-#include "sampler/sampler.h"
-#include "target/live/poll.h"
-#include "target/perf/perf.h"
+#include "sampler/options.h"
+#include "sampler/sample_walker.h"
 
-enum {
-    CAPTURES_AT_ONCE = 32
-};
-
-struct sampler {
+/* What a sampler lends to its engine. */
+struct sampled_jvm {
     struct sampler_options options;
     uint64_t period_ns;
-    struct roster roster;
-    struct recorder recorder;
-    bool may_stop;
-    uint64_t random;
-    struct error fallback;
-
-    /* Polling: one tick falls at a random time in each period. */
-    uint64_t slot_ns, tick_ns;
-    uint64_t missed_ticks; /* since the last one that was served */
-    uint64_t next_count_ns, next_sweep_ns;
-    uint64_t polled_cpu_ns;      /* the sum of all threads' last polls */
-    uint64_t unexplained_cpu_ns; /* what the process had used beyond that, after the last sweep */
-    VEC(struct sampled_thread *) cold,
-        wanted; /* in this tick: not yet polled, and to be captured */
-    struct snapshot snapshots[CAPTURES_AT_ONCE];
-    struct map resting_pcs;
-
-    /* perf events, or NULL */
-    struct perf *perf;
-    struct perf_batch batch;
-    uint64_t drain_ns, hurry_until_ns;
-    uint64_t next_scan_ns, next_reap_ns;
-    bool arms_lazily; /* only the threads that use CPU */
-    uint64_t covered_listing_ns;
-    uint64_t newest_mapping_ns, refreshes_seen;
-
-    /* What the profile has been told so far. */
-    uint64_t accounted_ns, accounted_cpu_ns;
-    bool has_cpu_clock;
-    clockid_t cpu_clock;
+    uint64_t unix_offset_ns; /* from the monotonic clock */
+    struct thread_table threads;
+    struct sample_walker walker;
+    struct error fallback; /* why perf events were not to be had */
 };
 
-static inline struct target *sampler_target(const struct sampler *sampler)
+enum settling {
+    SETTLE_RESTS,  /* turn out the rest so far */
+    SETTLE_ALL,    /* and whatever else is held back */
+    SETTLE_FORGET, /* drop all pointers into the stack table */
+};
+
+/* An engine's private state begins with this. */
+struct engine {
+    struct sampled_jvm *jvm;
+    const char *name;
+    bool blind_to_kernel;
+    uint64_t due_ns;
+
+    /* Takes the samples that are ready, and sets `due_ns`. With `all`, it leaves none queued. */
+    void (*drain)(struct engine *engine, bool all);
+    /* Optional: for an engine that holds samples back. */
+    void (*settle)(struct engine *engine, struct sampled_thread *thread, enum settling settling);
+    void (*stop)(struct engine *engine);
+};
+
+/* Each gives NULL if it cannot serve, with the cause in `fallback`. */
+struct engine *perf_engine_start(struct sampled_jvm *jvm);
+struct engine *ptrace_engine_start(struct sampled_jvm *jvm);
+struct engine *wall_engine_start(struct sampled_jvm *jvm);
+
+static inline struct target *sampled_target(const struct sampled_jvm *jvm)
 {
-    return sampler->recorder.inspection->target;
+    return jvm->walker.inspection->target;
 }
 
-/* Lists the threads again, if that is due. */
-void sampler_follow_threads(struct sampler *sampler);
+/* Takes a time on the monotonic clock. */
+void emit_event(const struct sampled_jvm *jvm, struct event event);
+/* Both do nothing for a count of 0, and the first nothing for a sample that has no thread. */
+void emit_samples(const struct sampled_jvm *jvm, struct event sample, uint64_t time_ns,
+                  uint64_t count);
+void emit_lost(const struct sampled_jvm *jvm, uint64_t count);
 
-bool sampler_process_cpu(const struct sampler *sampler, uint64_t *cpu_ns);
-
-/* False if the thread has gone. */
-bool sampler_poll(struct sampler *sampler, struct sampled_thread *thread,
-                  struct thread_activity *activity);
-
-typedef void poll_handler(struct sampler *sampler, struct sampled_thread *thread,
-                          const struct thread_activity *activity);
-
-/* Polls the threads that are new or have used CPU lately, and lists the others as `cold`. */
-void sampler_poll_hot(struct sampler *sampler, poll_handler *handle);
-
-/*
- * Then polls the cold ones, unless the hot ones explain all the CPU time that the process has used.
- * It then gives false: no cold thread has run, unless it woke since the scheduler's last tick.
- */
-bool sampler_sweep(struct sampler *sampler, poll_handler *handle);
-
-/* Adds the CPU time used since the thread's last reading to its `unspent_ns`. */
-void sampler_note_cpu(struct sampler *sampler, struct sampled_thread *thread, uint64_t cpu_ns);
-/* The whole samples that some of a thread's CPU time makes. The rest is kept for the next call. */
-uint64_t sampler_weigh(const struct sampler *sampler, struct sampled_thread *thread,
-                       uint64_t cpu_ns);
-
-typedef void capture_handler(struct sampler *sampler, struct sampled_thread *thread,
-                             const struct snapshot *snapshot);
-
-/* Captures the `wanted` threads and empties that list. Those that have exited are passed over. */
-void sampler_capture_wanted(struct sampler *sampler, capture_handler *handle);
-
-/* Running threads, through perf events. In wall mode, only for the samples that they are owed. */
-bool perf_engine_start(struct sampler *sampler, struct error *error);
-void perf_engine_cover(struct sampler *sampler, struct sampled_thread *thread);
-void perf_engine_drain(struct sampler *sampler);
-
-/* CPU mode through ptrace stops. */
-void stop_engine_tick(struct sampler *sampler);
-void stop_engine_settle(struct sampler *sampler, struct sampled_thread *thread);
-
-/* Wall mode. */
-void wall_engine_tick(struct sampler *sampler);
-void wall_engine_settle(struct sampler *sampler, struct sampled_thread *thread);
+/* Lists the threads again, if that is due, and settles those that have gone. */
+void engine_follow_threads(struct engine *engine);

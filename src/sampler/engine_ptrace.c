@@ -2,8 +2,10 @@
  * CPU mode without perf events: stops the threads that are running at each tick. A running thread
  * may only be waiting for a CPU, so a stack counts for the CPU time that its thread really used.
  */
+#include <sys/param.h>
+
 #include "base/clock.h"
-#include "sampler/engine.h"
+#include "sampler/poller.h"
 
 enum {
     /* How far a thread's last stack may stand in for the time after it. */
@@ -15,81 +17,122 @@ enum {
 #define CHECK_PAUSE_PER_THREAD_NS (15 * NS_PER_US)
 #define REST_CHECK_NS NS_PER_SECOND
 
+struct ptrace_engine {
+    struct engine engine;
+    struct poller poller;
+    uint64_t next_sweep_ns;
+    struct map resting_pcs;
+};
+
+struct thread_state {
+    struct event last; /* the last sample; no `jvm` if there is none */
+    uint64_t run_count;
+    uint64_t next_rest_check_ns;
+};
+
 /* The time between two stacks goes half to each. All to the later would favour a burst's end. */
-static void spend_cpu(struct sampler *sampler, struct sampled_thread *thread,
-                      struct profile_stack *stack)
+static void spend_cpu(struct ptrace_engine *self, struct sampled_thread *thread,
+                      struct event sample)
 {
-    struct profile *profile = sampler->recorder.profile;
-    uint64_t earlier_part = thread->running_stack ? thread->unspent_ns / 2 : 0;
-    if (earlier_part)
-        profile_count(profile, thread->running_stack, sampler_weigh(sampler, thread, earlier_part));
-    profile_count(profile, stack,
-                  sampler_weigh(sampler, thread, thread->unspent_ns - earlier_part));
-    thread->unspent_ns = 0;
-    thread->running_stack = stack;
+    struct event *last = &THREAD_STATE(thread, struct thread_state)->last;
+    sample.time_ns = monotonic_ns();
+    if (last->jvm)
+        emit_samples(self->engine.jvm, *last, last->time_ns,
+                     poller_spend_cpu(&self->poller, thread, thread->unspent_ns / 2));
+    emit_samples(self->engine.jvm, sample, sample.time_ns,
+                 poller_spend_cpu(&self->poller, thread, thread->unspent_ns));
+    *last = sample;
 }
 
-/* Such a thread was woken and waited for a CPU. Its stack shows where it slept, not its work. */
-static bool was_only_waking(const struct sampler *sampler, const struct sampled_thread *thread,
-                            const struct snapshot *snapshot)
+static void take_snapshot(struct engine *engine, struct sampled_thread *thread,
+                          const struct snapshot *snapshot)
 {
-    return snapshot->run_count != thread->run_count &&
-           map_get(&sampler->resting_pcs, snapshot->registers.pc);
-}
-
-static void record_snapshot(struct sampler *sampler, struct sampled_thread *thread,
-                            const struct snapshot *snapshot)
-{
-    struct recorder *recorder = &sampler->recorder;
-    if (snapshot->cpu_known)
-        sampler_note_cpu(sampler, thread, snapshot->cpu_ns);
+    struct ptrace_engine *self = (struct ptrace_engine *)engine;
+    struct sample_walker *walker = &engine->jvm->walker;
+    struct thread_state *state = THREAD_STATE(thread, struct thread_state);
+    /* Such a thread was woken and waited for a CPU. Its stack shows where it slept, not its work.
+     */
+    bool was_only_waking = snapshot->run_count != state->run_count &&
+                           map_get(&self->resting_pcs, snapshot->registers.pc);
+    if (snapshot->cpu_known) {
+        poller_note_cpu(&self->poller, thread, snapshot->cpu_ns);
+        state->run_count = snapshot->run_count;
+    }
     if (snapshot->method == CAPTURE_RESTING)
-        map_put(&sampler->resting_pcs, snapshot->registers.pc, sampler);
-    else if (!was_only_waking(sampler, thread, snapshot) &&
-             recorder_walk(recorder, thread, snapshot))
-        spend_cpu(sampler, thread, recorder_enter(recorder, thread, snapshot, NULL, 0));
-    if (snapshot->cpu_known)
-        thread->run_count = snapshot->run_count;
+        map_put(&self->resting_pcs, snapshot->registers.pc, self);
+    else if (!was_only_waking && sample_walker_walk(walker, thread, snapshot))
+        spend_cpu(self, thread, sample_walker_event(walker, thread, snapshot, NULL, 0));
 }
 
-static void consider_thread(struct sampler *sampler, struct sampled_thread *thread,
+static void consider_thread(struct engine *engine, struct sampled_thread *thread,
                             const struct thread_activity *activity)
 {
+    struct poller *poller = &((struct ptrace_engine *)engine)->poller;
+    struct thread_state *state = THREAD_STATE(thread, struct thread_state);
     uint64_t now = monotonic_ns();
     bool had_a_cpu =
-        (thread->polled || thread->born_while_sampling) &&
-        (activity->cpu_ns != thread->cpu_ns || activity->run_count != thread->run_count);
-    sampler_note_cpu(sampler, thread, activity->cpu_ns);
-    thread->run_count = activity->run_count;
-    if (!had_a_cpu || (!activity->running && now < thread->next_rest_check_ns))
+        (thread->cpu_noted || thread->born_while_sampling) &&
+        (activity->cpu_ns != thread->cpu_ns || activity->run_count != state->run_count);
+    poller_note_cpu(poller, thread, activity->cpu_ns);
+    state->run_count = activity->run_count;
+    thread->may_cool = true;
+    if (!had_a_cpu || (!activity->running && now < state->next_rest_check_ns))
         return;
-    /* Now and then a thread is read where it sleeps, for was_only_waking. That takes no stop. */
+    /* Now and then a thread is read where it sleeps, for `resting_pcs`. That takes no stop. */
     if (!activity->running)
-        thread->next_rest_check_ns = now + REST_CHECK_NS;
-    VEC_PUSH(&sampler->wanted, thread);
+        state->next_rest_check_ns = now + REST_CHECK_NS;
+    VEC_PUSH(&poller->wanted, thread);
 }
 
-void stop_engine_tick(struct sampler *sampler)
+static void poll_threads(struct ptrace_engine *self)
 {
     uint64_t now = monotonic_ns();
-    sampler_poll_hot(sampler, consider_thread);
-    if (now >= sampler->next_sweep_ns) {
-        bool swept = sampler_sweep(sampler, consider_thread);
+    poller_poll_hot(&self->poller, consider_thread);
+    if (now >= self->next_sweep_ns) {
+        bool swept = poller_sweep(&self->poller, consider_thread);
         uint64_t pause = swept ? SWEEP_PAUSE_PER_THREAD_NS : CHECK_PAUSE_PER_THREAD_NS;
-        sampler->next_sweep_ns = now + pause * sampler->cold.count;
+        self->next_sweep_ns = now + pause * self->poller.cold.count;
     }
-    sampler_capture_wanted(sampler, record_snapshot);
+    self->engine.due_ns = self->poller.tick_ns;
 }
 
-void stop_engine_settle(struct sampler *sampler, struct sampled_thread *thread)
+static void drain(struct engine *engine, bool all)
 {
-    struct profile *profile = sampler->recorder.profile;
-    uint64_t samples = sampler_weigh(sampler, thread, thread->unspent_ns);
-    thread->unspent_ns = 0;
-    if (thread->running_stack) {
-        uint64_t placed = samples < PERIODS_AFTER_LAST_STACK ? samples : PERIODS_AFTER_LAST_STACK;
-        profile_count(profile, thread->running_stack, placed);
-        samples -= placed;
+    struct ptrace_engine *self = (struct ptrace_engine *)engine;
+    if (!all && poller_begin_tick(&self->poller)) {
+        poll_threads(self);
+        poller_capture_wanted(&self->poller, take_snapshot);
     }
-    profile->lost += samples;
+}
+
+static void settle(struct engine *engine, struct sampled_thread *thread, enum settling settling)
+{
+    struct event *last = &THREAD_STATE(thread, struct thread_state)->last;
+    if (settling == SETTLE_FORGET)
+        last->jvm = NULL;
+    if (settling != SETTLE_ALL)
+        return;
+    uint64_t samples =
+        poller_spend_cpu(&((struct ptrace_engine *)engine)->poller, thread, thread->unspent_ns);
+    uint64_t placed = last->jvm ? MIN(samples, PERIODS_AFTER_LAST_STACK) : 0;
+    emit_samples(engine->jvm, *last, last->time_ns, placed);
+    emit_lost(engine->jvm, samples - placed);
+}
+
+static void stop(struct engine *engine)
+{
+    struct ptrace_engine *self = (struct ptrace_engine *)engine;
+    poller_free(&self->poller);
+    map_free(&self->resting_pcs);
+    free(self);
+}
+
+struct engine *ptrace_engine_start(struct sampled_jvm *jvm)
+{
+    struct ptrace_engine *self = NEW(struct ptrace_engine);
+    self->engine = (struct engine){jvm, "ptrace", .drain = drain, .settle = settle, .stop = stop};
+    self->poller.may_stop = true;
+    poller_start(&self->poller, &self->engine);
+    poll_threads(self); /* for the CPU time that each starts from */
+    return &self->engine;
 }

@@ -1,66 +1,165 @@
 /* Wall mode: every thread at every tick. One that has not run keeps its stack, at no cost to it. */
-#include "sampler/engine.h"
+#include <sys/param.h>
 
-static void owe_running_sample(struct sampler *sampler, struct sampled_thread *thread)
+#include "base/clock.h"
+#include "sampler/perf_source.h"
+#include "sampler/poller.h"
+
+/* A thread that was seen running waits for its next perf sample, so they come this often. */
+#define PERF_PERIOD_LIMIT_NS (4 * NS_PER_MS)
+
+struct wall_engine {
+    struct engine engine;
+    struct poller poller;
+    struct perf_source source; /* for running threads, which are otherwise stopped */
+};
+
+struct thread_state {
+    struct event rest;    /* with the ticks that are yet to be turned out */
+    struct event running; /* the last perf sample; no `jvm` if there is none */
+    uint64_t owed;        /* ticks that await a perf sample */
+    bool seen;
+};
+
+static void report_rest(const struct sampled_jvm *jvm, struct event *rest)
 {
-    thread->owed++;
-    if (!thread->source)
-        perf_engine_cover(sampler, thread);
+    rest->duration_ns = rest->count * jvm->period_ns;
+    emit_samples(jvm, *rest, rest->time_ns, rest->count);
+    rest->time_ns += rest->duration_ns;
+    rest->count = 0;
 }
 
-static void record_snapshot(struct sampler *sampler, struct sampled_thread *thread,
-                            const struct snapshot *snapshot)
+static void owe_running_sample(struct wall_engine *self, struct sampled_thread *thread)
 {
-    struct recorder *recorder = &sampler->recorder;
-    if (snapshot->method == CAPTURE_FAILED && sampler->perf) {
-        owe_running_sample(sampler, thread);
-    } else if (recorder_walk(recorder, thread, snapshot)) {
-        struct profile_stack *stack = recorder_enter(recorder, thread, snapshot, NULL, 0);
-        profile_count(recorder->profile, stack, 1);
-        if (snapshot->method != CAPTURE_FAILED)
-            thread->resting_stack = stack;
+    THREAD_STATE(thread, struct thread_state)->owed++;
+    if (!thread->source)
+        perf_source_cover(&self->source, thread);
+}
+
+static enum java_state state_at(struct inspection *inspection, struct thread thread,
+                                const struct snapshot *snapshot)
+{
+    struct arena names = {0};
+    if (thread.java_thread)
+        thread_describe(inspection, &thread, snapshot, &names);
+    arena_free(&names);
+    return thread.java_thread ? thread.state : STATE_UNKNOWN;
+}
+
+static void take_snapshot(struct engine *engine, struct sampled_thread *thread,
+                          const struct snapshot *snapshot)
+{
+    struct wall_engine *self = (struct wall_engine *)engine;
+    struct sampled_jvm *jvm = engine->jvm;
+    if (snapshot->method == CAPTURE_FAILED && self->source.perf) {
+        owe_running_sample(self, thread);
+    } else if (sample_walker_walk(&jvm->walker, thread, snapshot)) {
+        struct event *rest = &THREAD_STATE(thread, struct thread_state)->rest;
+        *rest = sample_walker_event(&jvm->walker, thread, snapshot, NULL, 0);
+        rest->time_ns = self->poller.slot_ns - jvm->period_ns;
+        rest->count = 1;
+        rest->resting = snapshot->method == CAPTURE_RESTING;
+        if (rest->resting)
+            rest->state = state_at(jvm->walker.inspection, thread->thread, snapshot);
+        thread->may_cool = snapshot->method != CAPTURE_FAILED;
     } else {
-        recorder->profile->lost++;
+        emit_lost(jvm, 1);
     }
 }
 
-static void repeat_resting_stack(struct sampler *sampler, const struct sampled_thread *thread)
-{
-    profile_count(sampler->recorder.profile, thread->resting_stack, sampler->missed_ticks + 1);
-}
-
-static void sample_thread(struct sampler *sampler, struct sampled_thread *thread,
+static void sample_thread(struct engine *engine, struct sampled_thread *thread,
                           const struct thread_activity *activity)
 {
-    if (!activity->ran && thread->resting_stack) {
-        repeat_resting_stack(sampler, thread);
+    struct wall_engine *self = (struct wall_engine *)engine;
+    struct thread_state *state = THREAD_STATE(thread, struct thread_state);
+    if (!activity->ran && thread->may_cool) {
+        state->rest.count += self->poller.missed_ticks + 1;
         return;
     }
-
-    if (thread->polled)
-        sampler->recorder.profile->lost += sampler->missed_ticks;
-    thread->polled = true;
-    thread->resting_stack = NULL;
-    if (activity->running && sampler->perf)
-        owe_running_sample(sampler, thread);
+    report_rest(engine->jvm, &state->rest);
+    emit_lost(engine->jvm, state->seen ? self->poller.missed_ticks : 0);
+    state->seen = true;
+    thread->may_cool = false;
+    if (activity->running && self->source.perf)
+        owe_running_sample(self, thread);
     else
-        VEC_PUSH(&sampler->wanted, thread);
+        VEC_PUSH(&self->poller.wanted, thread);
 }
 
-void wall_engine_tick(struct sampler *sampler)
+static void pay_running_samples(struct wall_engine *self)
 {
-    sampler_poll_hot(sampler, sample_thread);
-    if (!sampler_sweep(sampler, sample_thread))
-        VEC_EACH(&sampler->cold, thread)
-            repeat_resting_stack(sampler, *thread);
-    sampler_capture_wanted(sampler, record_snapshot);
+    perf_source_take(&self->source);
+    perf_source_prepare(&self->source);
+    VEC_EACH(&self->source.batch.samples, sample) {
+        struct sampled_thread *thread = perf_source_thread(&self->source, sample);
+        struct thread_state *state = thread ? thread->engine_state : NULL;
+        if (state && state->owed &&
+            perf_source_walk(&self->source, thread, sample, &state->running)) {
+            emit_samples(self->engine.jvm, state->running, sample->time_ns, state->owed);
+            state->owed = 0;
+        }
+    }
 }
 
-void wall_engine_settle(struct sampler *sampler, struct sampled_thread *thread)
+static void drain(struct engine *engine, bool all)
 {
-    if (thread->running_stack)
-        profile_count(sampler->recorder.profile, thread->running_stack, thread->owed);
-    else
-        sampler->recorder.profile->lost += thread->owed;
-    thread->owed = 0;
+    struct wall_engine *self = (struct wall_engine *)engine;
+    struct poller *poller = &self->poller;
+    if (self->source.perf && (all || monotonic_ns() >= self->source.due_ns))
+        pay_running_samples(self);
+    if (!all && poller_begin_tick(poller)) {
+        poller_poll_hot(poller, sample_thread);
+        if (!poller_sweep(poller, sample_thread))
+            VEC_EACH(&poller->cold, thread)
+                sample_thread(engine, *thread, &(struct thread_activity){.ran = false});
+        poller_capture_wanted(poller, take_snapshot);
+    }
+    engine->due_ns = MIN(poller->tick_ns, self->source.perf ? self->source.due_ns : UINT64_MAX);
+}
+
+static void settle(struct engine *engine, struct sampled_thread *thread, enum settling settling)
+{
+    struct thread_state *state = THREAD_STATE(thread, struct thread_state);
+    report_rest(engine->jvm, &state->rest);
+    if (settling == SETTLE_FORGET) {
+        thread->may_cool = false;
+        state->running.jvm = NULL;
+    } else if (settling == SETTLE_ALL) {
+        if (state->running.jvm)
+            emit_samples(engine->jvm, state->running, monotonic_ns(), state->owed);
+        else
+            emit_lost(engine->jvm, state->owed);
+        state->owed = 0;
+    }
+}
+
+static void stop(struct engine *engine)
+{
+    struct wall_engine *self = (struct wall_engine *)engine;
+    perf_source_close(&self->source);
+    poller_free(&self->poller);
+    free(self);
+}
+
+struct engine *wall_engine_start(struct sampled_jvm *jvm)
+{
+    const struct sampler_options *options = &jvm->options;
+    struct wall_engine *self = NEW(struct wall_engine);
+    self->engine = (struct engine){jvm, .drain = drain, .settle = settle, .stop = stop};
+    struct perf_options timer = {.period_ns = MIN(jvm->period_ns, PERF_PERIOD_LIMIT_NS)};
+    if (options->may_use_perf && !perf_source_open(&self->source, &self->engine, &timer) &&
+        options->must_use_perf) {
+        free(self);
+        return NULL;
+    }
+    /* A thread that spins in the kernel would never get the samples that it is owed. */
+    bool blind = self->source.perf && !perf_samples_kernel(self->source.perf);
+    if (blind && options->may_stop && !options->must_use_perf)
+        perf_source_close(&self->source);
+    self->engine.name = self->source.perf ? "perf" : "ptrace";
+    self->engine.blind_to_kernel = blind && self->source.perf;
+    self->poller.may_stop = options->may_stop && !self->source.perf;
+    self->poller.reads_states = true;
+    poller_start(&self->poller, &self->engine);
+    return &self->engine;
 }

@@ -19,36 +19,36 @@ static uint64_t fingerprint(struct target *target, uint64_t start)
 }
 
 /* Gives the module that starts at the address now, and remembers it. NULL if none does. */
-static const struct module *refresh(struct library_watch *watch, struct inspection *inspection,
+static const struct module *refresh(struct library_reuse *reuse, struct inspection *inspection,
                                     uint64_t start, uint64_t print, uint64_t batch)
 {
     inspection_refresh_modules(inspection);
-    watch->refreshes++;
+    reuse->refreshes++;
     const struct module *module = modules_at(inspection->modules, start);
     if (!module || module_start(module) != start || fingerprint(inspection->target, start) != print)
         return NULL;
-    struct seen_library *seen = map_get(&watch->seen, (uintptr_t)module);
+    struct seen_library *seen = map_get(&reuse->seen, (uintptr_t)module);
     if (!seen)
-        seen = ARENA_NEW(&watch->arena, struct seen_library);
+        seen = ARENA_NEW(&reuse->arena, struct seen_library);
     *seen = (struct seen_library){print, batch};
-    map_put(&watch->seen, (uintptr_t)module, seen);
+    map_put(&reuse->seen, (uintptr_t)module, seen);
     return module;
 }
 
-static void note_contest(struct library_watch *watch, uint64_t address, uint64_t print)
+static void note_contest(struct library_reuse *reuse, uint64_t address, uint64_t print)
 {
     size_t slot = 0;
-    while (slot < CONTESTED_LIMIT && watch->contested[slot].address != address)
+    while (slot < CONTESTED_LIMIT && reuse->contested[slot].address != address)
         slot++;
     if (slot == CONTESTED_LIMIT)
-        slot = watch->contests++ % CONTESTED_LIMIT;
-    watch->contested[slot] = (struct contested_address){address, print};
+        slot = reuse->contests++ % CONTESTED_LIMIT;
+    reuse->contested[slot] = (struct contested_address){address, print};
 }
 
-static bool confirm_module(struct library_watch *watch, struct inspection *inspection,
+static bool confirm_module(struct library_reuse *reuse, struct inspection *inspection,
                            const struct module *module, uint64_t batch)
 {
-    struct seen_library *seen = map_get(&watch->seen, (uintptr_t)module);
+    struct seen_library *seen = map_get(&reuse->seen, (uintptr_t)module);
     if (seen && seen->batch == batch)
         return true;
     uint64_t start = module_start(module);
@@ -57,24 +57,24 @@ static bool confirm_module(struct library_watch *watch, struct inspection *inspe
         seen->batch = batch;
         return true;
     }
-    if (refresh(watch, inspection, start, print, batch) == module)
+    if (refresh(reuse, inspection, start, print, batch) == module)
         return true;
-    note_contest(watch, start, print);
+    note_contest(reuse, start, print);
     return false;
 }
 
-void library_watch_catch_up(struct library_watch *watch, struct inspection *inspection)
+void library_reuse_catch_up(struct library_reuse *reuse, struct inspection *inspection)
 {
-    for (size_t i = 0; i < watch->contests && i < CONTESTED_LIMIT; i++) {
-        struct contested_address *contested = &watch->contested[i];
+    for (size_t i = 0; i < reuse->contests && i < CONTESTED_LIMIT; i++) {
+        struct contested_address *contested = &reuse->contested[i];
         uint64_t print = fingerprint(inspection->target, contested->address);
         if (print != contested->fingerprint)
-            refresh(watch, inspection, contested->address, print, 0);
+            refresh(reuse, inspection, contested->address, print, 0);
         contested->fingerprint = print;
     }
 }
 
-bool library_watch_confirms(struct library_watch *watch, struct inspection *inspection,
+bool library_reuse_confirms(struct library_reuse *reuse, struct inspection *inspection,
                             const struct stack *stack, uint64_t batch)
 {
     bool confirmed = true;
@@ -82,16 +82,16 @@ bool library_watch_confirms(struct library_watch *watch, struct inspection *insp
     VEC_EACH(&stack->frames, frame) {
         if (frame->kind == FRAME_NATIVE && frame->module && frame->module != previous &&
             frame->module != inspection->libjvm) {
-            confirmed &= confirm_module(watch, inspection, frame->module, batch);
+            confirmed &= confirm_module(reuse, inspection, frame->module, batch);
             previous = frame->module;
         }
     }
     return confirmed;
 }
 
-void library_watch_free(struct library_watch *watch)
+void library_reuse_free(struct library_reuse *reuse)
 {
-    map_free(&watch->seen);
-    arena_free(&watch->arena);
-    *watch = (struct library_watch){0};
+    map_free(&reuse->seen);
+    arena_free(&reuse->arena);
+    *reuse = (struct library_reuse){0};
 }

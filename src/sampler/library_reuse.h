@@ -17,7 +17,7 @@ struct contested_address {
 };
 
 /* A zeroed one is empty. It serves one inspection. */
-struct library_watch {
+struct library_reuse {
     struct map seen; /* by module */
     struct arena arena;
     uint64_t refreshes;
@@ -29,13 +29,13 @@ struct library_watch {
  * True if every library in the stack is still the one in memory. If not, the inspection's modules
  * were refreshed. A library is looked at once in each `batch`.
  */
-bool library_watch_confirms(struct library_watch *watch, struct inspection *inspection,
+bool library_reuse_confirms(struct library_reuse *reuse, struct inspection *inspection,
                             const struct stack *stack, uint64_t batch);
 
 /*
  * Call before a capture. Where libraries keep replacing each other, one that was there before the
  * capture and is confirmed after it was there meanwhile.
  */
-void library_watch_catch_up(struct library_watch *watch, struct inspection *inspection);
+void library_reuse_catch_up(struct library_reuse *reuse, struct inspection *inspection);
 
-void library_watch_free(struct library_watch *watch);
+void library_reuse_free(struct library_reuse *reuse);

@@ -1,11 +1,9 @@
 #include "sampler/sampler.h"
 
-#include <stdio.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/random.h"
-#include "sampler/engine.h"
+#include "sampler/poller.h"
 #include "stack/symboliser.h"
 #include "target/live/live.h"
 
@@ -16,106 +14,98 @@ enum {
 };
 
 #define ACCOUNTING_INTERVAL_NS (200 * NS_PER_MS)
-#define COUNT_INTERVAL_NS (5 * NS_PER_MS)
 #define LONGEST_WAIT_NS (250 * NS_PER_MS)
 
-static bool polls(const struct sampler *sampler)
-{
-    return sampler->options.wall || !sampler->perf;
-}
+struct sampler {
+    struct sampled_jvm jvm;
+    struct engine *engine;
+    uint64_t accounted_ns, accounted_cpu_ns; /* how far intervals have been turned out */
+};
 
-static void rehearse_snapshot(struct sampler *sampler, struct sampled_thread *thread,
+static void rehearse_snapshot(struct engine *engine, struct sampled_thread *thread,
                               const struct snapshot *snapshot)
 {
-    recorder_rehearse(&sampler->recorder, thread, snapshot);
+    sample_walker_rehearse(&engine->jvm->walker, thread, snapshot);
 }
 
 /* The first walks load libc and libjvm, which would leave the first samples to go stale. */
-static void rehearse(struct sampler *sampler)
+static void rehearse(struct sampled_jvm *jvm)
 {
-    for (size_t i = 0; i < sampler->roster.threads.count && i < THREADS_TO_REHEARSE; i++)
-        VEC_PUSH(&sampler->wanted, sampler->roster.threads.items[i]);
-    sampler_capture_wanted(sampler, rehearse_snapshot);
+    struct poller poller = {.engine = &(struct engine){.jvm = jvm}};
+    for (size_t i = 0; i < jvm->threads.threads.count && i < THREADS_TO_REHEARSE; i++)
+        VEC_PUSH(&poller.wanted, jvm->threads.threads.items[i]);
+    poller_capture_wanted(&poller, rehearse_snapshot);
+    poller_free(&poller);
 }
 
-/* Fails only if no engine can serve. */
-static bool choose_engine(struct sampler *sampler, struct error *error)
+static struct engine *start_engine(struct sampled_jvm *jvm)
 {
-    const struct sampler_options *options = &sampler->options;
-    bool needs_perf = options->must_use_perf || (!options->may_stop && !options->wall);
-    if (options->may_use_perf && !perf_engine_start(sampler, &sampler->fallback) && needs_perf) {
-        *error = sampler->fallback;
-        return false;
-    }
-    /* A thread that spins in the kernel would never get the samples that it is owed. */
-    if (sampler->perf && options->wall && options->may_stop && !needs_perf &&
-        !perf_samples_kernel(sampler->perf)) {
-        perf_close(sampler->perf);
-        sampler->perf = NULL;
-    }
-    sampler->may_stop = options->may_stop && !sampler->perf;
-    return true;
+    const struct sampler_options *options = &jvm->options;
+    if (options->mode == MODE_WALL)
+        return wall_engine_start(jvm);
+    struct engine *engine = options->may_use_perf ? perf_engine_start(jvm) : NULL;
+    return engine || options->must_use_perf || !options->may_stop ? engine
+                                                                  : ptrace_engine_start(jvm);
 }
 
 static void account(struct sampler *sampler)
 {
-    struct profile *profile = sampler->recorder.profile;
-    uint64_t now = monotonic_ns();
-    profile->duration_ns += now - sampler->accounted_ns;
-    sampler->accounted_ns = now;
-
+    struct sampled_jvm *jvm = &sampler->jvm;
+    struct event interval = {EVENT_INTERVAL, sampler->accounted_ns,
+                             monotonic_ns() - sampler->accounted_ns,
+                             .longest_pause_ns = jvm->walker.longest_pause_ns};
+    sampler->accounted_ns += interval.duration_ns;
+    jvm->walker.longest_pause_ns = 0;
     uint64_t cpu_ns;
-    if (sampler_process_cpu(sampler, &cpu_ns)) {
+    if (live_process_cpu(sampled_target(jvm), &cpu_ns)) {
         if (sampler->accounted_cpu_ns && cpu_ns > sampler->accounted_cpu_ns)
-            profile->target_cpu_ns += cpu_ns - sampler->accounted_cpu_ns;
+            interval.cpu_ns = cpu_ns - sampler->accounted_cpu_ns;
         sampler->accounted_cpu_ns = cpu_ns;
     }
+    emit_event(jvm, interval);
 }
 
-static void describe_profile(const struct sampler *sampler)
+static void introduce_jvm(struct sampler *sampler)
 {
-    struct profile *profile = sampler->recorder.profile;
-    profile->wall = sampler->options.wall;
-    profile->rate = sampler->options.rate;
-    profile->engine = sampler->perf ? "perf" : "ptrace";
-    profile->blind_to_kernel = sampler->perf && !perf_samples_kernel(sampler->perf);
-    if (!profile->started_unix_ns)
-        profile->started_unix_ns = clock_ns(CLOCK_REALTIME);
+    struct sampled_jvm *jvm = &sampler->jvm;
+    struct jvm_info info = {
+        .target = inspection_info(jvm->walker.inspection),
+        .title = jvm->options.title,
+        .mode = jvm->options.mode,
+        .engine = sampler->engine->name,
+        .rate = jvm->options.rate,
+        .blind_to_kernel = sampler->engine->blind_to_kernel,
+    };
+    jvm->walker.jvm = stack_table_jvm(jvm->options.table, &info);
+    account(sampler);
 }
 
-static void schedule_tick(struct sampler *sampler)
-{
-    sampler->tick_ns =
-        sampler->slot_ns + random_between(&sampler->random, 0, sampler->period_ns - 1);
-}
-
-struct sampler *sampler_start(struct inspection *inspection, struct profile *profile,
-                              const struct sampler_options *options, struct error *error)
+struct sampler *sampler_start(struct inspection *inspection, const struct sampler_options *options,
+                              struct error *error)
 {
     struct sampler *sampler = NEW(struct sampler);
-    sampler->options = *options;
-    sampler->period_ns = (uint64_t)((double)NS_PER_SECOND / options->rate);
-    sampler->random = monotonic_ns();
-    sampler->roster.selectors = options->selectors;
-    sampler->roster.selector_count = options->selector_count;
-    sampler->recorder.profile = profile;
-    sampler->recorder.roster = &sampler->roster;
-    recorder_use_inspection(&sampler->recorder, inspection);
-    bool listed = roster_list(&sampler->roster, inspection, error);
-    if (listed && !options->at_once)
-        rehearse(sampler);
-    if (!listed || !choose_engine(sampler, error)) {
+    struct sampled_jvm *jvm = &sampler->jvm;
+    jvm->options = *options;
+    jvm->period_ns = (uint64_t)((double)NS_PER_SECOND / options->rate);
+    jvm->unix_offset_ns = clock_ns(CLOCK_REALTIME) - monotonic_ns();
+    jvm->threads.selectors = options->selectors;
+    jvm->threads.selector_count = options->selector_count;
+    jvm->walker.table = options->table;
+    jvm->walker.threads = &jvm->threads;
+    sample_walker_use_inspection(&jvm->walker, inspection);
+    if (thread_table_list(&jvm->threads, inspection, error)) {
+        if (!options->at_once)
+            rehearse(jvm);
+        sampler->engine = start_engine(jvm);
+        *error = jvm->fallback;
+    }
+    if (!sampler->engine) {
         sampler_stop(sampler);
         return NULL;
     }
-
-    sampler->has_cpu_clock = clock_getcpuclockid(inspection->target->pid, &sampler->cpu_clock) == 0;
-    sampler->accounted_ns = sampler->slot_ns = sampler->drain_ns = monotonic_ns();
-    schedule_tick(sampler);
-    describe_profile(sampler);
-    account(sampler);
-    if (!sampler->perf && !options->wall)
-        stop_engine_tick(sampler); /* reads the CPU time that each thread starts from */
+    error->code = ERROR_NONE;
+    sampler->accounted_ns = monotonic_ns();
+    introduce_jvm(sampler);
     return sampler;
 }
 
@@ -123,126 +113,75 @@ void sampler_stop(struct sampler *sampler)
 {
     if (!sampler)
         return;
-    perf_close(sampler->perf);
-    perf_batch_free(&sampler->batch);
-    VEC_EACH(&sampler->roster.threads, thread)
-        live_unwatch(sampler_target(sampler), (*thread)->thread.tid);
-    for (size_t i = 0; i < CAPTURES_AT_ONCE; i++)
-        snapshot_free(&sampler->snapshots[i]);
-    VEC_FREE(&sampler->cold);
-    VEC_FREE(&sampler->wanted);
-    map_free(&sampler->resting_pcs);
-    roster_free(&sampler->roster);
-    recorder_free(&sampler->recorder);
+    if (sampler->engine)
+        sampler->engine->stop(sampler->engine);
+    VEC_EACH(&sampler->jvm.threads.threads, thread)
+        live_end_polls(sampled_target(&sampler->jvm), (*thread)->thread.tid);
+    thread_table_free(&sampler->jvm.threads);
+    sample_walker_free(&sampler->jvm.walker);
     free(sampler);
 }
 
 const char *sampler_fallback_reason(const struct sampler *sampler)
 {
-    return !sampler->perf && sampler->fallback.code ? sampler->fallback.message : NULL;
+    return sampler->jvm.fallback.code ? sampler->jvm.fallback.message : NULL;
 }
 
 bool sampler_has_matched(const struct sampler *sampler)
 {
-    return sampler->roster.ever_selected;
+    return sampler->jvm.threads.ever_selected;
 }
 
 uint64_t sampler_deadline(const struct sampler *sampler)
 {
-    uint64_t deadline = sampler->accounted_ns + LONGEST_WAIT_NS;
-    if (polls(sampler) && sampler->tick_ns < deadline)
-        deadline = sampler->tick_ns;
-    if (sampler->perf && sampler->drain_ns < deadline)
-        deadline = sampler->drain_ns;
-    return deadline;
-}
-
-static void settle_thread(struct sampler *sampler, struct sampled_thread *thread)
-{
-    if (sampler->options.wall)
-        wall_engine_settle(sampler, thread);
-    else if (!sampler->perf)
-        stop_engine_settle(sampler, thread);
-}
-
-void sampler_follow_threads(struct sampler *sampler)
-{
-    if (!roster_listing_due(&sampler->roster, monotonic_ns()))
-        return;
-    struct error ignored; /* the threads that are known still get sampled */
-    recorder_advance(&sampler->recorder);
-    roster_list(&sampler->roster, sampler->recorder.inspection, &ignored);
-    VEC_EACH(&sampler->roster.threads, entry) {
-        struct sampled_thread *thread = *entry;
-        if (thread->exited) {
-            settle_thread(sampler, thread);
-            live_unwatch(sampler_target(sampler), thread->thread.tid);
-        }
-    }
-}
-
-/* A task directory has one link for each thread, besides the usual two. */
-static bool thread_count_changed(const struct sampler *sampler)
-{
-    char path[32];
-    struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/task", (int)sampler_target(sampler)->pid);
-    return stat(path, &status) == 0 && status.st_nlink != sampler->roster.listed_count + 2;
-}
-
-static void tick(struct sampler *sampler, uint64_t now)
-{
-    sampler->missed_ticks = (now - sampler->tick_ns) / sampler->period_ns;
-    sampler->slot_ns += (sampler->missed_ticks + 1) * sampler->period_ns;
-    schedule_tick(sampler);
-    if (now >= sampler->next_count_ns) {
-        sampler->roster.outdated |= thread_count_changed(sampler);
-        sampler->next_count_ns = now + COUNT_INTERVAL_NS;
-    }
-    sampler_follow_threads(sampler);
-    if (sampler->options.wall)
-        wall_engine_tick(sampler);
-    else
-        stop_engine_tick(sampler);
+    return MIN(sampler->accounted_ns + LONGEST_WAIT_NS, sampler->engine->due_ns);
 }
 
 bool sampler_step(struct sampler *sampler)
 {
     uint64_t now = monotonic_ns();
-    if (sampler->perf && now >= sampler->drain_ns)
-        perf_engine_drain(sampler);
-    now = monotonic_ns();
-    if (polls(sampler) && now >= sampler->tick_ns)
-        tick(sampler, now);
+    if (now >= sampler->engine->due_ns)
+        sampler->engine->drain(sampler->engine, false);
     if (now - sampler->accounted_ns >= ACCOUNTING_INTERVAL_NS)
         account(sampler);
-    return live_is_alive(sampler_target(sampler));
+    return live_is_alive(sampled_target(&sampler->jvm));
+}
+
+static void settle_threads(struct sampler *sampler, enum settling settling)
+{
+    if (sampler->engine->settle)
+        VEC_EACH(&sampler->jvm.threads.threads, thread)
+            sampler->engine->settle(sampler->engine, *thread, settling);
+}
+
+void sampler_report_rests(struct sampler *sampler)
+{
+    settle_threads(sampler, SETTLE_RESTS);
+    account(sampler);
 }
 
 void sampler_settle(struct sampler *sampler)
 {
-    if (sampler->perf)
-        perf_engine_drain(sampler);
+    sampler->engine->drain(sampler->engine, true);
+    settle_threads(sampler, SETTLE_ALL);
     account(sampler);
-    VEC_EACH(&sampler->roster.threads, thread)
-        settle_thread(sampler, *thread);
 }
 
-void sampler_clear_profile(struct sampler *sampler)
+void sampler_forget_stacks(struct sampler *sampler)
 {
-    VEC_EACH(&sampler->roster.threads, thread)
-        (*thread)->resting_stack = (*thread)->running_stack = NULL;
-    profile_clear(sampler->recorder.profile);
-    describe_profile(sampler);
+    settle_threads(sampler, SETTLE_FORGET);
+    sample_walker_forget_sites(&sampler->jvm.walker);
+    introduce_jvm(sampler);
 }
 
 bool sampler_inspection_is_bloated(const struct sampler *sampler)
 {
-    return symboliser_site_count(sampler->recorder.inspection->symboliser) >
-           BLOAT_FACTOR * sampler->recorder.profile->sites_used + SITES_WORTH_FREEING;
+    const struct sample_walker *walker = &sampler->jvm.walker;
+    return symboliser_site_count(walker->inspection->symboliser) >
+           BLOAT_FACTOR * walker->sites_used + SITES_WORTH_FREEING;
 }
 
 void sampler_use_inspection(struct sampler *sampler, struct inspection *inspection)
 {
-    recorder_use_inspection(&sampler->recorder, inspection);
+    sample_walker_use_inspection(&sampler->jvm.walker, inspection);
 }

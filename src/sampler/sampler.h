@@ -1,25 +1,15 @@
-/* Samples a live JVM into a profile. The caller does the waiting, between steps. */
+/* Samples a live JVM into events. The caller does the waiting, between steps. */
 #pragma once
 
-#include "model/profile.h"
+#include "sampler/options.h"
 #include "stack/inspection.h"
-
-struct sampler_options {
-    double rate;
-    bool wall;
-    bool may_use_perf, must_use_perf;
-    bool may_stop;
-    bool at_once; /* load symbols as samples need them, which delays those, and not beforehand */
-    const char *const *selectors;
-    size_t selector_count;
-};
 
 struct sampler;
 
-/* Borrows the inspection and the profile, and adds to whatever the profile holds. */
-struct sampler *sampler_start(struct inspection *inspection, struct profile *profile,
-                              const struct sampler_options *options, struct error *error);
-/* Accepts NULL. Call sampler_settle first, if the profile matters. */
+/* Borrows the inspection, and all that the options point to. */
+struct sampler *sampler_start(struct inspection *inspection, const struct sampler_options *options,
+                              struct error *error);
+/* Accepts NULL. Call sampler_settle first, if the last events matter. */
 void sampler_stop(struct sampler *sampler);
 
 /* Why perf events are not in use although they were wanted, or NULL. */
@@ -32,14 +22,16 @@ uint64_t sampler_deadline(const struct sampler *sampler);
 /* False once the JVM has ended. */
 bool sampler_step(struct sampler *sampler);
 
-/* Brings the profile up to now, so that it can be written. Sampling can go on afterwards. */
+/* A rest is one event, when it ends. This turns out the part of each that has passed so far. */
+void sampler_report_rests(struct sampler *sampler);
+/* Turns out all that it holds back. Sampling can go on afterwards. */
 void sampler_settle(struct sampler *sampler);
-/* Empties the profile. */
-void sampler_clear_profile(struct sampler *sampler);
+/* Call after sampler_settle and stack_table_clear. */
+void sampler_forget_stacks(struct sampler *sampler);
 
 /*
- * An inspection remembers all the code that it ever met. This tells when most of that played no
- * part in the profile, and a fresh inspection of the same JVM would give memory back.
+ * An inspection remembers all the code that it ever met. This tells when most of that is not in
+ * the stack table, and a fresh inspection of the same JVM would give memory back.
  */
 bool sampler_inspection_is_bloated(const struct sampler *sampler);
 void sampler_use_inspection(struct sampler *sampler, struct inspection *inspection);

@@ -14,58 +14,60 @@ enum {
 #define ROUTINE_INTERVAL_NS (500 * NS_PER_MS)
 #define ALLOWANCE_LIMIT_NS ((int64_t)(100 * NS_PER_MS))
 
-static int64_t allowance_at(const struct roster *roster, uint64_t now_ns)
+static int64_t allowance_at(const struct thread_table *table, uint64_t now_ns)
 {
-    int64_t earned = (int64_t)((now_ns - roster->listed_ns) / URGENT_SHARE);
-    return earned < ALLOWANCE_LIMIT_NS - roster->allowance_ns ? roster->allowance_ns + earned
-                                                              : ALLOWANCE_LIMIT_NS;
+    int64_t earned = (int64_t)((now_ns - table->listed_ns) / URGENT_SHARE);
+    return earned < ALLOWANCE_LIMIT_NS - table->allowance_ns ? table->allowance_ns + earned
+                                                             : ALLOWANCE_LIMIT_NS;
 }
 
-bool roster_listing_due(const struct roster *roster, uint64_t now_ns)
+bool thread_table_listing_due(const struct thread_table *table, uint64_t now_ns)
 {
-    if (roster->outdated && allowance_at(roster, now_ns) > 0)
+    if (table->outdated && allowance_at(table, now_ns) > 0)
         return true;
-    uint64_t age = now_ns - roster->listed_ns;
-    return age > ROUTINE_INTERVAL_NS && age > ROUTINE_SHARE * roster->listing_cost_ns;
+    uint64_t age = now_ns - table->listed_ns;
+    return age > ROUTINE_INTERVAL_NS && age > ROUTINE_SHARE * table->listing_cost_ns;
 }
 
-bool roster_matches(struct roster *roster, const struct thread *thread)
+bool thread_table_matches(struct thread_table *table, const struct thread *thread)
 {
-    bool matches = thread_matches(thread, roster->selectors, roster->selector_count);
-    roster->ever_selected |= matches;
+    bool matches = thread_matches(thread, table->selectors, table->selector_count);
+    table->ever_selected |= matches;
     return matches;
 }
 
-void roster_rename(struct roster *roster, struct sampled_thread *thread, const char *name)
+void thread_table_rename(struct thread_table *table, struct sampled_thread *thread,
+                         const char *name)
 {
     if (strcmp(thread->name, name) != 0) {
         free(thread->name);
         thread->name = alloc_string(name);
-        thread->resting_stack = NULL;
+        thread->may_cool = false;
     }
     thread->thread.name = thread->name;
-    thread->matches = roster_matches(roster, &thread->thread);
+    thread->matches = thread_table_matches(table, &thread->thread);
     thread->selected = thread->matches || thread->is_carrier;
 }
 
-struct sampled_thread *roster_add(struct roster *roster, pid_t tid)
+struct sampled_thread *thread_table_add(struct thread_table *table, pid_t tid)
 {
-    struct sampled_thread *former = roster_find(roster, tid);
+    struct sampled_thread *former = thread_table_find(table, tid);
     if (former)
         former->exited = true;
     struct sampled_thread *thread = NEW(struct sampled_thread);
     thread->thread.tid = tid;
-    thread->born_while_sampling = roster->listed_ns != 0;
+    thread->born_while_sampling = table->listed_ns != 0;
     thread->name = alloc_string("[unnamed]");
-    thread->selected = thread->matches = roster->selector_count == 0;
-    map_put(&roster->by_tid, (uint64_t)tid, thread);
-    VEC_PUSH(&roster->threads, thread);
+    thread->selected = thread->matches = table->selector_count == 0;
+    map_put(&table->by_tid, (uint64_t)tid, thread);
+    VEC_PUSH(&table->threads, thread);
     return thread;
 }
 
 static void free_thread(struct sampled_thread *thread)
 {
     stack_tail_free(thread->tail);
+    free(thread->engine_state);
     free(thread->name);
     free(thread);
 }
@@ -77,12 +79,12 @@ static bool is_carrier(struct inspection *inspection, const struct thread *threa
            strcmp(object.klass->name, "jdk.internal.misc.CarrierThread") == 0;
 }
 
-static void update_thread(struct roster *roster, struct inspection *inspection,
+static void update_thread(struct thread_table *table, struct inspection *inspection,
                           const struct thread *listed, struct arena *names)
 {
-    struct sampled_thread *thread = roster_find(roster, listed->tid);
+    struct sampled_thread *thread = thread_table_find(table, listed->tid);
     if (!thread || (thread->exited && thread->unseen > 1))
-        thread = roster_add(roster, listed->tid);
+        thread = thread_table_add(table, listed->tid);
     thread->unseen = 0;
     bool is_new = !thread->listed;
     bool changed = is_new || listed->java_thread != thread->thread.java_thread;
@@ -97,58 +99,59 @@ static void update_thread(struct roster *roster, struct inspection *inspection,
     thread->listed = true;
     thread->active = false;
     thread_describe(inspection, &thread->thread, NULL, names);
-    thread->is_carrier = roster->selector_count && is_carrier(inspection, &thread->thread);
-    roster_rename(roster, thread, thread->thread.name ? thread->thread.name : thread->name);
+    thread->is_carrier = table->selector_count && is_carrier(inspection, &thread->thread);
+    thread_table_rename(table, thread, thread->thread.name ? thread->thread.name : thread->name);
     /* The JVM takes a moment to record a thread that it has started. */
     if (is_new && !listed->java_thread)
-        roster->outdated = true;
+        table->outdated = true;
 }
 
-static void drop_departed(struct roster *roster)
+static void drop_departed(struct thread_table *table)
 {
     size_t kept = 0;
-    VEC_EACH(&roster->threads, entry) {
+    VEC_EACH(&table->threads, entry) {
         struct sampled_thread *thread = *entry;
         thread->exited |= thread->unseen >= LISTINGS_TO_LINGER;
         if (thread->unseen <= LISTINGS_TO_LINGER) {
-            roster->threads.items[kept++] = thread;
+            table->threads.items[kept++] = thread;
             continue;
         }
-        if (roster_find(roster, thread->thread.tid) == thread)
-            map_remove(&roster->by_tid, (uint64_t)thread->thread.tid);
+        if (thread_table_find(table, thread->thread.tid) == thread)
+            map_remove(&table->by_tid, (uint64_t)thread->thread.tid);
         free_thread(thread);
     }
-    roster->threads.count = kept;
+    table->threads.count = kept;
 }
 
-bool roster_list(struct roster *roster, struct inspection *inspection, struct error *error)
+bool thread_table_list(struct thread_table *table, struct inspection *inspection,
+                       struct error *error)
 {
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    roster->outdated = false;
-    bool listed = threads_list(inspection, &roster->listing, error);
+    table->outdated = false;
+    bool listed = threads_list(inspection, &table->listing, error);
     if (listed) {
         struct arena names = {0};
-        VEC_EACH(&roster->threads, thread)
+        VEC_EACH(&table->threads, thread)
             (*thread)->unseen++;
-        VEC_EACH(&roster->listing, thread)
-            update_thread(roster, inspection, thread, &names);
+        VEC_EACH(&table->listing, thread)
+            update_thread(table, inspection, thread, &names);
         arena_free(&names);
-        drop_departed(roster);
-        roster->listed_count = roster->listing.count;
+        drop_departed(table);
+        table->listed_count = table->listing.count;
     }
 
     uint64_t now = monotonic_ns();
-    roster->listing_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-    roster->allowance_ns = allowance_at(roster, now) - (int64_t)roster->listing_cost_ns;
-    roster->listed_ns = now;
+    table->listing_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    table->allowance_ns = allowance_at(table, now) - (int64_t)table->listing_cost_ns;
+    table->listed_ns = now;
     return listed;
 }
 
-void roster_free(struct roster *roster)
+void thread_table_free(struct thread_table *table)
 {
-    VEC_EACH(&roster->threads, thread)
+    VEC_EACH(&table->threads, thread)
         free_thread(*thread);
-    VEC_FREE(&roster->threads);
-    map_free(&roster->by_tid);
-    VEC_FREE(&roster->listing);
+    VEC_FREE(&table->threads);
+    map_free(&table->by_tid);
+    VEC_FREE(&table->listing);
 }

@@ -1,7 +1,6 @@
 /* The threads that a sampler follows, and what it remembers of each. */
 #pragma once
 
-#include "model/profile.h"
 #include "sampler/stack_tail.h"
 #include "stack/threads.h"
 
@@ -17,26 +16,29 @@ struct sampled_thread {
     bool active;     /* sampled since the last listing, and so worth describing again */
     unsigned unseen; /* listings in a row that did not have it */
 
-    struct profile_stack *resting_stack; /* wall mode: holds until the thread runs */
-    struct profile_stack *running_stack; /* the last one taken while it ran */
-    uint64_t owed;                       /* wall mode: samples that await a running stack */
+    struct stack_tail *tail;
+    void *engine_state; /* see THREAD_STATE */
 
-    /* From polls */
-    bool polled;
-    uint64_t cpu_ns, run_count;
-    uint64_t polled_cpu_ns;
-    uint64_t hot_until_ns, next_rest_check_ns;
-    uint64_t unspent_ns;  /* CPU time since its last stack */
-    uint64_t fraction_ns; /* CPU time that does not yet make a sample */
+    /* The poller's */
+    bool may_cool; /* the engine knows enough to leave it unpolled while it is idle */
+    bool cpu_noted;
+    uint64_t polled_cpu_ns, hot_until_ns;
+    uint64_t cpu_ns;
+    uint64_t unspent_ns;  /* CPU time that no sample stands for yet */
+    uint64_t fraction_ns; /* spent CPU time that did not make a whole sample */
 
-    /* perf events */
+    /* The perf source's */
     pid_t source;        /* the armed thread whose events sample this one, or 0 */
     uint64_t covered_ns; /* since when they do, on every CPU */
-    struct stack_tail *tail;
 };
 
+/* What the engine keeps for a thread, zeroed at first. */
+#define THREAD_STATE(thread, type)                                                                 \
+    ((type *)((thread)->engine_state ? (thread)->engine_state                                      \
+                                     : ((thread)->engine_state = NEW(type))))
+
 /* Zero it, then set the selectors. */
-struct roster {
+struct thread_table {
     const char *const *selectors;
     size_t selector_count;
 
@@ -53,19 +55,21 @@ struct roster {
 };
 
 /* Lists again now and then, and sooner if outdated, within a small share of a core. */
-bool roster_listing_due(const struct roster *roster, uint64_t now_ns);
+bool thread_table_listing_due(const struct thread_table *table, uint64_t now_ns);
 /* Frees the threads that have been gone for a while. */
-bool roster_list(struct roster *roster, struct inspection *inspection, struct error *error);
+bool thread_table_list(struct thread_table *table, struct inspection *inspection,
+                       struct error *error);
 
-static inline struct sampled_thread *roster_find(const struct roster *roster, pid_t tid)
+static inline struct sampled_thread *thread_table_find(const struct thread_table *table, pid_t tid)
 {
-    return map_get(&roster->by_tid, (uint64_t)tid);
+    return map_get(&table->by_tid, (uint64_t)tid);
 }
 
 /* Adds a thread that has just started. It replaces one that had the same tid. */
-struct sampled_thread *roster_add(struct roster *roster, pid_t tid);
-void roster_rename(struct roster *roster, struct sampled_thread *thread, const char *name);
+struct sampled_thread *thread_table_add(struct thread_table *table, pid_t tid);
+void thread_table_rename(struct thread_table *table, struct sampled_thread *thread,
+                         const char *name);
 
-bool roster_matches(struct roster *roster, const struct thread *thread);
+bool thread_table_matches(struct thread_table *table, const struct thread *thread);
 
-void roster_free(struct roster *roster);
+void thread_table_free(struct thread_table *table);

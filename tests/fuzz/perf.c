@@ -1,7 +1,7 @@
 /* The records in a perf ring. */
 #include "fuzz.h"
 
-#include "target/perf/ring.h"
+#include "target/perf/perf.h"
 
 enum {
     RING_SIZE = 4096

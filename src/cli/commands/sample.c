@@ -48,7 +48,7 @@ static void start_clocks(struct run *run)
 static bool attach(struct run *run, struct inspection *inspection, struct error *error)
 {
     sampling_adopt(&run->sampling, inspection);
-    if (!sampling_start(&run->sampling, run->options->mode == MODE_WALL, error))
+    if (!sampling_start(&run->sampling, run->options->mode, error))
         return false;
     if (run->jvm_count++ == 0) {
         sampling_report_fallback(&run->sampling);
@@ -69,7 +69,7 @@ static bool write_profile(struct run *run)
     struct sampling *sampling = &run->sampling;
     if (run->next_progress_ns != NEVER)
         summary_erase_progress();
-    struct profile_report report = {&sampling->profile, sampling->inspection, sampling->title};
+    struct profile_report report = {&sampling->profile};
     if (!sample_output_write(&run->output, &report, run->file_unix_ns)) {
         run->failed = true;
         return false;
@@ -145,6 +145,7 @@ static bool take_turn(struct run *run)
     if (now >= run->next_file_ns)
         next_file(run);
     if (now >= run->next_progress_ns) {
+        sampler_report_rests(sampling->sampler);
         summary_show_progress(sampling);
         run->next_progress_ns = now + PROGRESS_INTERVAL_NS;
     }
@@ -211,13 +212,14 @@ int command_sample(const struct options *options)
 {
     struct run run = {
         .options = options,
-        .sampling.options = options,
-        .sampling.profile.detail = {options->by_thread, options->by_line, options->by_offset},
         .end_ns = NEVER,
         .next_file_ns = NEVER,
         .next_progress_ns = NEVER,
         .file_unix_ns = clock_ns(CLOCK_REALTIME),
     };
+    sampling_init(
+        &run.sampling, options,
+        (struct profile_detail){options->by_thread, options->by_line, options->by_offset});
     struct error error;
     int status = EXIT_FAILED;
     pid_t likely_pid = options->launch ? getpid() : options->pid;

@@ -25,7 +25,7 @@ enum {
 struct top {
     struct sampling sampling;
     struct signal_queue signals;
-    struct hotspots hotspots;
+    struct ranking ranking;
     struct top_view view;
     uint64_t next_update_ns;
     bool done;
@@ -53,10 +53,9 @@ static void print_snapshot(struct top *top, struct text *screen)
 static void draw(struct top *top)
 {
     struct top_view *view = &top->view;
-    view->title = top->sampling.title;
     if (view->interactive)
         full_screen_size(&view->columns, &view->rows);
-    hotspots_sort(&top->hotspots, view->order);
+    ranking_sort(&top->ranking, view->order);
     AUTO_TEXT struct text screen = {0};
     top_draw(&screen, view);
     if (!view->interactive)
@@ -65,14 +64,14 @@ static void draw(struct top *top)
         top->done = true;
 }
 
-static void start_afresh(struct top *top, bool wall)
+static void start_afresh(struct top *top, enum sample_mode mode)
 {
     sampling_stop(&top->sampling);
-    hotspots_free(&top->hotspots);
+    ranking_free(&top->ranking);
     sampling_begin_again(&top->sampling);
     top->view.paused = false;
     top->next_update_ns = monotonic_ns() + UPDATE_INTERVAL_NS;
-    if (!sampling_start(&top->sampling, wall, &top->farewell)) {
+    if (!sampling_start(&top->sampling, mode, &top->farewell)) {
         top->done = true;
         top->status = EXIT_FAILED;
     }
@@ -82,11 +81,11 @@ static void update(struct top *top)
 {
     struct profile *profile = &top->sampling.profile;
     sampler_settle(top->sampling.sampler);
-    hotspots_absorb(&top->hotspots, profile);
+    ranking_absorb(&top->ranking, profile);
     draw(top);
-    if (profile->calls.count + profile->stacks.count > PROFILE_LIMIT ||
+    if (profile->table->calls.count + profile->stacks.count > PROFILE_LIMIT ||
         sampler_inspection_is_bloated(top->sampling.sampler)) {
-        hotspots_free(&top->hotspots);
+        ranking_free(&top->ranking);
         sampling_begin_again(&top->sampling);
     }
     top->next_update_ns = monotonic_ns() + UPDATE_INTERVAL_NS;
@@ -100,12 +99,12 @@ static size_t moved(size_t position, long distance)
 static void move(struct top *top, long distance)
 {
     struct top_view *view = &top->view;
-    size_t count = top->hotspots.threads.count;
+    size_t count = top->ranking.threads.count;
     if (view->shows_stack) {
         view->scroll = moved(view->scroll, distance);
     } else if (count) {
         size_t index = moved(top_selected_index(view), distance);
-        view->selected = top->hotspots.threads.items[index < count ? index : count - 1]->tid;
+        view->selected = top->ranking.threads.items[index < count ? index : count - 1]->tid;
     }
 }
 
@@ -120,7 +119,7 @@ static void show_stack(struct top *top, bool shown)
 static void toggle_pause(struct top *top)
 {
     if (top->view.paused) {
-        start_afresh(top, top->sampling.profile.wall);
+        start_afresh(top, top->sampling.profile.jvm.mode);
     } else {
         sampling_stop(&top->sampling);
         top->view.paused = true;
@@ -136,9 +135,9 @@ static void press(struct top *top, int key)
     else if (key == 'p' || key == ' ')
         toggle_pause(top);
     else if (key == 'm' || key == 'w')
-        start_afresh(top, !top->sampling.profile.wall);
+        start_afresh(top, top->sampling.profile.jvm.mode == MODE_CPU ? MODE_WALL : MODE_CPU);
     else if (key == 's')
-        view->order = (view->order + 1) % HOTSPOT_ORDER_COUNT;
+        view->order = (view->order + 1) % RANKING_ORDER_COUNT;
     else if (key == KEY_UP || key == 'k' || key == KEY_PAGE_UP)
         move(top, key == KEY_PAGE_UP ? -page : -1);
     else if (key == KEY_DOWN || key == 'j' || key == KEY_PAGE_DOWN)
@@ -198,7 +197,7 @@ static void take_turn(struct top *top)
 
 static void watch(struct top *top, const struct options *options)
 {
-    start_afresh(top, options->mode == MODE_WALL);
+    start_afresh(top, options->mode);
     if (top->done)
         return;
     sampling_report_fallback(&top->sampling);
@@ -218,10 +217,11 @@ static void watch(struct top *top, const struct options *options)
 
 int command_top(const struct options *options)
 {
-    struct top top = {.sampling.options = options, .sampling.profile.detail.by_thread = true};
+    struct top top = {0};
+    sampling_init(&top.sampling, options, (struct profile_detail){.by_thread = true});
     top.view = (struct top_view){
         .profile = &top.sampling.profile,
-        .hotspots = &top.hotspots,
+        .ranking = &top.ranking,
         .interactive = full_screen_is_possible(),
         .color = use_color(options, STDOUT_FILENO),
         .rows = SNAPSHOT_ROWS,
@@ -238,7 +238,7 @@ int command_top(const struct options *options)
     }
     if (top.farewell.code)
         notice("%s", top.farewell.message);
-    hotspots_free(&top.hotspots);
+    ranking_free(&top.ranking);
     sampling_free(&top.sampling);
     return top.status;
 }

@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/notice.h"
 #include "base/writer.h"
 
 enum {
     USUAL_COLUMNS = 80,
     USUAL_ROWS = 24,
+    HELD_BYTES_LIMIT = 16 * 1024,
 };
 
 /* The alternate screen, no cursor and no wrapping; and the reverse. */
@@ -21,6 +23,15 @@ static const char leave_codes[] = "\033[m\033[?7h\033[?25h\033[?1049l";
 
 static struct termios original_settings;
 static volatile sig_atomic_t entered;
+static struct notice_handler usual_handler;
+static struct text held_notices; /* each ends in a NUL */
+
+static void hold_notice(void *context, const char *message)
+{
+    (void)context;
+    if (held_notices.length < HELD_BYTES_LIMIT)
+        text_add_bytes(&held_notices, message, strlen(message) + 1);
+}
 
 bool full_screen_is_possible(void)
 {
@@ -29,7 +40,7 @@ bool full_screen_is_possible(void)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-void full_screen_leave(void)
+static void restore_terminal(void)
 {
     if (!entered)
         return;
@@ -38,9 +49,19 @@ void full_screen_leave(void)
         tcsetattr(STDIN_FILENO, TCSANOW, &original_settings);
 }
 
+void full_screen_leave(void)
+{
+    if (entered)
+        notice_set_handler(usual_handler);
+    restore_terminal();
+    for (size_t at = 0; at < held_notices.length; at += strlen(held_notices.data + at) + 1)
+        usual_handler.call(usual_handler.context, held_notices.data + at);
+    text_free(&held_notices);
+}
+
 static void leave_and_die(int number)
 {
-    full_screen_leave();
+    restore_terminal();
     raise(number);
 }
 
@@ -66,6 +87,7 @@ void full_screen_enter(void)
         return;
     guard_exits();
     entered = true;
+    usual_handler = notice_set_handler((struct notice_handler){.call = hold_notice});
     struct termios settings = original_settings;
     settings.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
     settings.c_cc[VMIN] = 1;

@@ -2,17 +2,13 @@
 #pragma once
 
 #include "cli/options/spec.h"
+#include "model/sample_mode.h"
 #include "native/modules.h"
 
 enum exit_status {
     EXIT_WRITTEN = 0,
     EXIT_FAILED = 1,
     EXIT_USAGE = 2,
-};
-
-enum sample_mode {
-    MODE_CPU,
-    MODE_WALL,
 };
 
 enum color_choice {

@@ -85,7 +85,7 @@ bool sample_output_write(struct sample_output *output, const struct profile_repo
                          uint64_t unix_ns)
 {
     struct error error;
-    bool written = open_file(output, report->inspection->target->pid, unix_ns, &error);
+    bool written = open_file(output, report->profile->jvm.target.pid, unix_ns, &error);
     if (written) {
         writers[output->options->format](&output->output.writer, report);
         written = output_commit(&output->output, &error);

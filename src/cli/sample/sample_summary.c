@@ -55,9 +55,8 @@ static void print_incomplete(const struct profile *profile)
 {
     VEC(struct reason_count) reasons = {0};
     uint64_t total = 0;
-    VEC_EACH(&profile->stacks, entry) {
-        const struct profile_stack *stack = *entry;
-        if (!stack->incomplete_reason || !stack->count)
+    VEC_EACH(&profile->stacks, stack) {
+        if (!stack->incomplete_reason)
             continue;
         size_t i = 0;
         while (i < reasons.count && reasons.items[i].reason != stack->incomplete_reason)
@@ -87,8 +86,8 @@ void summary_print(const struct profile *profile, const char *path, uint64_t own
     else
         text_add(&pause, "0 (no thread was stopped)");
     notice("%s mode at %g Hz with %s; longest pause %s; own CPU %.2f s (%.1f%% of a core)",
-           profile->wall ? "wall" : "cpu", profile->rate, profile->engine, text_string(&pause),
-           seconds(own_cpu_ns), percent(own_cpu_ns, profile->duration_ns));
+           mode_facts(profile->jvm.mode).name, profile->jvm.rate, profile->jvm.engine,
+           text_string(&pause), seconds(own_cpu_ns), percent(own_cpu_ns, profile->duration_ns));
     if (path)
         notice("wrote %s", path);
 }
@@ -104,7 +103,7 @@ static void advise_on_coverage(const struct profile *profile)
     } else if ((double)covered_ns < poor_coverage * (double)profile->target_cpu_ns) {
         notice("the samples cover %.0f%% of the JVM's %.1f s of CPU time. %s",
                percent(covered_ns, profile->target_cpu_ns), seconds(profile->target_cpu_ns),
-               profile->blind_to_kernel
+               profile->jvm.blind_to_kernel
                    ? "Time in the kernel needs root, or --engine ptrace; threads that run only "
                      "briefly need a higher --rate"
                    : "Threads that run only briefly need a higher --rate");
@@ -116,12 +115,13 @@ static void advise_on_engine(const struct profile *profile)
 {
     uint64_t cut = 0;
     VEC_EACH(&profile->stacks, stack) {
-        const char *reason = (*stack)->incomplete_reason;
+        const char *reason = stack->incomplete_reason;
         if (reason && (strcmp(reason, walk_end_reason(WALK_STACK_NOT_COPIED)) == 0 ||
                        strcmp(reason, walk_end_reason(WALK_CONTINUATION_CHANGED)) == 0))
-            cut += (*stack)->count;
+            cut += stack->count;
     }
-    if (strcmp(profile->engine, "perf") == 0 && percent(cut, profile->samples) > many_cut_percent)
+    if (strcmp(profile->jvm.engine, "perf") == 0 &&
+        percent(cut, profile->samples) > many_cut_percent)
         notice(
             "perf events could not give %.0f%% of the stacks whole; --engine ptrace may do better",
             percent(cut, profile->samples));
@@ -129,7 +129,7 @@ static void advise_on_engine(const struct profile *profile)
 
 static bool has_guessed_inlining(const struct profile *profile)
 {
-    VEC_EACH(&profile->frames, frame)
+    VEC_EACH(&profile->table->frames, frame)
         if ((*frame)->approximate && (*frame)->kind == LOCATION_COMPILED)
             return true;
     return false;
@@ -139,9 +139,9 @@ void summary_print_advice(const struct sampling *sampling)
 {
     const struct profile *profile = &sampling->profile;
     modules_report_gaps(sampling->inspection->modules);
-    if (!profile->wall && !sampling->options->threads.count)
+    if (profile->jvm.mode == MODE_CPU && !sampling->options->threads.count)
         advise_on_coverage(profile);
-    else if (!profile->wall && !profile->samples)
+    else if (profile->jvm.mode == MODE_CPU && !profile->samples)
         notice("those threads used too little CPU for a sample; -m wall shows where they wait");
     advise_on_engine(profile);
 }

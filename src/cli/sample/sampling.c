@@ -27,6 +27,22 @@ static char *title_of(const struct inspection *inspection)
     return alloc_string(text_string(&title));
 }
 
+void sampling_init(struct sampling *sampling, const struct options *options,
+                   struct profile_detail detail)
+{
+    *sampling = (struct sampling){
+        .options = options,
+        .table.keeps_addresses = detail.by_offset,
+        .profile = {.table = &sampling->table, .detail = detail},
+    };
+}
+
+static void take_event(void *context, const struct event *event)
+{
+    struct sampling *sampling = context;
+    profile_add(&sampling->profile, event);
+}
+
 void sampling_adopt(struct sampling *sampling, struct inspection *inspection)
 {
     inspection_close(sampling->inspection);
@@ -35,20 +51,23 @@ void sampling_adopt(struct sampling *sampling, struct inspection *inspection)
     sampling->title = title_of(inspection);
 }
 
-bool sampling_start(struct sampling *sampling, bool wall, struct error *error)
+bool sampling_start(struct sampling *sampling, enum sample_mode mode, struct error *error)
 {
     const struct options *options = sampling->options;
     struct sampler_options chosen = {
         .rate = options->rate,
-        .wall = wall,
+        .mode = mode,
         .may_use_perf = options->engine != ENGINE_PTRACE,
         .must_use_perf = options->engine == ENGINE_PERF,
         .may_stop = !options->never_stop,
         .at_once = options->launch != NULL,
         .selectors = options->threads.items,
         .selector_count = options->threads.count,
+        .title = sampling->title,
+        .table = &sampling->table,
+        .sink = {take_event, sampling},
     };
-    sampling->sampler = sampler_start(sampling->inspection, &sampling->profile, &chosen, error);
+    sampling->sampler = sampler_start(sampling->inspection, &chosen, error);
     return sampling->sampler != NULL;
 }
 
@@ -79,19 +98,19 @@ static void renew_inspection(struct sampling *sampling)
     struct inspection *fresh = open_inspection(&same_jvm, &ignored);
     if (fresh) {
         sampler_use_inspection(sampling->sampler, fresh);
-        sampling_adopt(sampling, fresh);
+        inspection_close(sampling->inspection);
+        sampling->inspection = fresh;
     }
 }
 
 void sampling_begin_again(struct sampling *sampling)
 {
-    if (!sampling->sampler) {
-        profile_clear(&sampling->profile);
-        return;
-    }
-    if (sampler_inspection_is_bloated(sampling->sampler))
+    if (sampling->sampler && sampler_inspection_is_bloated(sampling->sampler))
         renew_inspection(sampling);
-    sampler_clear_profile(sampling->sampler);
+    profile_clear(&sampling->profile);
+    stack_table_clear(&sampling->table);
+    if (sampling->sampler)
+        sampler_forget_stacks(sampling->sampler);
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
@@ -101,6 +120,7 @@ void sampling_free(struct sampling *sampling)
 {
     sampler_stop(sampling->sampler);
     profile_clear(&sampling->profile);
+    stack_table_clear(&sampling->table);
     inspection_close(sampling->inspection);
     free(sampling->title);
 }

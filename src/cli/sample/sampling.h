@@ -2,21 +2,25 @@
 #pragma once
 
 #include "cli/options/options.h"
+#include "model/profile.h"
 #include "sampler/sampler.h"
 
-/* Zero it, then set `options` and the profile's detail. */
 struct sampling {
     const struct options *options;
     struct inspection *inspection;
     char *title;
     struct sampler *sampler; /* NULL while stopped */
+    struct stack_table table;
     struct profile profile;
 };
+
+void sampling_init(struct sampling *sampling, const struct options *options,
+                   struct profile_detail detail);
 
 /* Takes the inspection over, in place of any earlier one. Sampling must be stopped. */
 void sampling_adopt(struct sampling *sampling, struct inspection *inspection);
 
-bool sampling_start(struct sampling *sampling, bool wall, struct error *error);
+bool sampling_start(struct sampling *sampling, enum sample_mode mode, struct error *error);
 /* Leaves the profile complete. Does nothing if sampling is stopped. */
 void sampling_stop(struct sampling *sampling);
 

@@ -9,7 +9,7 @@
 void caption_add_summary(struct text *text, const struct profile *profile)
 {
     text_printf(text, "%s, %" PRIu64 " samples at %g Hz over %.1f s",
-                profile->wall ? "Wall-clock time" : "CPU time", profile->samples, profile->rate,
+                mode_facts(profile->jvm.mode).caption, profile->samples, profile->jvm.rate,
                 (double)profile->duration_ns / (double)NS_PER_SECOND);
     if (profile->lost)
         text_printf(text, ", %" PRIu64 " lost", profile->lost);

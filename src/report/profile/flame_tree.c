@@ -32,9 +32,9 @@ static const char *take_text(struct builder *builder)
 static void label_frames(struct builder *builder, const struct profile *profile,
                          enum label_style style)
 {
-    builder->frames = alloc_zeroed(profile->frames.count + 1, sizeof *builder->frames);
-    for (size_t i = 0; i < profile->frames.count; i++) {
-        const struct location *frame = profile->frames.items[i];
+    builder->frames = alloc_zeroed(profile->table->frames.count + 1, sizeof *builder->frames);
+    for (size_t i = 0; i < profile->table->frames.count; i++) {
+        const struct location *frame = profile->table->frames.items[i];
         struct labelled_frame *labelled = &builder->frames[i];
         label_add_frame(&builder->text, frame, &profile->detail, style);
         if (!builder->text.length)
@@ -108,15 +108,15 @@ static void add_stack(struct builder *builder, const struct profile_stack *stack
                       const frame_indexes *frames)
 {
     struct flame_node *node = builder->tree->root;
-    node->total += stack->count;
-    node->by_shade[SHADE_THREAD] += stack->count;
+    node->total += stack->weight;
+    node->by_shade[SHADE_THREAD] += stack->weight;
     if (label_add_thread_root(&builder->text, stack))
-        node = descend_to_root(builder, node, SHADE_THREAD, stack->count);
+        node = descend_to_root(builder, node, SHADE_THREAD, stack->weight);
     if (label_add_incomplete_root(&builder->text, stack))
-        node = descend_to_root(builder, node, SHADE_INCOMPLETE, stack->count);
+        node = descend_to_root(builder, node, SHADE_INCOMPLETE, stack->weight);
     for (size_t i = frames->count; i-- > 0;)
-        node = descend(builder, node, &builder->frames[frames->items[i]], stack->count);
-    node->self += stack->count;
+        node = descend(builder, node, &builder->frames[frames->items[i]], stack->weight);
+    node->self += stack->weight;
 }
 
 static int compare_siblings(const void *left, const void *right)
@@ -150,10 +150,8 @@ void flame_tree_build(struct flame_tree *tree, const struct profile *profile,
 
     frame_indexes frames = {0};
     VEC_EACH(&profile->stacks, stack) {
-        if ((*stack)->count) {
-            profile_stack_frames(*stack, &frames);
-            add_stack(&builder, *stack, &frames);
-        }
+        call_frames(stack->top, &frames);
+        add_stack(&builder, stack, &frames);
     }
     link_children(&builder);
 

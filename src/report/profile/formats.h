@@ -3,12 +3,9 @@
 
 #include "base/writer.h"
 #include "model/profile.h"
-#include "stack/inspection.h"
 
 struct profile_report {
     const struct profile *profile;
-    const struct inspection *inspection; /* only JSON needs it */
-    const char *title;                   /* raw: which JVM this is */
 };
 
 void report_profile_collapsed(struct writer *writer, const struct profile_report *report);

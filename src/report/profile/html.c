@@ -1,5 +1,5 @@
 /* The flame graph page: flamegraph.html, with its style, script and data put in. */
-#include "base/escape.h"
+#include "base/codec/json.h"
 #include "report/profile/caption.h"
 #include "report/profile/flame_tree.h"
 #include "report/profile/formats.h"
@@ -14,41 +14,36 @@ EMBED(flamegraph_style, "report/profile/flamegraph.css");
 EMBED(flamegraph_script, "report/profile/flamegraph.js");
 
 /* A JSON string that cannot end the element that holds it, or open a comment there. */
-static void add_script_string(struct text *text, const char *string)
+static void add_script_string(struct json *json, const char *string)
 {
-    AUTO_TEXT struct text json = {0};
-    text_add_json(&json, string);
-    for (size_t i = 0; i < json.length; i++) {
-        if (json.data[i] == '<')
+    AUTO_TEXT struct text plain = {0};
+    json_string(&(struct json){.text = &plain}, NULL, string);
+    struct text *text = json_value(json, NULL);
+    for (size_t i = 0; i < plain.length; i++) {
+        if (plain.data[i] == '<')
             text_add(text, "\\u003c");
         else
-            text_add_char(text, json.data[i]);
+            text_add_char(text, plain.data[i]);
     }
 }
 
-static void add_number(struct text *text, uint64_t number)
-{
-    text_add_char(text, ',');
-    text_add_decimal(text, (int64_t)number);
-}
-
 /* flamegraph.js reads these numbers back in the same order. */
-static void add_node(struct text *text, const struct flame_node *node)
+static void add_node(struct json *json, const struct flame_node *node)
 {
-    text_add_decimal(text, node->depth);
-    add_number(text, intern_number(node->label));
-    add_number(text, node->approximate);
-    add_number(text, node->at_position);
+    json_number(json, NULL, node->depth);
+    json_number(json, NULL, intern_number(node->label));
+    json_number(json, NULL, (int64_t)node->approximate);
+    json_number(json, NULL, (int64_t)node->at_position);
     if (node->at_position)
-        add_number(text, intern_number(node->position));
+        json_number(json, NULL, intern_number(node->position));
     unsigned shades = 0;
     for (enum shade shade = 0; shade < SHADE_COUNT; shade++)
         shades += node->by_shade[shade] != 0;
-    add_number(text, shades);
+    json_number(json, NULL, shades);
     for (enum shade shade = 0; shade < SHADE_COUNT; shade++) {
         if (node->by_shade[shade]) {
-            add_number(text, shade);
-            add_number(text, node->by_shade[shade]);
+            json_number(json, NULL, shade);
+            json_number(json, NULL, (int64_t)node->by_shade[shade]);
         }
     }
 }
@@ -57,31 +52,39 @@ static void add_data(struct writer *writer, const struct profile *profile)
 {
     struct flame_tree tree;
     flame_tree_build(&tree, profile, LABEL_PLAIN);
-    struct text *text = &writer->text;
-    text_printf(text, "{\"rootShade\":%d,\"shades\":[", SHADE_THREAD);
-    for (enum shade shade = 0; shade < SHADE_COUNT; shade++)
-        text_printf(text, "%s{\"name\":\"%s\",\"color\":\"%s\"}", shade ? "," : "",
-                    shade_styles[shade].name, shade_styles[shade].color);
-    text_add(text, "],\"strings\":[");
+    struct json json = {.text = &writer->text};
+    json_begin_object(&json, NULL);
+    json_number(&json, "rootShade", SHADE_THREAD);
+    json_begin_array(&json, "shades");
+    for (enum shade shade = 0; shade < SHADE_COUNT; shade++) {
+        json_begin_object(&json, NULL);
+        json_string(&json, "name", shade_styles[shade].name);
+        json_string(&json, "color", shade_styles[shade].color);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_begin_array(&json, "strings");
     VEC_EACH(&tree.strings, string) {
-        text_add(text, string == tree.strings.items ? "\n" : ",\n");
-        add_script_string(text, *string);
+        json_space(&json, "\n");
+        add_script_string(&json, *string);
         writer_drain(writer);
     }
-    text_add(text, "],\"nodes\":[");
+    json_end_array(&json);
+    json_begin_array(&json, "nodes");
     for (const struct flame_node *node = tree.root; node; node = flame_next(node)) {
-        text_add(text, node == tree.root ? "\n" : ",\n");
-        add_node(text, node);
+        json_space(&json, "\n");
+        add_node(&json, node);
         writer_drain(writer);
     }
-    text_add(text, "]}");
+    json_end_array(&json);
+    json_end_object(&json);
     flame_tree_free(&tree);
 }
 
 static void fill_slot(struct writer *writer, const struct profile_report *report, const char *slot)
 {
     if (strcmp(slot, "title") == 0)
-        text_add_markup(&writer->text, report->title);
+        text_add_markup(&writer->text, report->profile->jvm.title);
     else if (strcmp(slot, "summary") == 0)
         caption_add_summary(&writer->text, report->profile);
     else if (strcmp(slot, "style") == 0)

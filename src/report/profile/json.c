@@ -1,72 +1,64 @@
-#include <inttypes.h>
-
 #include "base/clock.h"
-#include "base/escape.h"
 #include "report/frame_json.h"
 #include "report/profile/formats.h"
 
-static void add_header(struct text *text, const struct profile_report *report)
+static void add_header(struct json *json, const struct profile *profile)
 {
-    const struct profile *profile = report->profile;
-    struct target_info target = inspection_info(report->inspection);
-    text_add(text, "{\"format\":1,");
-    json_add_target(&(struct json){.text = text}, &target);
-    text_printf(text, ",\"mode\":\"%s\",\"engine\":\"%s\",\"rate\":%.10g",
-                profile->wall ? "wall" : "cpu", profile->engine, profile->rate);
-    text_printf(text, ",\"samples\":%" PRIu64 ",\"lost\":%" PRIu64, profile->samples,
-                profile->lost);
-    text_printf(text, ",\"started_unix_ms\":%" PRIu64 ",\"duration_ms\":%" PRIu64,
-                profile->started_unix_ns / NS_PER_MS, profile->duration_ns / NS_PER_MS);
-    text_printf(text, ",\"jvm_cpu_ms\":%" PRIu64 ",\"longest_pause_us\":%" PRIu64,
-                profile->target_cpu_ns / NS_PER_MS, profile->longest_pause_ns / NS_PER_US);
+    json_number(json, "format", 1);
+    json_add_target(json, &profile->jvm.target);
+    json_string(json, "mode", mode_facts(profile->jvm.mode).name);
+    json_string(json, "engine", profile->jvm.engine);
+    text_printf(json_value(json, "rate"), "%.10g", profile->jvm.rate);
+    json_number(json, "samples", (int64_t)profile->samples);
+    json_number(json, "lost", (int64_t)profile->lost);
+    json_number(json, "started_unix_ms", (int64_t)(profile->started_unix_ns / NS_PER_MS));
+    json_number(json, "duration_ms", (int64_t)(profile->duration_ns / NS_PER_MS));
+    json_number(json, "jvm_cpu_ms", (int64_t)(profile->target_cpu_ns / NS_PER_MS));
+    json_number(json, "longest_pause_us", (int64_t)(profile->longest_pause_ns / NS_PER_US));
 }
 
-static void add_stack(struct text *text, const struct profile_stack *stack)
+static void add_stack(struct json *json, const struct profile_stack *stack)
 {
-    text_add(text, "{\"thread\":");
-    text_add_json(text, stack->thread);
+    json_string(json, "thread", stack->thread);
     if (stack->tid)
-        text_printf(text, ",\"tid\":%d", (int)stack->tid);
-    text_printf(text, ",\"count\":%" PRIu64 ",\"complete\":%s", stack->count,
-                stack->incomplete_reason ? "false" : "true");
-    if (stack->incomplete_reason) {
-        text_add(text, ",\"incomplete_reason\":");
-        text_add_json(text, stack->incomplete_reason);
-    }
-    text_add(text, ",\"frames\":[");
-    for (const struct profile_call *call = stack->top; call; call = call->caller) {
-        text_add_decimal(text, call->frame);
-        if (call->caller)
-            text_add_char(text, ',');
-    }
-    text_add(text, "]}");
+        json_number(json, "tid", stack->tid);
+    json_number(json, "count", (int64_t)stack->count);
+    json_boolean(json, "complete", !stack->incomplete_reason);
+    json_string(json, "incomplete_reason", stack->incomplete_reason);
+    json_begin_array(json, "frames");
+    for (const struct call *call = stack->top; call; call = call->caller)
+        json_number(json, NULL, call->frame);
+    json_end_array(json);
+}
+
+static void begin_line(struct writer *writer, struct json *json)
+{
+    writer_drain(writer);
+    json_space(json, "\n");
+    json_begin_object(json, NULL);
 }
 
 void report_profile_json(struct writer *writer, const struct profile_report *report)
 {
-    struct text *text = &writer->text;
-    add_header(text, report);
-
-    text_add(text, ",\n\"frames\":[");
-    const char *separator = "\n";
-    VEC_EACH(&report->profile->frames, frame) {
-        text_add(text, separator);
-        text_add_char(text, '{');
-        json_add_location(&(struct json){.text = text}, *frame);
-        text_add_char(text, '}');
-        writer_drain(writer);
-        separator = ",\n";
+    struct json json = {.text = &writer->text};
+    json_begin_object(&json, NULL);
+    add_header(&json, report->profile);
+    json_space(&json, "\n");
+    json_begin_array(&json, "frames");
+    VEC_EACH(&report->profile->table->frames, frame) {
+        begin_line(writer, &json);
+        json_add_location(&json, *frame);
+        json_end_object(&json);
     }
-
-    text_add(text, "],\n\"stacks\":[");
-    separator = "\n";
+    json_end_array(&json);
+    json_space(&json, "\n");
+    json_begin_array(&json, "stacks");
     VEC_EACH(&report->profile->stacks, stack) {
-        if ((*stack)->count) {
-            text_add(text, separator);
-            add_stack(text, *stack);
-            writer_drain(writer);
-            separator = ",\n";
-        }
+        begin_line(writer, &json);
+        add_stack(&json, stack);
+        json_end_object(&json);
     }
-    text_add(text, "]}\n");
+    json_end_array(&json);
+    json_end_object(&json);
+    text_add_char(json.text, '\n');
 }

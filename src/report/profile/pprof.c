@@ -1,9 +1,7 @@
 /* pprof's profile.proto, gzipped. Each table is written entry by entry, as entries are first used.
  */
-#define ZLIB_CONST
-#include <errno.h>
-#include <zlib.h>
-
+#include "base/codec/gzip.h"
+#include "base/codec/protobuf.h"
 #include "base/escape.h"
 #include "report/profile/formats.h"
 #include "report/profile/label.h"
@@ -44,67 +42,23 @@ enum member_field {
     FUNCTION_FILENAME = 4,
 };
 
-enum {
-    WIRE_LENGTH_DELIMITED = 2,
-    GZIP_WINDOW_BITS = 15 + 16,
-    GZIP_MEMORY_LEVEL = 8,
-    CHUNK_BYTES = 64 * 1024,
-};
-
 struct encoder {
     const struct profile *profile;
-    struct writer *writer;
-    z_stream gzip;
-    struct text pending; /* encoded, and not yet compressed */
+    struct text encoded;
     struct intern_pool strings, mappings, functions, locations;
     struct intern_pool physical_frames; /* runs of frame indexes; their numbers index the next */
     VEC(uint64_t) location_ids;
     frame_indexes frames;
 };
 
-static void add_varint(struct text *text, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        text_add_char(text, (char)(value | 0x80));
-    text_add_char(text, (char)value);
-}
-
-static void add_number(struct text *text, unsigned field, uint64_t value)
-{
-    add_varint(text, field << 3);
-    add_varint(text, value);
-}
-
-static void add_message(struct text *text, unsigned field, const struct text *message)
-{
-    add_varint(text, field << 3 | WIRE_LENGTH_DELIMITED);
-    add_varint(text, message->length);
-    text_add_bytes(text, message->data, message->length);
-}
-
 /* Adds a message of two numbers, which most of the small ones are. */
 static void add_pair(struct text *text, unsigned field, unsigned first_field, uint64_t first,
                      unsigned second_field, uint64_t second)
 {
     AUTO_TEXT struct text pair = {0};
-    add_number(&pair, first_field, first);
-    add_number(&pair, second_field, second);
-    add_message(text, field, &pair);
-}
-
-static void compress_pending(struct encoder *encoder, int flush)
-{
-    struct text *output = &encoder->writer->text;
-    encoder->gzip.next_in = (const Bytef *)encoder->pending.data;
-    encoder->gzip.avail_in = (uInt)encoder->pending.length;
-    do {
-        encoder->gzip.next_out = (Bytef *)text_reserve(output, CHUNK_BYTES);
-        encoder->gzip.avail_out = CHUNK_BYTES;
-        deflate(&encoder->gzip, flush);
-        output->length += CHUNK_BYTES - encoder->gzip.avail_out;
-        writer_drain(encoder->writer);
-    } while (encoder->gzip.avail_out == 0);
-    encoder->pending.length = 0;
+    protobuf_number(&pair, first_field, first);
+    protobuf_number(&pair, second_field, second);
+    protobuf_message(text, field, &pair);
 }
 
 /* Gives the key's number in the pool, and whether it was there already. */
@@ -121,7 +75,7 @@ static uint64_t string_index(struct encoder *encoder, const char *string)
     text_add_printable(&printable, string ? string : "");
     uint64_t index;
     if (!number_known(&encoder->strings, text_string(&printable), printable.length, &index))
-        add_message(&encoder->pending, PROFILE_STRING_TABLE, &printable);
+        protobuf_message(&encoder->encoded, PROFILE_STRING_TABLE, &printable);
     return index;
 }
 
@@ -131,8 +85,8 @@ static uint64_t entry_id(struct encoder *encoder, struct intern_pool *table, uns
 {
     uint64_t number;
     if (!number_known(table, entry->data, entry->length, &number)) {
-        add_number(entry, ANY_ID, number + 1);
-        add_message(&encoder->pending, field, entry);
+        protobuf_number(entry, ANY_ID, number + 1);
+        protobuf_message(&encoder->encoded, field, entry);
     }
     return number + 1;
 }
@@ -141,10 +95,10 @@ static uint64_t entry_id(struct encoder *encoder, struct intern_pool *table, uns
 static uint64_t mapping_id(struct encoder *encoder, const char *library, const char *build_id)
 {
     AUTO_TEXT struct text entry = {0};
-    add_number(&entry, MAPPING_MEMORY_LIMIT, UINT64_C(1) << 47);
-    add_number(&entry, MAPPING_FILENAME, string_index(encoder, library));
-    add_number(&entry, MAPPING_BUILD_ID, string_index(encoder, build_id));
-    add_number(&entry, MAPPING_HAS_FUNCTIONS, true);
+    protobuf_number(&entry, MAPPING_MEMORY_LIMIT, UINT64_C(1) << 47);
+    protobuf_number(&entry, MAPPING_FILENAME, string_index(encoder, library));
+    protobuf_number(&entry, MAPPING_BUILD_ID, string_index(encoder, build_id));
+    protobuf_number(&entry, MAPPING_HAS_FUNCTIONS, true);
     return entry_id(encoder, &encoder->mappings, PROFILE_MAPPING, &entry);
 }
 
@@ -152,8 +106,8 @@ static void add_line(struct encoder *encoder, struct text *location, const char 
                      const char *file, int line)
 {
     AUTO_TEXT struct text function = {0};
-    add_number(&function, FUNCTION_NAME, string_index(encoder, name));
-    add_number(&function, FUNCTION_FILENAME, string_index(encoder, file));
+    protobuf_number(&function, FUNCTION_NAME, string_index(encoder, name));
+    protobuf_number(&function, FUNCTION_FILENAME, string_index(encoder, file));
     uint64_t id = entry_id(encoder, &encoder->functions, PROFILE_FUNCTION, &function);
     add_pair(location, LOCATION_LINE, LINE_FUNCTION_ID, id, LINE_LINE, (uint64_t)line);
 }
@@ -162,14 +116,14 @@ static void add_line(struct encoder *encoder, struct text *location, const char 
 static uint64_t encode_location(struct encoder *encoder, const uint32_t *frames, size_t count)
 {
     const struct profile *profile = encoder->profile;
-    const struct location *physical = profile->frames.items[frames[count - 1]];
+    const struct location *physical = profile->table->frames.items[frames[count - 1]];
     AUTO_TEXT struct text entry = {0};
-    add_number(&entry, LOCATION_MAPPING_ID,
-               mapping_id(encoder, physical->library, physical->build_id));
+    protobuf_number(&entry, LOCATION_MAPPING_ID,
+                    mapping_id(encoder, physical->library, physical->build_id));
     if (physical->library)
-        add_number(&entry, LOCATION_ADDRESS, physical->offset);
+        protobuf_number(&entry, LOCATION_ADDRESS, physical->offset);
     for (size_t i = 0; i < count; i++) {
-        const struct location *frame = profile->frames.items[frames[i]];
+        const struct location *frame = profile->table->frames.items[frames[i]];
         AUTO_TEXT struct text name = {0};
         label_add_frame(&name, frame, &profile->detail, LABEL_PLAIN);
         add_line(encoder, &entry, text_string(&name), frame->file, frame->line);
@@ -180,7 +134,7 @@ static uint64_t encode_location(struct encoder *encoder, const uint32_t *frames,
 static uint64_t root_location_id(struct encoder *encoder, struct text *label)
 {
     AUTO_TEXT struct text entry = {0};
-    add_number(&entry, LOCATION_MAPPING_ID, mapping_id(encoder, NULL, NULL));
+    protobuf_number(&entry, LOCATION_MAPPING_ID, mapping_id(encoder, NULL, NULL));
     add_line(encoder, &entry, text_string(label), NULL, 0);
     label->length = 0;
     return entry_id(encoder, &encoder->locations, PROFILE_LOCATION, &entry);
@@ -198,18 +152,19 @@ static void add_location_ids(struct encoder *encoder, struct text *ids,
                              const struct profile_stack *stack)
 {
     frame_indexes *frames = &encoder->frames;
-    profile_stack_frames(stack, frames);
+    call_frames(stack->top, frames);
     for (size_t first = 0, i = 0; i < frames->count; i++) {
-        if (!encoder->profile->frames.items[frames->items[i]]->inlined || i + 1 == frames->count) {
-            add_varint(ids, location_id(encoder, frames->items + first, i + 1 - first));
+        if (!encoder->profile->table->frames.items[frames->items[i]]->inlined ||
+            i + 1 == frames->count) {
+            text_add_varint(ids, location_id(encoder, frames->items + first, i + 1 - first));
             first = i + 1;
         }
     }
     AUTO_TEXT struct text label = {0};
     if (label_add_incomplete_root(&label, stack))
-        add_varint(ids, root_location_id(encoder, &label));
+        text_add_varint(ids, root_location_id(encoder, &label));
     if (label_add_thread_root(&label, stack))
-        add_varint(ids, root_location_id(encoder, &label));
+        text_add_varint(ids, root_location_id(encoder, &label));
 }
 
 static void add_sample(struct encoder *encoder, const struct profile_stack *stack)
@@ -219,14 +174,12 @@ static void add_sample(struct encoder *encoder, const struct profile_stack *stac
     uint64_t key = string_index(encoder, "thread");
 
     AUTO_TEXT struct text sample = {0};
-    add_message(&sample, SAMPLE_LOCATION_ID, &ids);
-    add_number(&sample, SAMPLE_VALUE, stack->count);
-    add_number(&sample, SAMPLE_VALUE, stack->count * profile_period_ns(encoder->profile));
+    protobuf_message(&sample, SAMPLE_LOCATION_ID, &ids);
+    protobuf_number(&sample, SAMPLE_VALUE, stack->count);
+    protobuf_number(&sample, SAMPLE_VALUE, stack->count * profile_period_ns(encoder->profile));
     add_pair(&sample, SAMPLE_LABEL, LABEL_KEY, key, LABEL_STR,
              string_index(encoder, stack->thread));
-    add_message(&encoder->pending, PROFILE_SAMPLE, &sample);
-    if (encoder->pending.length >= CHUNK_BYTES)
-        compress_pending(encoder, Z_NO_FLUSH);
+    protobuf_message(&encoder->encoded, PROFILE_SAMPLE, &sample);
 }
 
 static void add_value_type(struct encoder *encoder, unsigned field, const char *type,
@@ -234,40 +187,33 @@ static void add_value_type(struct encoder *encoder, unsigned field, const char *
 {
     uint64_t type_index = string_index(encoder, type);
     uint64_t unit_index = string_index(encoder, unit);
-    add_pair(&encoder->pending, field, VALUE_TYPE_TYPE, type_index, VALUE_TYPE_UNIT, unit_index);
+    add_pair(&encoder->encoded, field, VALUE_TYPE_TYPE, type_index, VALUE_TYPE_UNIT, unit_index);
 }
 
 static void add_header(struct encoder *encoder, const char *title)
 {
     const struct profile *profile = encoder->profile;
-    const char *mode = profile->wall ? "wall" : "cpu";
+    const char *mode = mode_facts(profile->jvm.mode).name;
     string_index(encoder, "");
     mapping_id(encoder, NULL, NULL); /* pprof takes the first mapping for the program */
     add_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
     add_value_type(encoder, PROFILE_SAMPLE_TYPE, mode, "nanoseconds");
     add_value_type(encoder, PROFILE_PERIOD_TYPE, mode, "nanoseconds");
-    add_number(&encoder->pending, PROFILE_PERIOD, profile_period_ns(profile));
-    add_number(&encoder->pending, PROFILE_TIME_NANOS, profile->started_unix_ns);
-    add_number(&encoder->pending, PROFILE_DURATION_NANOS, profile->duration_ns);
-    add_number(&encoder->pending, PROFILE_COMMENT, string_index(encoder, title));
+    protobuf_number(&encoder->encoded, PROFILE_PERIOD, profile_period_ns(profile));
+    protobuf_number(&encoder->encoded, PROFILE_TIME_NANOS, profile->started_unix_ns);
+    protobuf_number(&encoder->encoded, PROFILE_DURATION_NANOS, profile->duration_ns);
+    protobuf_number(&encoder->encoded, PROFILE_COMMENT, string_index(encoder, title));
 }
 
 void report_profile_pprof(struct writer *writer, const struct profile_report *report)
 {
-    struct encoder encoder = {.profile = report->profile, .writer = writer};
-    if (deflateInit2(&encoder.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
-                     GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
-        writer->failure = ENOMEM;
-        return;
-    }
-    add_header(&encoder, report->title);
+    struct encoder encoder = {.profile = report->profile};
+    add_header(&encoder, report->profile->jvm.title);
     VEC_EACH(&report->profile->stacks, stack)
-        if ((*stack)->count)
-            add_sample(&encoder, *stack);
-    compress_pending(&encoder, Z_FINISH);
+        add_sample(&encoder, stack);
+    gzip_write(writer, &encoder.encoded);
 
-    deflateEnd(&encoder.gzip);
-    text_free(&encoder.pending);
+    text_free(&encoder.encoded);
     intern_free(&encoder.strings);
     intern_free(&encoder.mappings);
     intern_free(&encoder.functions);

@@ -60,7 +60,7 @@ static void add_header(const struct page *page, const struct profile_report *rep
                 "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
                 PAGE_WIDTH, height, PAGE_WIDTH, height);
     text_printf(text, "<text x=\"%d\" y=\"22\" font-size=\"15\" font-weight=\"bold\">", MARGIN);
-    text_add_markup(text, report->title);
+    text_add_markup(text, report->profile->jvm.title);
     text_printf(text, "</text>\n<text x=\"%d\" y=\"41\">", MARGIN);
     caption_add_summary(text, report->profile);
     text_add(text, "</text>\n");

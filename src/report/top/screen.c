@@ -66,36 +66,36 @@ static void draw_header(struct page *page)
     const struct top_view *view = page->view;
     const struct profile *profile = view->profile;
     text_add(&page->line, view->paused ? "PAUSED  " : "");
-    text_add_printable(&page->line, view->title);
+    text_add_printable(&page->line, profile->jvm.title);
     end_line(page, BOLD);
 
-    text_printf(&page->line, "%s mode at %g Hz with %s: ", profile->wall ? "wall" : "cpu",
-                profile->rate, profile->engine);
-    if (profile->wall)
-        text_printf(&page->line, "%zu threads", view->hotspots->threads.count);
+    text_printf(&page->line, "%s mode at %g Hz with %s: ", mode_facts(profile->jvm.mode).name,
+                profile->jvm.rate, profile->jvm.engine);
+    if (profile->jvm.mode == MODE_WALL)
+        text_printf(&page->line, "%zu threads", view->ranking->threads.count);
     else
-        text_printf(&page->line, "%.0f%% of a core", 100 * view->hotspots->load);
+        text_printf(&page->line, "%.0f%% of a core", 100 * view->ranking->load);
     text_printf(&page->line, ", %.1f%% incomplete, %" PRIu64 " lost",
-                100 * view->hotspots->incomplete_share, profile->lost);
+                100 * view->ranking->incomplete_share, profile->lost);
     end_line(page, PLAIN);
     end_line(page, PLAIN);
 }
 
 size_t top_selected_index(const struct top_view *view)
 {
-    for (size_t i = 0; i < view->hotspots->threads.count; i++)
-        if (view->hotspots->threads.items[i]->tid == view->selected)
+    for (size_t i = 0; i < view->ranking->threads.count; i++)
+        if (view->ranking->threads.items[i]->tid == view->selected)
             return i;
     return 0;
 }
 
-static void add_method(struct text *line, const struct hot_method *method)
+static void add_method(struct text *line, const struct ranked_method *method)
 {
     text_add(line, method->label);
     text_add(line, method->guessed > method->total / 2 ? "  [approximate]" : "");
 }
 
-static void draw_thread(struct page *page, const struct hot_thread *thread, bool selected)
+static void draw_thread(struct page *page, const struct ranked_thread *thread, bool selected)
 {
     AUTO_TEXT struct text name = {0};
     text_add_printable(&name, thread->name);
@@ -112,18 +112,18 @@ static void draw_thread(struct page *page, const struct hot_thread *thread, bool
 static void draw_threads(struct page *page, size_t room)
 {
     const struct top_view *view = page->view;
-    const struct hotspots *hotspots = view->hotspots;
+    const struct ranking *ranking = view->ranking;
     text_printf(&page->line, "%8s %6s  %-*s  MOSTLY IN", "TID",
-                view->profile->wall ? "WALL%" : "CPU%", NAME_COLUMNS, "THREAD");
+                view->profile->jvm.mode == MODE_WALL ? "WALL%" : "CPU%", NAME_COLUMNS, "THREAD");
     end_line(page, BOLD);
-    if (!hotspots->threads.count) {
-        text_add(&page->line, hotspots->periods > 0 ? "  (no thread was sampled)" : "  (sampling)");
+    if (!ranking->threads.count) {
+        text_add(&page->line, ranking->periods > 0 ? "  (no thread was sampled)" : "  (sampling)");
         end_line(page, PLAIN);
     }
     size_t selected = top_selected_index(view);
     size_t first = selected < room ? 0 : selected - room + 1;
-    for (size_t i = first; i < hotspots->threads.count && i < first + room; i++)
-        draw_thread(page, hotspots->threads.items[i], view->interactive && i == selected);
+    for (size_t i = first; i < ranking->threads.count && i < first + room; i++)
+        draw_thread(page, ranking->threads.items[i], view->interactive && i == selected);
     end_line(page, PLAIN);
 }
 
@@ -131,16 +131,16 @@ static void draw_methods(struct page *page, size_t last_row)
 {
     text_printf(&page->line, "%8s %6s  METHOD", "OWN%", "TOTAL%");
     end_line(page, BOLD);
-    const struct hotspots *hotspots = page->view->hotspots;
-    for (size_t i = 0; i < hotspots->methods.count && page->rows < last_row; i++) {
-        const struct hot_method *method = hotspots->methods.items[i];
+    const struct ranking *ranking = page->view->ranking;
+    for (size_t i = 0; i < ranking->methods.count && page->rows < last_row; i++) {
+        const struct ranked_method *method = ranking->methods.items[i];
         text_printf(&page->line, "%8.1f %6.1f  ", 100 * method->own, 100 * method->total);
         add_method(&page->line, method);
         end_line(page, style_of(method->shade));
     }
 }
 
-static void draw_step(struct page *page, const struct hot_step *step)
+static void draw_step(struct page *page, const struct path_step *step)
 {
     enum shade shade = frame_shade(step->frame);
     text_printf(&page->line, "%8.1f  %-14s  ", 100 * step->share, shade_styles[shade].name);
@@ -155,13 +155,13 @@ static void draw_step(struct page *page, const struct hot_step *step)
 
 static void draw_stack(struct page *page, struct top_view *view, size_t last_row)
 {
-    const struct hotspots *hotspots = view->hotspots;
-    hot_path path = {0};
-    const char *reason = hotspots_path(hotspots, view->profile, view->selected, &path);
+    const struct ranking *ranking = view->ranking;
+    common_path path = {0};
+    const char *reason = ranking_path(ranking, view->profile, view->selected, &path);
     text_printf(&page->line, "  SHARE%%  Commonest stack of thread %d", (int)view->selected);
     if (path.count) {
         text_add(&page->line, ", ");
-        text_add_printable(&page->line, hotspots->threads.items[top_selected_index(view)]->name);
+        text_add_printable(&page->line, ranking->threads.items[top_selected_index(view)]->name);
     } else {
         text_add(&page->line, ": it has no recent samples");
     }
@@ -187,7 +187,7 @@ static void draw_keys(struct page *page)
     while (page->rows + 1 < view->rows)
         end_line(page, PLAIN);
     text_printf(&page->line, "q quit  p %s  m %s  ", view->paused ? "resume" : "pause",
-                view->profile->wall ? "cpu" : "wall");
+                view->profile->jvm.mode == MODE_WALL ? "cpu" : "wall");
     if (view->shows_stack)
         text_add(&page->line, "Up/Down scroll  Enter back");
     else

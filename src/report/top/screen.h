@@ -4,10 +4,9 @@
 #include "report/top/ranking.h"
 
 struct top_view {
-    const char *title; /* raw */
     const struct profile *profile;
-    const struct hotspots *hotspots;
-    enum hotspot_order order;
+    const struct ranking *ranking;
+    enum ranking_order order;
     bool paused;
     bool interactive; /* lines are cut to fit, a thread is marked, and the keys are shown */
     bool color;
@@ -18,7 +17,7 @@ struct top_view {
     size_t scroll; /* the stack's first line on the screen; drawing keeps it in range */
 };
 
-/* The selected thread's place in hotspots->threads. */
+/* The selected thread's place in ranking->threads. */
 size_t top_selected_index(const struct top_view *view);
 
 /* Adds at most `rows` lines, each with its newline. */

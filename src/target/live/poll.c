@@ -4,16 +4,17 @@
 #include <sys/resource.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "target/live/process.h"
 #include "target/proc/thread_probe.h"
 
 enum {
-    FILES_PER_WATCH = 2,
+    FILES_PER_THREAD = 2,
     RESERVED_DESCRIPTORS = 64,
     EXPECTED_DESCRIPTORS = 8192,
 };
 
-struct watch {
+struct polled_thread {
     struct thread_probe probe;
     bool keeps_files;
     bool resting;
@@ -35,82 +36,93 @@ static void count_descriptors(struct live_process *process)
     cleanup_close(&high);
 }
 
-static struct watch *start_watch(struct live_process *process, pid_t tid)
+static struct polled_thread *begin_polls(struct live_process *process, pid_t tid)
 {
     if (!process->descriptors_counted)
         count_descriptors(process);
-    struct watch *watch = NEW(struct watch);
-    watch->probe = probe_for(process->tasks, tid);
-    watch->keeps_files = process->spare_descriptors >= FILES_PER_WATCH;
-    if (watch->keeps_files)
-        process->spare_descriptors -= FILES_PER_WATCH;
-    map_put(&process->watches, (uint64_t)tid, watch);
-    return watch;
+    struct polled_thread *thread = NEW(struct polled_thread);
+    thread->probe = probe_for(process->tasks, tid);
+    thread->keeps_files = process->spare_descriptors >= FILES_PER_THREAD;
+    if (thread->keeps_files)
+        process->spare_descriptors -= FILES_PER_THREAD;
+    map_put(&process->polled, (uint64_t)tid, thread);
+    return thread;
 }
 
-static void end_watch(struct live_process *process, struct watch *watch)
+static void end_polls(struct live_process *process, struct polled_thread *thread)
 {
-    if (watch->keeps_files)
-        process->spare_descriptors += FILES_PER_WATCH;
-    probe_close(&watch->probe);
-    free(watch);
+    if (thread->keeps_files)
+        process->spare_descriptors += FILES_PER_THREAD;
+    probe_close(&thread->probe);
+    free(thread);
 }
 
-static bool poll_watch(struct watch *watch, struct thread_activity *activity)
+static bool poll_once(struct polled_thread *thread, struct thread_activity *activity)
 {
     struct thread_progress now;
-    if (!probe_progress(&watch->probe, &now))
+    if (!probe_progress(&thread->probe, &now))
         return false;
     *activity = (struct thread_activity){
-        .ran = !watch->resting || !progress_equal(&now, &watch->progress),
+        .ran = !thread->resting || !progress_equal(&now, &thread->progress),
         .cpu_ns = now.cpu_ns,
         .run_count = now.run_count,
     };
-    watch->progress = now;
+    thread->progress = now;
     if (!activity->ran && !now.coarse)
         return true;
     uint64_t sp;
     uint64_t pc;
-    enum thread_position position = probe_position(&watch->probe, &sp, &pc);
+    enum thread_position position = probe_position(&thread->probe, &sp, &pc);
     activity->running = position == POSITION_RUNNING;
     activity->ran |= activity->running;
-    watch->resting = position == POSITION_IN_SYSTEM_CALL || position == POSITION_HALTED;
+    thread->resting = position == POSITION_IN_SYSTEM_CALL || position == POSITION_HALTED;
     return position != POSITION_GONE;
 }
 
 bool live_poll_thread(struct target *target, pid_t tid, struct thread_activity *activity)
 {
     struct live_process *process = live_process_of(target);
-    struct watch *watch = map_get(&process->watches, (uint64_t)tid);
-    if (!watch)
-        watch = start_watch(process, tid);
-    bool present = poll_watch(watch, activity);
+    struct polled_thread *thread = map_get(&process->polled, (uint64_t)tid);
+    if (!thread)
+        thread = begin_polls(process, tid);
+    bool present = poll_once(thread, activity);
     if (!present)
-        live_unwatch(target, tid);
-    else if (!watch->keeps_files)
-        probe_close(&watch->probe);
+        live_end_polls(target, tid);
+    else if (!thread->keeps_files)
+        probe_close(&thread->probe);
     return present;
 }
 
-void live_unwatch(struct target *target, pid_t tid)
+bool live_process_cpu(struct target *target, uint64_t *cpu_ns)
+{
+    clockid_t *clock = &live_process_of(target)->cpu_clock;
+    struct timespec used;
+    if ((!*clock && clock_getcpuclockid(target->pid, clock) != 0) ||
+        clock_gettime(*clock, &used) != 0)
+        return false;
+    *cpu_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+    return true;
+}
+
+void live_end_polls(struct target *target, pid_t tid)
 {
     struct live_process *process = live_process_of(target);
-    struct watch *watch = map_get(&process->watches, (uint64_t)tid);
-    if (watch) {
-        map_remove(&process->watches, (uint64_t)tid);
-        end_watch(process, watch);
+    struct polled_thread *thread = map_get(&process->polled, (uint64_t)tid);
+    if (thread) {
+        map_remove(&process->polled, (uint64_t)tid);
+        end_polls(process, thread);
     }
 }
 
-struct thread_probe *live_watched_probe(const struct live_process *process, pid_t tid)
+struct thread_probe *live_polled_probe(const struct live_process *process, pid_t tid)
 {
-    struct watch *watch = map_get(&process->watches, (uint64_t)tid);
-    return watch && watch->keeps_files ? &watch->probe : NULL;
+    struct polled_thread *thread = map_get(&process->polled, (uint64_t)tid);
+    return thread && thread->keeps_files ? &thread->probe : NULL;
 }
 
-void live_unwatch_all(struct live_process *process)
+void live_end_all_polls(struct live_process *process)
 {
-    MAP_EACH(&process->watches, entry)
-        end_watch(process, entry->value);
-    map_free(&process->watches);
+    MAP_EACH(&process->polled, entry)
+        end_polls(process, entry->value);
+    map_free(&process->polled);
 }

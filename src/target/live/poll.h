@@ -14,11 +14,14 @@ struct thread_activity {
 
 /*
  * One system call for a thread that still rests, and two for any other. False if the thread has
- * gone, which also ends its watch. The first poll starts the watch and says `ran`; captures then
- * use its open files. That raises the soft RLIMIT_NOFILE to the hard one and uses up to half of
- * it; threads beyond that are opened for each poll.
+ * gone. The first poll opens its files and says `ran`; captures then use those files too. That
+ * raises the soft RLIMIT_NOFILE to the hard one and uses up to half of it; threads beyond that are
+ * opened for each poll.
  */
 bool live_poll_thread(struct target *target, pid_t tid, struct thread_activity *activity);
 
-/* For a thread that will not be polled again. target_close ends all watches. */
-void live_unwatch(struct target *target, pid_t tid);
+/* The CPU time of all its threads, past and present. */
+bool live_process_cpu(struct target *target, uint64_t *cpu_ns);
+
+/* For a thread that will not be polled again. target_close does so for all. */
+void live_end_polls(struct target *target, pid_t tid);

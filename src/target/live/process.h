@@ -31,7 +31,8 @@ struct live_process {
     int pid_namespace;          /* that namespace; or -1 */
     target_thread_list threads; /* the last listing, if nested */
 
-    struct map watches; /* by tid */
+    struct map polled;   /* by tid */
+    clockid_t cpu_clock; /* 0 until it is needed */
     size_t spare_descriptors;
     bool descriptors_counted;
 
@@ -46,27 +47,27 @@ static inline struct live_process *live_process_of(struct target *target)
     return (struct live_process *)target;
 }
 
-/* live_memory.c */
+/* memory.c */
 size_t live_read(struct target *target, uint64_t address, void *buffer, size_t size);
 void live_read_many(struct target *target, struct read_request *requests, size_t count);
 
-/* live_mappings.c */
+/* mappings.c */
 bool live_refresh_mappings(struct target *target, struct error *error);
 /* Call before live_range_at, which is then quick and safe in any thread. */
 void live_prepare_ranges(struct live_process *process);
 bool live_range_at(const struct live_process *process, uint64_t address,
                    struct address_range *range);
 
-/* live_files.c */
+/* files.c */
 int live_open_mapped_file(struct target *target, const struct mapping *mapping,
                           struct error *error);
 int live_open_file(struct target *target, const char *path);
 
-/* live_threads.c */
+/* threads.c */
 bool live_list_threads(struct target *target, target_thread_list *threads, struct error *error);
 bool live_thread_name(struct target *target, pid_t tid, char *name, size_t size);
 
-/* live_copy.c: the stack at the snapshot's sp, and the record. */
+/* copy.c: the stack at the snapshot's sp, and the record. */
 size_t live_stack_size(const struct live_process *process, const struct capture_request *request,
                        const struct registers *registers);
 void live_copy_thread(struct live_process *process, const struct capture_request *request,
@@ -78,7 +79,7 @@ void live_copy_record(struct live_process *process, const struct capture_request
 void live_shed_stack(struct snapshot *snapshot);
 void live_count_stack(struct live_process *process, const struct snapshot *snapshot);
 
-/* live_resting.c */
+/* resting.c */
 enum resting_outcome {
     RESTING_SETTLED, /* copied, or gone, or failed for good */
     RESTING_HALTED,  /* copied, but outside a system call, where more registers matter */
@@ -91,7 +92,7 @@ void live_capture_failed(struct snapshot *snapshot, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void live_capture_gone(struct snapshot *snapshot);
 
-/* live_stopping.c: takes up the requests whose outcome is not RESTING_SETTLED. */
+/* stopping.c: takes up the requests whose outcome is not RESTING_SETTLED. */
 struct capture_batch {
     struct live_process *process;
     const struct capture_request *requests;
@@ -101,13 +102,13 @@ struct capture_batch {
 };
 void live_capture_stopping(const struct capture_batch *batch);
 
-/* live_capture.c */
+/* capture.c */
 void live_capture(struct target *target, const struct capture_request *requests,
                   struct snapshot *snapshots, size_t count);
 
-/* live_freeze.c: NULL unless a freeze holds that thread. */
+/* freeze.c: NULL unless a freeze holds that thread. */
 const struct registers *live_frozen_registers(const struct live_process *process, pid_t tid);
 
-/* live_watch.c: the open files of a watched thread, or NULL. */
-struct thread_probe *live_watched_probe(const struct live_process *process, pid_t tid);
-void live_unwatch_all(struct live_process *process);
+/* poll.c: the open files of a polled thread, or NULL. */
+struct thread_probe *live_polled_probe(const struct live_process *process, pid_t tid);
+void live_end_all_polls(struct live_process *process);

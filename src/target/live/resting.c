@@ -102,9 +102,9 @@ enum resting_outcome live_capture_resting(struct live_process *process,
                                           const struct capture_request *request,
                                           struct snapshot *snapshot)
 {
-    struct thread_probe *watched = live_watched_probe(process, request->tid);
+    struct thread_probe *polled = live_polled_probe(process, request->tid);
     struct thread_probe own = probe_for(process->tasks, request->tid);
-    enum resting_outcome outcome = capture(process, watched ? watched : &own, request, snapshot);
+    enum resting_outcome outcome = capture(process, polled ? polled : &own, request, snapshot);
     probe_close(&own);
     if (outcome != RESTING_RUNS)
         live_count_stack(process, snapshot);

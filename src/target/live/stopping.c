@@ -129,7 +129,7 @@ static void ask_to_stop(struct stopping *stopping, size_t index)
 /* The counts of a thread on a CPU lag behind. Only with its file open is that worth the time. */
 static void note_exact_progress(const struct live_process *process, struct snapshot *snapshot)
 {
-    struct thread_probe *probe = live_watched_probe(process, snapshot->tid);
+    struct thread_probe *probe = live_polled_probe(process, snapshot->tid);
     struct thread_progress progress;
     if (probe && probe_progress(probe, &progress)) {
         snapshot->cpu_ns = progress.cpu_ns;

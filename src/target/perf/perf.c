@@ -351,14 +351,6 @@ void perf_take(struct perf *perf, struct perf_batch *batch)
     }
 }
 
-void perf_batch_free(struct perf_batch *batch)
-{
-    VEC_FREE(&batch->samples);
-    VEC_FREE(&batch->news);
-    VEC_FREE(&batch->kernel_pcs);
-    text_free(&batch->stacks);
-}
-
 struct snapshot perf_snapshot(const struct perf_batch *batch, const struct perf_sample *sample,
                               const struct cpu *cpu)
 {

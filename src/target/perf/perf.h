@@ -5,46 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/text.h"
-#include "base/vec.h"
-#include "target/snapshot.h"
-
-struct perf_sample {
-    uint64_t time_ns; /* monotonic, like all times here */
-    pid_t tid;
-    pid_t source; /* the armed thread whose event this is, or was inherited from */
-    uint64_t event_id;
-    bool inherited;
-    bool stack_cut; /* the copy is as large as one can be, so the stack may go on */
-    struct registers registers;
-    size_t kernel_start, kernel_count; /* in perf_batch.kernel_pcs, innermost first */
-    size_t stack_start, stack_size;    /* in perf_batch.stacks */
-};
-
-enum perf_news_kind {
-    PERF_THREAD_STARTED,
-    PERF_THREAD_NAMED,
-    PERF_THREAD_EXITED,
-};
-
-/* Comes only from threads that are armed, or that inherited events. */
-struct perf_news {
-    uint64_t time_ns;
-    enum perf_news_kind kind;
-    pid_t tid;
-    pid_t creator; /* PERF_THREAD_STARTED */
-    char name[16]; /* PERF_THREAD_NAMED */
-};
-
-/* Reuse one between calls. A zeroed one is empty. */
-struct perf_batch {
-    VEC(struct perf_sample) samples;
-    VEC(struct perf_news) news; /* in order of time */
-    VEC(uint64_t) kernel_pcs;
-    struct text stacks;
-    uint64_t lost;
-    bool library_loaded;
-};
+#include "target/perf/ring.h"
 
 struct perf_options {
     uint64_t period_ns;
@@ -72,7 +33,6 @@ void perf_reap(struct perf *perf);
 
 /* Replaces the batch's contents with all that came since the last call. */
 void perf_take(struct perf *perf, struct perf_batch *batch);
-void perf_batch_free(struct perf_batch *batch);
 
 /* The snapshot borrows the batch's memory: do not free it. */
 struct snapshot perf_snapshot(const struct perf_batch *batch, const struct perf_sample *sample,

@@ -193,6 +193,14 @@ void perf_ring_drain(struct perf_ring *ring, struct perf_inbox *inbox)
     __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }
 
+void perf_batch_free(struct perf_batch *batch)
+{
+    VEC_FREE(&batch->samples);
+    VEC_FREE(&batch->news);
+    VEC_FREE(&batch->kernel_pcs);
+    text_free(&batch->stacks);
+}
+
 bool perf_ring_map(struct perf_ring *ring, size_t size)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);

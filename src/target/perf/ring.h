@@ -4,7 +4,9 @@
 #include <linux/perf_event.h>
 
 #include "base/map.h"
-#include "target/perf/perf.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "target/snapshot.h"
 
 /* What perf_ring_drain expects of every event. */
 #define PERF_SAMPLE_FIELDS                                                                         \
@@ -16,6 +18,45 @@ enum {
     PERF_RECORD_LIMIT = 65536,
     PERF_STACK_COPY = 65528,
 };
+
+struct perf_sample {
+    uint64_t time_ns; /* monotonic, like all times here */
+    pid_t tid;
+    pid_t source; /* the armed thread whose event this is, or was inherited from */
+    uint64_t event_id;
+    bool inherited;
+    bool stack_cut; /* the copy is as large as one can be, so the stack may go on */
+    struct registers registers;
+    size_t kernel_start, kernel_count; /* in perf_batch.kernel_pcs, innermost first */
+    size_t stack_start, stack_size;    /* in perf_batch.stacks */
+};
+
+enum perf_news_kind {
+    PERF_THREAD_STARTED,
+    PERF_THREAD_NAMED,
+    PERF_THREAD_EXITED,
+};
+
+/* Comes only from threads that are armed, or that inherited events. */
+struct perf_news {
+    uint64_t time_ns;
+    enum perf_news_kind kind;
+    pid_t tid;
+    pid_t creator; /* PERF_THREAD_STARTED */
+    char name[16]; /* PERF_THREAD_NAMED */
+};
+
+/* Reuse one between calls. A zeroed one is empty. */
+struct perf_batch {
+    VEC(struct perf_sample) samples;
+    VEC(struct perf_news) news; /* in order of time */
+    VEC(uint64_t) kernel_pcs;
+    struct text stacks;
+    uint64_t lost;
+    bool library_loaded;
+};
+
+void perf_batch_free(struct perf_batch *batch);
 
 struct perf_ring {
     int cpu;

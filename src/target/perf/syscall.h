@@ -1,6 +1,7 @@
 /* The system call, and what the system allows of it. */
 #pragma once
 
+#include "base/error.h"
 #include "target/perf/ring.h"
 
 /* Gives a descriptor, or -1 with errno. */

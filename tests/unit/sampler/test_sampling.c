@@ -6,7 +6,7 @@
 
 #include "report/profile/formats.h"
 #include "report/top/ranking.h"
-#include "target/perf/ring.h"
+#include "target/perf/perf.h"
 #include "target/proc/kernel_symbols.h"
 
 static void kernel_symbols_name_only_code(void **state)
@@ -128,10 +128,12 @@ static void short_samples_and_lost_records_count_as_lost(void **state)
     free_ring(fake);
 }
 
+static struct stack_table table;
+
 /* `methods` has a letter for each frame, root first. A capital is compiled by C2. */
 static void add_stack(struct profile *profile, const char *methods, pid_t tid, uint64_t count)
 {
-    const struct profile_call *call = NULL;
+    const struct call *call = NULL;
     for (; *methods; methods++) {
         char name[] = {(char)(*methods | 0x20), '\0'};
         struct location frame = {.class_name = "p.C", .method_name = name, .bci = (int)count};
@@ -139,15 +141,21 @@ static void add_stack(struct profile *profile, const char *methods, pid_t tid, u
             frame.kind = LOCATION_COMPILED;
             frame.tier = 4;
         }
-        call = profile_call(profile, call, &frame);
+        call = stack_table_call(&table, call, stack_table_frame(&table, &frame));
     }
-    profile_count(profile, profile_stack(profile, call, "worker", tid, NULL), count);
+    profile_add(profile, &(struct event){
+                             .count = count,
+                             .weight = count,
+                             .thread = stack_table_thread(
+                                 &table, &(struct event_thread){.name = "worker", .tid = tid}),
+                             .stack = stack_table_stack(&table, call, NULL),
+                         });
 }
 
 static void collapsed_merges_what_its_labels_do_not_tell_apart(void **state)
 {
     (void)state;
-    struct profile profile = {0};
+    struct profile profile = {.table = &table};
     add_stack(&profile, "ab", 1, 2);
     add_stack(&profile, "ab", 2, 3);
     add_stack(&profile, "aB", 1, 4);
@@ -159,42 +167,45 @@ static void collapsed_merges_what_its_labels_do_not_tell_apart(void **state)
                         "p/C.a_[0] 1\np/C.a_[0];p/C.b_[0] 5\np/C.a_[0];p/C.b_[j] 4\n");
     writer_free(&writer);
     profile_clear(&profile);
+    stack_table_clear(&table);
 }
 
-static void hotspots_count_recursion_once_and_fade(void **state)
+static void ranking_counts_recursion_once_and_fades(void **state)
 {
     (void)state;
-    struct profile profile = {.detail.by_thread = true, .rate = 100, .duration_ns = 1000000000};
+    struct profile profile = {
+        .table = &table, .detail.by_thread = true, .jvm.rate = 100, .duration_ns = 1000000000};
     add_stack(&profile, "abbB", 1, 30);
     add_stack(&profile, "ac", 1, 20);
     add_stack(&profile, "abbb", 1, 25);
     add_stack(&profile, "c", 2, 25);
-    struct hotspots hotspots = {0};
-    hotspots_absorb(&hotspots, &profile);
-    hotspots_sort(&hotspots, BY_OWN);
-    assert_string_equal(hotspots.methods.items[0]->label, "p.C.b");
-    assert_float_equal(hotspots.methods.items[0]->own, 0.55, 1e-6);
-    assert_float_equal(hotspots.methods.items[0]->total, 0.55, 1e-6);
-    assert_float_equal(hotspots.threads.items[0]->load, 0.75, 1e-6);
-    assert_string_equal(hotspots.threads.items[0]->busiest->label, "p.C.b");
+    struct ranking ranking = {0};
+    ranking_absorb(&ranking, &profile);
+    ranking_sort(&ranking, BY_OWN);
+    assert_string_equal(ranking.methods.items[0]->label, "p.C.b");
+    assert_float_equal(ranking.methods.items[0]->own, 0.55, 1e-6);
+    assert_float_equal(ranking.methods.items[0]->total, 0.55, 1e-6);
+    assert_float_equal(ranking.threads.items[0]->load, 0.75, 1e-6);
+    assert_string_equal(ranking.threads.items[0]->busiest->label, "p.C.b");
 
-    hot_path path = {0};
-    assert_null(hotspots_path(&hotspots, &profile, 1, &path));
+    common_path path = {0};
+    assert_null(ranking_path(&ranking, &profile, 1, &path));
     assert_int_equal(path.count, 4);
     assert_float_equal(path.items[3].share, 55.0 / 75, 1e-6);
     VEC_FREE(&path);
 
     for (int second = 0; second < 12; second++) {
         profile.duration_ns += 1000000000;
-        hotspots_absorb(&hotspots, &profile);
+        ranking_absorb(&ranking, &profile);
     }
-    assert_int_equal(hotspots.threads.count + hotspots.methods.count, 0);
-    hotspots_free(&hotspots);
+    assert_int_equal(ranking.threads.count + ranking.methods.count, 0);
+    ranking_free(&ranking);
     profile_clear(&profile);
+    stack_table_clear(&table);
 }
 
 UNIT_GROUP(sampling, cmocka_unit_test(kernel_symbols_name_only_code),
            cmocka_unit_test(samples_survive_wrapping_at_every_offset),
            cmocka_unit_test(short_samples_and_lost_records_count_as_lost),
            cmocka_unit_test(collapsed_merges_what_its_labels_do_not_tell_apart),
-           cmocka_unit_test(hotspots_count_recursion_once_and_fade))
+           cmocka_unit_test(ranking_counts_recursion_once_and_fades))

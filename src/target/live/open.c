@@ -19,7 +19,7 @@ static void close_process(struct target *target)
     struct live_process *process = live_process_of(target);
     live_thaw(target);
     tracer_free(process->tracer);
-    live_unwatch_all(process);
+    live_end_all_polls(process);
     snapshot_free(&process->scratch);
     const int descriptors[] = {process->directory, process->tasks,       process->root,
                                process->memory,    process->range_query, process->pid_namespace};

@@ -1,0 +1,37 @@
+/* What a sampler or a recording turns out. Profiles, `top` and recordings are folds over events. */
+#pragma once
+
+#include "model/stack_table.h"
+#include "model/thread.h"
+
+enum event_kind {
+    EVENT_SAMPLE,   /* `count` samples with one stack, spread evenly over the duration */
+    EVENT_LOST,     /* `count` samples were due and not taken */
+    EVENT_INTERVAL, /* a JVM was sampled for so long. One comes before its first sample. */
+};
+
+/* Its pointers lead into a stack table, and last until that is cleared. */
+struct event {
+    enum event_kind kind;
+    uint64_t time_ns; /* since 1970 */
+    uint64_t duration_ns;
+    const struct jvm_info *jvm;
+    uint64_t count;
+
+    /* Samples */
+    uint64_t weight; /* in the mode's unit */
+    const struct event_thread *thread;
+    const struct stack_trace *stack;
+    const char *class_name; /* of what was allocated or waited for, or NULL */
+    enum java_state state;
+    bool resting; /* blocked in the kernel, whatever Java calls that */
+
+    /* Intervals */
+    uint64_t cpu_ns;           /* what the whole JVM used */
+    uint64_t longest_pause_ns; /* for which jpns held a thread */
+};
+
+struct event_sink {
+    void (*add)(void *context, const struct event *event);
+    void *context;
+};

@@ -1,0 +1,42 @@
+#include "sampler/engine.h"
+
+#include "base/clock.h"
+#include "target/live/poll.h"
+
+void emit_event(const struct sampled_jvm *jvm, struct event event)
+{
+    event.jvm = jvm->walker.jvm;
+    event.time_ns += jvm->unix_offset_ns;
+    jvm->options.sink.add(jvm->options.sink.context, &event);
+}
+
+void emit_samples(const struct sampled_jvm *jvm, struct event sample, uint64_t time_ns,
+                  uint64_t count)
+{
+    sample.time_ns = time_ns;
+    sample.weight = sample.count = count;
+    if (count && sample.thread)
+        emit_event(jvm, sample);
+}
+
+void emit_lost(const struct sampled_jvm *jvm, uint64_t count)
+{
+    if (count)
+        emit_event(jvm, (struct event){EVENT_LOST, monotonic_ns(), .count = count});
+}
+
+void engine_follow_threads(struct engine *engine)
+{
+    struct sampled_jvm *jvm = engine->jvm;
+    if (!thread_table_listing_due(&jvm->threads, monotonic_ns()))
+        return;
+    struct error ignored; /* the threads that are known still get sampled */
+    sample_walker_advance(&jvm->walker);
+    thread_table_list(&jvm->threads, jvm->walker.inspection, &ignored);
+    VEC_EACH(&jvm->threads.threads, thread) {
+        if ((*thread)->exited && engine->settle)
+            engine->settle(engine, *thread, SETTLE_ALL);
+        if ((*thread)->exited)
+            live_end_polls(sampled_target(jvm), (*thread)->thread.tid);
+    }
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/event.h"
+
+struct sampler_options {
+    enum sample_mode mode;
+    double rate;
+    bool may_use_perf, must_use_perf;
+    bool may_stop;
+    bool at_once; /* load symbols as samples need them, which delays those, and not beforehand */
+    const char *const *selectors;
+    size_t selector_count;
+
+    /* Several samplers can share a table and a sink. */
+    const char *title;
+    struct stack_table *table;
+    struct event_sink sink;
+};

@@ -1,0 +1,187 @@
+#include "sampler/perf_source.h"
+
+#include "base/clock.h"
+
+/* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
+#define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
+/* Short-lived code needs more haste, as do a virtual thread's frames, which last until it yields.
+ */
+#define HURRIED_DRAIN_NS NS_PER_MS
+#define HURRY_FOR_NS NS_PER_SECOND
+/* The code that an older sample ran may be gone, and other code in its place. */
+#define OLDEST_SAMPLE_NS (2 * NS_PER_SECOND)
+#define REAP_INTERVAL_NS (5 * NS_PER_SECOND)
+
+static bool arm(struct perf_source *source, struct sampled_thread *thread, struct error *error)
+{
+    if (!perf_arm(source->perf, thread->thread.tid, error))
+        return false;
+    thread->source = thread->thread.tid;
+    thread->covered_ns = monotonic_ns();
+    return true;
+}
+
+void perf_source_cover(struct perf_source *source, struct sampled_thread *thread)
+{
+    uint64_t now = monotonic_ns();
+    if (perf_room(source->perf) == 0 && now >= source->next_reap_ns) {
+        perf_reap(source->perf);
+        source->next_reap_ns = now + REAP_INTERVAL_NS;
+    }
+    struct error ignored; /* its samples will count as lost */
+    arm(source, thread, &ignored);
+}
+
+/* Even a lazy start arms one thread, which tells whether this JVM can be armed at all. */
+static bool arm_first_threads(struct perf_source *source, struct error *error)
+{
+    struct thread_table *table = &source->engine->jvm->threads;
+    source->arms_lazily = !source->inherits || table->threads.count > perf_room(source->perf);
+    bool any_armed = false;
+    VEC_EACH(&table->threads, thread) {
+        any_armed |= arm(source, *thread, error);
+        if (any_armed && source->arms_lazily)
+            break;
+    }
+    table->outdated = true; /* for those that were started meanwhile */
+    return any_armed;
+}
+
+void perf_source_close(struct perf_source *source)
+{
+    perf_close(source->perf);
+    source->perf = NULL;
+    perf_batch_free(&source->batch);
+}
+
+bool perf_source_open(struct perf_source *source, struct engine *engine,
+                      const struct perf_options *options)
+{
+    struct sampled_jvm *jvm = engine->jvm;
+    struct target *target = sampled_target(jvm);
+    *source = (struct perf_source){.engine = engine, .inherits = options->inherit};
+    source->perf = perf_open(target->pid, target->cpu, options, &jvm->fallback);
+    if (!source->perf)
+        return false;
+    if (perf_samples_kernel(source->perf) && options->inherit && !jvm->options.at_once)
+        sample_walker_load_kernel_symbols(&jvm->walker);
+    code_reuse_mark_drain(&jvm->walker.last_drain, jvm->walker.inspection);
+    if (arm_first_threads(source, &jvm->fallback))
+        jvm->fallback.code = ERROR_NONE;
+    else
+        perf_source_close(source);
+    return source->perf != NULL;
+}
+
+static void note_start(struct perf_source *source, const struct perf_news *news)
+{
+    struct thread_table *table = &source->engine->jvm->threads;
+    struct sampled_thread *thread = thread_table_find(table, news->tid);
+    if (!thread || thread->exited)
+        thread = thread_table_add(table, news->tid);
+    const struct sampled_thread *creator = thread_table_find(table, news->creator);
+    if (source->inherits && !thread->source && creator && creator->covered_ns < news->time_ns)
+        thread->source = creator->source;
+    if (!thread->source)
+        table->outdated = true;
+}
+
+static void read_news(struct perf_source *source)
+{
+    struct thread_table *table = &source->engine->jvm->threads;
+    VEC_EACH(&source->batch.news, news) {
+        struct sampled_thread *thread = thread_table_find(table, news->tid);
+        if (news->kind == PERF_THREAD_STARTED)
+            note_start(source, news);
+        else if (thread && news->kind == PERF_THREAD_EXITED)
+            thread->exited = true;
+        else if (thread && !thread->thread.object) /* the kernel keeps only 15 bytes of a name */
+            thread_table_rename(table, thread, news->name);
+    }
+    VEC_EACH(&source->batch.samples, sample) {
+        const struct sampled_thread *thread = thread_table_find(table, sample->tid);
+        if (!thread || (!thread->listed && !thread->exited))
+            table->outdated = true;
+    }
+}
+
+/* Runs before the threads are listed again, so that news of an inheritance has had time to come. */
+static void cover_new_threads(struct perf_source *source)
+{
+    struct thread_table *table = &source->engine->jvm->threads;
+    if (!source->arms_lazily && source->covered_listing_ns != table->listed_ns) {
+        source->covered_listing_ns = table->listed_ns;
+        VEC_EACH(&table->threads, thread)
+            if (!(*thread)->source && !(*thread)->exited)
+                perf_source_cover(source, *thread);
+    }
+}
+
+/* The modules are those of now. They cannot name a pc over which a library was mapped since. */
+static bool library_came_later(struct perf_source *source, const struct perf_sample *sample)
+{
+    const struct sample_walker *walker = &source->engine->jvm->walker;
+    if (source->refreshes_seen != walker->libraries.refreshes) {
+        source->refreshes_seen = walker->libraries.refreshes;
+        source->newest_mapping_ns = perf_catch_up(source->perf);
+    }
+    if (sample->time_ns < source->newest_mapping_ns)
+        VEC_EACH(&walker->stack.frames, frame)
+            if (frame->kind == FRAME_NATIVE &&
+                perf_remapped_since(source->perf, frame->pc, sample->time_ns))
+                return true;
+    return false;
+}
+
+bool perf_source_walk(struct perf_source *source, struct sampled_thread *thread,
+                      const struct perf_sample *sample, struct event *event)
+{
+    const struct perf_batch *batch = &source->batch;
+    struct sample_walker *walker = &source->engine->jvm->walker;
+    struct snapshot snapshot = perf_snapshot(batch, sample, walker->inspection->target->cpu);
+    if (monotonic_ns() > sample->time_ns + OLDEST_SAMPLE_NS ||
+        !sample_walker_walk(walker, thread, &snapshot) || library_came_later(source, sample))
+        return false;
+    const uint64_t *kernel_pcs =
+        sample->kernel_count ? batch->kernel_pcs.items + sample->kernel_start : NULL;
+    *event = sample_walker_event(walker, thread, &snapshot, kernel_pcs, sample->kernel_count);
+    if (walker->stack.end == WALK_CONTINUATION_CHANGED || walker->stack.end == WALK_CODE_REPLACED)
+        source->hurry_until_ns = monotonic_ns() + HURRY_FOR_NS;
+    return true;
+}
+
+struct sampled_thread *perf_source_thread(struct perf_source *source,
+                                          const struct perf_sample *sample)
+{
+    struct sampled_jvm *jvm = source->engine->jvm;
+    struct sampled_thread *thread = thread_table_find(&jvm->threads, sample->tid);
+    if (thread && sample->stack_cut && !thread->exited) {
+        struct capture_request own =
+            thread_capture_request(jvm->walker.inspection, &thread->thread);
+        if (own.stack_high)
+            perf_set_stack_base(source->perf, own.tid, own.stack_high);
+    }
+    return thread && thread->selected && sample->source == thread->source ? thread : NULL;
+}
+
+void perf_source_take(struct perf_source *source)
+{
+    struct sample_walker *walker = &source->engine->jvm->walker;
+    uint64_t now = monotonic_ns();
+    source->due_ns = now + (now < source->hurry_until_ns ? HURRIED_DRAIN_NS : DRAIN_INTERVAL_NS);
+    walker->before_batch = code_reuse_mark_drain(&walker->last_drain, walker->inspection);
+    perf_take(source->perf, &source->batch);
+    read_news(source);
+    cover_new_threads(source);
+}
+
+void perf_source_prepare(struct perf_source *source)
+{
+    struct sample_walker *walker = &source->engine->jvm->walker;
+    engine_follow_threads(source->engine);
+    if (source->batch.library_loaded) {
+        inspection_refresh_modules(walker->inspection);
+        source->newest_mapping_ns = perf_catch_up(source->perf);
+    }
+    sample_walker_advance(walker);
+}

@@ -1,0 +1,40 @@
+/*
+ * For engines that take samples from perf events. Threads that exist are armed one by one, and
+ * those that they start may inherit their events. A thread can end up with both, so each accepts
+ * one `source`.
+ */
+#pragma once
+
+#include "sampler/engine.h"
+#include "target/perf/perf.h"
+
+struct perf_source {
+    struct engine *engine;
+    struct perf *perf; /* NULL while closed */
+    struct perf_batch batch;
+    bool inherits;
+    bool arms_lazily; /* only the threads that the engine asks it to cover */
+    uint64_t due_ns, hurry_until_ns, next_reap_ns;
+    uint64_t covered_listing_ns;
+    uint64_t newest_mapping_ns, refreshes_seen;
+};
+
+/* A failure leaves its cause in the JVM's `fallback`. */
+bool perf_source_open(struct perf_source *source, struct engine *engine,
+                      const struct perf_options *options);
+void perf_source_close(struct perf_source *source);
+
+/* Arms a thread. If that fails, its `source` stays 0. */
+void perf_source_cover(struct perf_source *source, struct sampled_thread *thread);
+
+/* Fills `batch`, notes the threads that it tells of, and sets `due_ns`. */
+void perf_source_take(struct perf_source *source);
+/* Then lists threads and libraries as needed. Threads that it finds may yet inherit events. */
+void perf_source_prepare(struct perf_source *source);
+
+/* The selected thread that one of the batch's samples counts for, or NULL. */
+struct sampled_thread *perf_source_thread(struct perf_source *source,
+                                          const struct perf_sample *sample);
+/* False if the sample is lost. */
+bool perf_source_walk(struct perf_source *source, struct sampled_thread *thread,
+                      const struct perf_sample *sample, struct event *event);

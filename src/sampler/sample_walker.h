@@ -1,0 +1,54 @@
+/* Walks snapshots and interns their stacks. Every engine ends here. */
+#pragma once
+
+#include "model/event.h"
+#include "sampler/library_reuse.h"
+#include "sampler/thread_table.h"
+#include "stack/code_reuse.h"
+#include "target/proc/kernel_symbols.h"
+
+/* Zero it, set the first three, and call sample_walker_use_inspection. */
+struct sample_walker {
+    struct stack_table *table;
+    struct thread_table *threads;
+    const struct jvm_info *jvm;
+
+    struct inspection *inspection;
+    struct stack stack; /* the last one walked */
+    struct stack completed;
+    uint64_t batch;
+    uint64_t longest_pause_ns;
+    struct library_reuse libraries;
+    struct code_moment before_batch, last_drain;
+    VEC(const uint32_t *) frames_of_site;
+    size_t sites_used;
+    struct arena site_arena;
+    bool kernel_symbols_read;
+    struct kernel_symbols kernel_symbols;
+};
+
+void sample_walker_load_kernel_symbols(struct sample_walker *walker);
+/* Loads the unwind tables and symbols that a snapshot needs. */
+void sample_walker_rehearse(struct sample_walker *walker, struct sampled_thread *thread,
+                            const struct snapshot *snapshot);
+
+/* Starts a batch: memory is read afresh. */
+void sample_walker_advance(struct sample_walker *walker);
+
+/* False if the sample is lost, because the JVM has ended or a library was replaced. */
+bool sample_walker_walk(struct sample_walker *walker, struct sampled_thread *thread,
+                        const struct snapshot *snapshot);
+
+/*
+ * The sample of the last stack walked, with any kernel frames, innermost first, on top. It has no
+ * time or weight yet, and no thread if the selectors rule it out. A virtual thread comes under its
+ * own name, without its carrier's frames.
+ */
+struct event sample_walker_event(struct sample_walker *walker, struct sampled_thread *thread,
+                                 const struct snapshot *snapshot, const uint64_t *kernel_pcs,
+                                 size_t kernel_count);
+
+/* Call when the stack table has been cleared. */
+void sample_walker_forget_sites(struct sample_walker *walker);
+void sample_walker_use_inspection(struct sample_walker *walker, struct inspection *inspection);
+void sample_walker_free(struct sample_walker *walker);
