@@ -134,8 +134,6 @@ libjpns_a_SOURCES = \
 	src/dump/waits.h \
 	src/elf/file.c \
 	src/elf/file.h \
-	src/elf/fragments.c \
-	src/elf/fragments.h \
 	src/elf/symbol_table.c \
 	src/elf/symbol_table.h \
 	src/hotspot/code/blob.c \
@@ -403,6 +401,7 @@ libjpns_a_SOURCES = \
 	src/target/core/notes.h \
 	src/target/core/search.c \
 	src/target/core/search.h \
+	src/target/core/summary.h \
 	src/target/core/verify.c \
 	src/target/core/verify.h \
 	src/target/live/capture.c \

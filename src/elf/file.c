@@ -1,6 +1,8 @@
 #include "elf/file.h"
 
-#include "base/codec/inflate.h"
+#include <unistd.h>
+
+#include "base/codec/decompressor.h"
 
 enum {
     SECTION_LIMIT = 1 << 16,
@@ -47,8 +49,13 @@ static struct elf_file *parsed(struct elf_file *file)
         elf_file_close(file);
         return NULL;
     }
-    file->segments =
+    struct span table =
         span_part(file->contents, file->header.e_phoff, file->header.e_phnum * sizeof(Elf64_Phdr));
+    if (table.size) { /* copied, as it may not be aligned */
+        void *copy = memcpy(alloc_bytes(table.size), table.bytes, table.size);
+        VEC_PUSH(&file->owned, copy);
+        file->segments = (struct elf_segments){copy, file->header.e_phnum};
+    }
     find_sections(file);
     return file;
 }
@@ -86,6 +93,50 @@ void elf_file_close(struct elf_file *file)
 bool elf_file_truncated(const struct elf_file *file)
 {
     return file && file->mapping && file->mapping->truncated;
+}
+
+struct elf_file *elf_head_copy(const uint8_t *bytes, size_t size)
+{
+    struct elf_file *head = elf_file_adopt(memcpy(alloc_bytes(size + 1), bytes, size), size);
+    if (head && head->segments.count)
+        return head;
+    elf_file_close(head);
+    return NULL;
+}
+
+struct elf_file *elf_head_read(int descriptor)
+{
+    uint8_t page[ELF_HEAD_BYTES];
+    ssize_t size = pread(descriptor, page, sizeof page, 0);
+    return size > 0 ? elf_head_copy(page, (size_t)size) : NULL;
+}
+
+const Elf64_Phdr *elf_segment_of_type(struct elf_segments segments, uint32_t type)
+{
+    VEC_EACH(&segments, segment)
+        if (segment->p_type == type)
+            return segment;
+    return NULL;
+}
+
+const Elf64_Phdr *elf_segment_at(struct elf_segments segments, uint64_t file_address)
+{
+    VEC_EACH(&segments, segment)
+        if (segment->p_type == PT_LOAD && file_address - segment->p_vaddr < segment->p_filesz)
+            return segment;
+    return NULL;
+}
+
+bool elf_segments_equal(struct elf_segments a, struct elf_segments b)
+{
+    return a.count && a.count == b.count &&
+           memcmp(a.items, b.items, a.count * sizeof *a.items) == 0;
+}
+
+uint64_t elf_load_bias(struct elf_segments segments, uint64_t start)
+{
+    const Elf64_Phdr *first = elf_segment_of_type(segments, PT_LOAD);
+    return first ? start - (first->p_vaddr - first->p_offset) : start;
 }
 
 static size_t section_count(const struct elf_file *file)
@@ -135,17 +186,15 @@ struct span elf_section_contents(struct elf_file *file, const Elf64_Shdr *sectio
         return stored_bytes(file, section);
     struct span packed = span_from(stored_bytes(file, section), sizeof how);
     if (!how.ch_size || how.ch_size > INFLATED_SECTION_LIMIT ||
-        how.ch_size / INFLATION_RATIO_LIMIT > packed.size)
+        how.ch_size / INFLATION_RATIO_LIMIT > packed.size ||
+        (how.ch_type != ELFCOMPRESS_ZLIB && how.ch_type != COMPRESSED_ZSTD))
         return (struct span){0};
-    uint8_t *bytes = NULL;
-    if (how.ch_type == ELFCOMPRESS_ZLIB)
-        bytes = inflate_zlib(packed, how.ch_size);
-    else if (how.ch_type == COMPRESSED_ZSTD)
-        bytes = inflate_zstd(packed, how.ch_size);
-    if (!bytes)
-        return (struct span){0};
+    size_t size;
+    uint8_t *bytes =
+        decompress(how.ch_type == ELFCOMPRESS_ZLIB ? COMPRESSION_ZLIB : COMPRESSION_ZSTD, packed,
+                   how.ch_size, &size);
     VEC_PUSH(&file->owned, bytes);
-    return (struct span){bytes, how.ch_size};
+    return span_part((struct span){bytes, size}, 0, how.ch_size);
 }
 
 struct span elf_section_stored(const struct elf_file *file, const char *name)
@@ -155,17 +204,27 @@ struct span elf_section_stored(const struct elf_file *file, const char *name)
                                                    : (struct span){0};
 }
 
-struct span elf_notes_build_id(struct span notes, uint64_t alignment)
+bool elf_note_next(struct span *notes, uint64_t alignment, struct elf_note *note)
 {
     uint64_t slack = alignment == 8 ? 7 : 3;
-    Elf64_Nhdr note;
-    for (int i = 0; i < NOTE_LIMIT && span_copy(notes, 0, &note, sizeof note); i++) {
-        uint64_t description = (sizeof note + note.n_namesz + slack) & ~slack;
-        if (note.n_type == NT_GNU_BUILD_ID && span_has_string(notes, sizeof note, ELF_NOTE_GNU) &&
-            note.n_descsz >= BUILD_ID_MIN && note.n_descsz <= BUILD_ID_MAX)
-            return span_part(notes, description, note.n_descsz);
-        notes = span_from(notes, (description + note.n_descsz + slack) & ~slack);
-    }
+    Elf64_Nhdr header;
+    if (!span_copy(*notes, 0, &header, sizeof header))
+        return false;
+    uint64_t data = (sizeof header + header.n_namesz + slack) & ~slack;
+    *note = (struct elf_note){header.n_type, span_part(*notes, sizeof header, header.n_namesz),
+                              span_part(*notes, data, header.n_descsz)};
+    if (note->data.bytes)
+        *notes = span_from(*notes, (data + header.n_descsz + slack) & ~slack);
+    return note->data.bytes != NULL;
+}
+
+struct span elf_notes_build_id(struct span notes, uint64_t alignment)
+{
+    struct elf_note note;
+    for (int i = 0; i < NOTE_LIMIT && elf_note_next(&notes, alignment, &note); i++)
+        if (note.type == NT_GNU_BUILD_ID && span_has_string(note.owner, 0, ELF_NOTE_GNU) &&
+            note.data.size >= BUILD_ID_MIN && note.data.size <= BUILD_ID_MAX)
+            return note.data;
     return (struct span){0};
 }
 
@@ -176,5 +235,19 @@ struct span elf_file_build_id(const struct elf_file *file)
     for (size_t i = 1; !id.bytes && i < section_count(file); i++)
         if (elf_section_at(file, i, &section) && section.sh_type == SHT_NOTE)
             id = elf_notes_build_id(stored_bytes(file, &section), section.sh_addralign);
+    VEC_EACH(&file->segments, notes)
+        if (!id.bytes && notes->p_type == PT_NOTE)
+            id = elf_notes_build_id(span_part(file->contents, notes->p_offset, notes->p_filesz),
+                                    notes->p_align);
     return id;
+}
+
+char *build_id_text(struct span build_id)
+{
+    char *text = alloc_zeroed(build_id.size * 2 + 1, 1);
+    for (size_t i = 0; i < build_id.size; i++) {
+        text[2 * i] = "0123456789abcdef"[build_id.bytes[i] >> 4];
+        text[2 * i + 1] = "0123456789abcdef"[build_id.bytes[i] & 15];
+    }
+    return text;
 }

@@ -70,8 +70,8 @@ bool code_is_newborn(struct modules *modules, const struct registers *registers)
 bool code_is_executable(struct modules *modules, uint64_t address)
 {
     const struct module *module = modules_at(modules, address);
-    if (module && module->segment_count) {
-        const Elf64_Phdr *segment = module_segment_at(module, address - module->bias);
+    if (module && module->segments.count) {
+        const Elf64_Phdr *segment = elf_segment_at(module->segments, address - module->bias);
         return segment && (segment->p_flags & PF_X);
     }
     const struct mapping *mapping = target_mapping_at(modules->target, address);
@@ -122,7 +122,7 @@ bool code_function_at(struct module *module, uint64_t address, struct function_b
 /* A program's entry point runs straight to one call, which never returns. */
 static bool follows_entry_call(struct module *module, uint64_t address)
 {
-    if (module->header.e_type != ET_EXEC && !module_segment_of_type(module, PT_INTERP))
+    if (module->header.e_type != ET_EXEC && !elf_segment_of_type(module->segments, PT_INTERP))
         return false;
     uint64_t at = module->bias + module->header.e_entry;
     struct instruction instruction = {0};

@@ -25,16 +25,6 @@ enum root {
     ON_HOST = 2,
 };
 
-char *build_id_text(struct span build_id)
-{
-    char *text = alloc_zeroed(build_id.size * 2 + 1, 1);
-    for (size_t i = 0; i < build_id.size; i++) {
-        text[2 * i] = "0123456789abcdef"[build_id.bytes[i] >> 4];
-        text[2 * i + 1] = "0123456789abcdef"[build_id.bytes[i] & 15];
-    }
-    return text;
-}
-
 static bool is_wanted(const struct search *search, const struct elf_file *file)
 {
     struct span id = elf_file_build_id(file);

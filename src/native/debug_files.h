@@ -9,6 +9,3 @@ struct elf_file *module_debug_file(struct module *module);
 
 /* The file that dwz split from a module's DWARF, which a .gnu_debugaltlink section names. */
 struct elf_file *open_shared_debug_file(struct module *module, struct span link);
-
-/* Lower-case hex, for the caller to free. */
-char *build_id_text(struct span build_id);

@@ -18,12 +18,6 @@ enum {
     COPIED_TABLE_LIMIT = 128 << 20,
 };
 
-static struct span segment_bytes(const struct module *module)
-{
-    return (struct span){(const uint8_t *)module->segments,
-                         module->segment_count * sizeof *module->segments};
-}
-
 static bool is_loadable(const struct module *module, const Elf64_Ehdr *header)
 {
     return elf_header_valid(header) && (header->e_type == ET_DYN || header->e_type == ET_EXEC) &&
@@ -34,11 +28,10 @@ static bool is_loadable(const struct module *module, const Elf64_Ehdr *header)
 static void set_headers(struct module *module, const Elf64_Ehdr *header, const void *segments)
 {
     module->header = *header;
-    module->segment_count = header->e_phnum;
-    module->segments = arena_copy(&module->arena, segments, header->e_phnum * sizeof(Elf64_Phdr));
-    const Elf64_Phdr *first = module_segment_of_type(module, PT_LOAD);
-    if (first)
-        module->bias = module->mapping.start - (first->p_vaddr - first->p_offset);
+    module->segments.count = header->e_phnum;
+    module->segments.items =
+        arena_copy(&module->arena, segments, header->e_phnum * sizeof(Elf64_Phdr));
+    module->bias = elf_load_bias(module->segments, module->mapping.start);
 }
 
 static uint64_t hash_head(const struct module *module)
@@ -93,7 +86,7 @@ struct module *module_new(struct modules *modules, const struct mapping *mapping
     }
     const struct elf_file *file = module_file(module);
     if (file)
-        set_headers(module, &file->header, file->segments.bytes);
+        set_headers(module, &file->header, file->segments.items);
     return module;
 }
 
@@ -112,9 +105,9 @@ void module_free(struct module *module)
 
 static bool is_file_of(const struct module *module, const struct elf_file *file)
 {
-    if (!file || !is_loadable(module, &file->header) || !file->segments.bytes)
+    if (!file || !is_loadable(module, &file->header) || !file->segments.items)
         return false;
-    return !module->segment_count || span_equal(file->segments, segment_bytes(module));
+    return !module->segments.count || elf_segments_equal(file->segments, module->segments);
 }
 
 /* Takes the file over. */
@@ -155,8 +148,8 @@ static struct elf_file *open_mapped_file(struct module *module, struct error *er
 static struct span find_build_id(struct module *module)
 {
     struct span id = {0};
-    for (size_t i = 0; !id.bytes && i < module->segment_count; i++) {
-        const Elf64_Phdr *notes = &module->segments[i];
+    for (size_t i = 0; !id.bytes && i < module->segments.count; i++) {
+        const Elf64_Phdr *notes = &module->segments.items[i];
         if (notes->p_type == PT_NOTE && notes->p_filesz <= NOTES_SIZE_LIMIT)
             id = elf_notes_build_id(module_bytes(module, notes->p_vaddr, notes->p_filesz),
                                     notes->p_align);
@@ -202,28 +195,10 @@ bool module_intact(struct module *module)
     return false;
 }
 
-const Elf64_Phdr *module_segment_of_type(const struct module *module, uint32_t type)
-{
-    for (size_t i = 0; i < module->segment_count; i++)
-        if (module->segments[i].p_type == type)
-            return &module->segments[i];
-    return NULL;
-}
-
-const Elf64_Phdr *module_segment_at(const struct module *module, uint64_t file_address)
-{
-    for (size_t i = 0; i < module->segment_count; i++) {
-        const Elf64_Phdr *segment = &module->segments[i];
-        if (segment->p_type == PT_LOAD && file_address - segment->p_vaddr < segment->p_filesz)
-            return segment;
-    }
-    return NULL;
-}
-
 /* False if the range is in no segment. `stored` is empty if only memory has it. */
 static bool locate(struct module *module, uint64_t file_address, uint64_t size, struct span *stored)
 {
-    const Elf64_Phdr *segment = module_segment_at(module, file_address);
+    const Elf64_Phdr *segment = elf_segment_at(module->segments, file_address);
     if (!segment || size > segment->p_filesz - (file_address - segment->p_vaddr))
         return false;
     const struct elf_file *file = module_file(module);

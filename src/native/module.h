@@ -45,8 +45,7 @@ struct module {
     uint64_t bias;
     /* Zeros and no segments if neither memory nor the file is at hand. */
     Elf64_Ehdr header;
-    Elf64_Phdr *segments;
-    size_t segment_count;
+    struct elf_segments segments;
     uint64_t head_hash; /* of the headers and the build id, as they were in memory; or 0 */
     struct map names;   /* demangled, by the address of the mangled name */
     struct arena arena;
@@ -76,10 +75,6 @@ bool module_was_replaced(const struct module *module);
 struct elf_file *module_file(struct module *module);
 /* False once one of its files was found truncated: nothing read from them counts any more. */
 bool module_intact(struct module *module);
-
-const Elf64_Phdr *module_segment_of_type(const struct module *module, uint32_t type);
-/* The loaded segment whose contents hold the file address. */
-const Elf64_Phdr *module_segment_at(const struct module *module, uint64_t file_address);
 
 /* Contents by file address, from the file or else from memory. The span lasts as the module. */
 bool module_read(struct module *module, uint64_t file_address, void *buffer, size_t size);

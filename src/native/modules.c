@@ -39,9 +39,9 @@ static struct run run_from(const struct target *target, const struct mapping *fi
 static bool is_laid_out(const struct module *module)
 {
     const struct target *target = module->modules->target;
-    const Elf64_Phdr *first = module_segment_of_type(module, PT_LOAD);
-    for (size_t i = 0; first && i < module->segment_count; i++) {
-        const Elf64_Phdr *segment = &module->segments[i];
+    const Elf64_Phdr *first = elf_segment_of_type(module->segments, PT_LOAD);
+    for (size_t i = 0; first && i < module->segments.count; i++) {
+        const Elf64_Phdr *segment = &module->segments.items[i];
         if (segment->p_type != PT_LOAD || !segment->p_filesz)
             continue;
         uint64_t address = module->bias + segment->p_vaddr;
@@ -61,8 +61,7 @@ static bool is_laid_out(const struct module *module)
 static uint64_t image_end(const struct module *module)
 {
     uint64_t end = module->mapping.end;
-    for (size_t i = 0; i < module->segment_count; i++) {
-        const Elf64_Phdr *segment = &module->segments[i];
+    VEC_EACH(&module->segments, segment) {
         uint64_t segment_end = module->bias + segment->p_vaddr + segment->p_memsz;
         if (segment->p_type == PT_LOAD && segment_end > end)
             end = segment_end;
@@ -82,7 +81,7 @@ static struct module *new_module_at(struct modules *modules, const struct mappin
     struct module *module = module_new(modules, mapping);
     if (!module)
         return NULL;
-    bool headless = module->segment_count == 0;
+    bool headless = module->segments.count == 0;
     if (headless ? !named_library : !is_laid_out(module)) {
         module_free(module);
         while (modules->gaps.count > gaps_before) /* a file that is no module is not missed */

@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "elf/fragments.h"
+#include "elf/file.h"
+#include "target/core/core.h"
 #include "target/core/notes.h"
 
 enum {
@@ -14,7 +15,7 @@ enum {
 FUZZ_TARGET(core_notes)
 {
     struct core_notes notes = {0};
-    core_notes_parse(&notes, input.size % 2 ? &cpu_aarch64 : &cpu_x86_64, input.bytes, input.size);
+    core_notes_parse(&notes, input.size % 2 ? &cpu_aarch64 : &cpu_x86_64, input);
     core_notes_sort(&notes);
     fuzz_touch(notes.summary.arguments);
     uint64_t end = 0;
@@ -25,9 +26,9 @@ FUZZ_TARGET(core_notes)
     }
     core_notes_free(&notes);
 
-    static struct elf_head head;
-    if (elf_head_parse(input.bytes, input.size, &head))
-        fuzz_touch(head.build_id);
+    AUTO_ELF struct elf_file *head = elf_head_copy(input.bytes, input.size);
+    AUTO_FREE char *id = head ? build_id_text(elf_file_build_id(head)) : NULL;
+    fuzz_touch(id);
 }
 
 static void visit(struct target *target)

@@ -113,9 +113,9 @@ FUZZ_TARGET(elf)
         uint64_t address;
         module_find_symbol(module, "inner_step", &address);
         fuzz_touch(module_build_id(module));
-        for (size_t i = 0; i < module->segment_count && i < 4; i++)
-            if (module->segments[i].p_flags & PF_X)
-                probe_code(module, &module->segments[i]);
+        for (size_t i = 0; i < module->segments.count && i < 4; i++)
+            if (module->segments.items[i].p_flags & PF_X)
+                probe_code(module, &module->segments.items[i]);
     }
     modules_free(modules);
     target_close(target);

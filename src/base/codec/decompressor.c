@@ -1,21 +1,84 @@
 #include "base/codec/decompressor.h"
 
+#include "config.h"
+
 #define ZLIB_CONST
+#ifdef HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
 #include <lz4frame.h>
 #include <lzma.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "base/alloc.h"
-#include "base/bytes.h"
 
 enum {
     WINDOW_LOG_LIMIT = 31, /* zstd --long=31 */
     GZIP_WRAPPER = 16,
+    XZ_DICTIONARY_LIMIT = 128 << 20,
+    HUGE_PAGE = 2 << 20,
 };
+
+/*
+ * The size comes from a file, so running out of memory is an outcome here, not the end. Without
+ * huge pages, the faults cost half as much again as the inflating.
+ */
+static uint8_t *output_buffer(size_t size)
+{
+    if (size < HUGE_PAGE / 2)
+        return malloc(size);
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    uint8_t *bytes = aligned_alloc(HUGE_PAGE, size);
+    if (bytes)
+        madvise(bytes, size, MADV_HUGEPAGE);
+    return bytes;
+}
+
+/* Inflating libc's debug file is most of a default dump, and zlib takes twice as long. */
+static bool inflate_whole(bool raw, struct span packed, uint8_t *bytes, size_t limit, size_t *size)
+{
+#ifdef HAVE_LIBDEFLATE
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool done = inflater &&
+                (raw ? libdeflate_deflate_decompress : libdeflate_zlib_decompress)(
+                    inflater, packed.bytes, packed.size, bytes, limit, size) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+#else
+    z_stream stream = {.next_in = packed.bytes,
+                       .avail_in = (uInt)packed.size,
+                       .next_out = bytes,
+                       .avail_out = (uInt)limit};
+    bool done = inflateInit2(&stream, raw ? -MAX_WBITS : MAX_WBITS) == Z_OK &&
+                inflate(&stream, Z_FINISH) == Z_STREAM_END;
+    *size = stream.total_out;
+    inflateEnd(&stream);
+#endif
+    return done;
+}
+
+uint8_t *decompress(enum compression format, struct span packed, size_t limit, size_t *size)
+{
+    uint8_t *bytes = output_buffer(limit + 1);
+    uint64_t dictionary_limit = XZ_DICTIONARY_LIMIT;
+    *size = 0;
+    bool done = bytes != NULL;
+    if (done && format == COMPRESSION_ZSTD)
+        done = !ZSTD_isError(*size = ZSTD_decompress(bytes, limit, packed.bytes, packed.size));
+    else if (done && format == COMPRESSION_XZ)
+        done = lzma_stream_buffer_decode(&dictionary_limit, 0, NULL, packed.bytes, &(size_t){0},
+                                         packed.size, bytes, size, limit) == LZMA_OK;
+    else if (done)
+        done = inflate_whole(format == COMPRESSION_DEFLATE, packed, bytes, limit, size);
+    if (done)
+        return *size < limit ? alloc_resized(bytes, *size + 1, 1) : bytes;
+    free(bytes);
+    return NULL;
+}
 
 static void advance(struct codec_buffers *buffers, size_t consumed, size_t produced)
 {

@@ -1,8 +1,17 @@
-/* Streaming decompressors behind one interface. Each reads concatenated streams as one. */
+/* Decompression: of a buffer at once, or of a file of any size in steps. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/span.h"
+
+enum compression {
+    COMPRESSION_DEFLATE, /* without zlib's header, as in a zip archive */
+    COMPRESSION_ZLIB,
+    COMPRESSION_ZSTD,
+    COMPRESSION_XZ,
+};
+
+/* For the caller to free. NULL if the data is damaged or unpacks to more than `limit` bytes. */
+uint8_t *decompress(enum compression format, struct span packed, size_t limit, size_t *size);
 
 /* A step advances both sides past what it used. */
 struct codec_buffers {
@@ -18,6 +27,7 @@ enum codec_result {
     CODEC_NO_MEMORY,
 };
 
+/* Reads concatenated streams as one. */
 struct codec {
     const char *name;
     void *(*open)(void); /* NULL without memory */

@@ -2,11 +2,10 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/bytes.h"
+#include "base/cleanup.h"
+#include "base/codec/decompressor.h"
 
 enum {
     END_SIZE = 22,
@@ -75,18 +74,13 @@ static bool unpack(const struct text *packed, const struct entry *entry, struct 
         text_add_bytes(content, packed->data, packed->length);
         return true;
     }
-    z_stream stream = {
-        .next_in = (const Bytef *)packed->data,
-        .avail_in = entry->packed_size,
-        .next_out = (Bytef *)text_reserve(content, entry->size),
-        .avail_out = entry->size,
-    };
-    if (entry->method != METHOD_DEFLATED || inflateInit2(&stream, -MAX_WBITS) != Z_OK)
-        return false;
-    bool whole = inflate(&stream, Z_FINISH) == Z_STREAM_END;
-    content->length = stream.total_out;
-    inflateEnd(&stream);
-    return whole;
+    size_t size;
+    AUTO_FREE uint8_t *bytes =
+        decompress(COMPRESSION_DEFLATE, (struct span){(uint8_t *)packed->data, packed->length},
+                   entry->size, &size);
+    if (bytes)
+        text_add_bytes(content, (char *)bytes, size);
+    return bytes && entry->method == METHOD_DEFLATED;
 }
 
 bool zip_read_entry(int archive, const char *name, size_t limit, struct text *content)

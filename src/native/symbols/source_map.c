@@ -335,7 +335,7 @@ void module_source_positions(struct module *module, uint64_t file_address,
                              struct source_positions *positions)
 {
     positions->count = positions->function_start = 0;
-    const Elf64_Phdr *segment = module_segment_at(module, file_address);
+    const Elf64_Phdr *segment = elf_segment_at(module->segments, file_address);
     struct source_map *map = segment && (segment->p_flags & PF_X) ? map_of(module) : NULL;
     if (!map || map->given_up)
         return;

@@ -1,6 +1,6 @@
 #include "native/symbols/symbols.h"
 
-#include "base/codec/inflate.h"
+#include "base/codec/decompressor.h"
 #include "native/debug_files.h"
 
 enum {
@@ -27,13 +27,13 @@ struct dynamic {
 /* glibc's loader relocates these entries in memory. musl's does not, and nor do files. */
 static uint64_t unrelocated(const struct module *module, uint64_t pointer)
 {
-    return module_segment_at(module, pointer) ? pointer : pointer - module->bias;
+    return elf_segment_at(module->segments, pointer) ? pointer : pointer - module->bias;
 }
 
 static struct dynamic read_dynamic(struct module *module)
 {
     struct dynamic dynamic = {0};
-    const Elf64_Phdr *segment = module_segment_of_type(module, PT_DYNAMIC);
+    const Elf64_Phdr *segment = elf_segment_of_type(module->segments, PT_DYNAMIC);
     Elf64_Dyn entry;
     for (size_t i = 0; segment && i < DYNAMIC_ENTRY_LIMIT; i++) {
         if (!module_read(module, segment->p_vaddr + i * sizeof entry, &entry, sizeof entry) ||
@@ -119,7 +119,7 @@ static struct elf_file *open_debugdata(struct module *module)
     if (!packed.bytes)
         return NULL;
     size_t size;
-    uint8_t *bytes = inflate_xz(packed, DEBUGDATA_LIMIT, &size);
+    uint8_t *bytes = decompress(COMPRESSION_XZ, packed, DEBUGDATA_LIMIT, &size);
     if (bytes)
         return elf_file_adopt(bytes, size);
     modules_add_gap(module->modules, "the .gnu_debugdata of %s is damaged or inflates beyond %d MB",

@@ -33,7 +33,7 @@ static uint64_t offset_from(uint64_t base, const uint8_t *bytes)
 static struct viewed_section find_header(struct module *module)
 {
     struct viewed_section header = {.name = ".eh_frame_hdr"};
-    const Elf64_Phdr *segment = module_segment_of_type(module, PT_GNU_EH_FRAME);
+    const Elf64_Phdr *segment = elf_segment_of_type(module->segments, PT_GNU_EH_FRAME);
     if (segment) {
         header.file_address = segment->p_vaddr;
         header.contents = module_bytes(module, segment->p_vaddr, segment->p_filesz);
@@ -58,7 +58,7 @@ static struct viewed_section find_entries(struct module *module,
                header->contents.bytes[1] == (DW_EH_PE_pcrel | DW_EH_PE_sdata4)) {
         /* Only the section header gives the size, so take the rest of the segment. */
         uint64_t start = entries_address(header);
-        const Elf64_Phdr *segment = module_segment_at(module, start);
+        const Elf64_Phdr *segment = elf_segment_at(module->segments, start);
         entries.file_address = start;
         if (segment)
             entries.contents =

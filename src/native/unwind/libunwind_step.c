@@ -53,7 +53,7 @@ static bool read_module(uint64_t address, unw_word_t *value)
     if (!module)
         return false;
     uint64_t file_address = address - module->bias;
-    const Elf64_Phdr *segment = module_segment_at(module, file_address);
+    const Elf64_Phdr *segment = elf_segment_at(module->segments, file_address);
     if (!segment || (segment->p_flags & PF_W))
         return target_read_cached(current.modules->target, address, value, sizeof *value) ||
                module_read(module, file_address, value, sizeof *value);

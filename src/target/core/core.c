@@ -83,25 +83,25 @@ static bool thread_name(struct target *target, pid_t tid, char *name, size_t siz
     return tid == target->pid && *program && snprintf(name, size, "%s", program) > 0;
 }
 
-struct span {
+struct extent {
     uint64_t start, end;
 };
 
 /* The first run of held bytes in a stack. Its guard pages, where sp may be, can be absent. */
-static struct span held_span(const struct core_image *image, uint64_t low, uint64_t high)
+static struct extent held_extent(const struct core_image *image, uint64_t low, uint64_t high)
 {
-    struct span span = {low, low};
+    struct extent extent = {low, low};
     for (const struct core_segment *segment = core_segment_from(image, low);
          segment && segment->start < high; segment = core_segment_from(image, segment->end)) {
         uint64_t start = MAX(low, segment->start);
         uint64_t end = MIN(high, segment->start + segment->held);
-        if (span.start < span.end && start != span.end)
+        if (extent.start < extent.end && start != extent.end)
             break;
         if (start < end)
-            span = (struct span){span.start < span.end ? span.start : start, end};
+            extent = (struct extent){extent.start < extent.end ? extent.start : start, end};
     }
-    span.end = span.start + MIN(span.end - span.start, (uint64_t)STACK_BYTES_LIMIT);
-    return span;
+    extent.end = extent.start + MIN(extent.end - extent.start, (uint64_t)STACK_BYTES_LIMIT);
+    return extent;
 }
 
 static uint64_t end_of_unknown_stack(const struct core_image *image, uint64_t sp)
@@ -119,17 +119,17 @@ static void copy_stacks(const struct core_image *image, const struct capture_req
     uint64_t sp = snapshot->registers.value[image->cpu->sp];
     bool at_home = request->stack_low <= sp && sp < request->stack_high;
     uint64_t high = at_home ? request->stack_high : end_of_unknown_stack(image, sp);
-    struct span span = held_span(image, sp - MIN(sp, image->cpu->red_zone), high);
-    snapshot->stack_address = span.start;
-    uint8_t *bytes = snapshot_resize_stack(snapshot, span.end - span.start);
-    snapshot->stack_size = core_image_read(image, span.start, bytes, span.end - span.start);
+    struct extent extent = held_extent(image, sp - MIN(sp, image->cpu->red_zone), high);
+    snapshot->stack_address = extent.start;
+    uint8_t *bytes = snapshot_resize_stack(snapshot, extent.end - extent.start);
+    snapshot->stack_size = core_image_read(image, extent.start, bytes, extent.end - extent.start);
     if (at_home || request->stack_low >= request->stack_high)
         return;
-    span = held_span(image, request->stack_low, request->stack_high);
-    snapshot->home_stack_address = span.start;
-    snapshot->home_stack = alloc_resized(snapshot->home_stack, span.end - span.start + 1, 1);
+    extent = held_extent(image, request->stack_low, request->stack_high);
+    snapshot->home_stack_address = extent.start;
+    snapshot->home_stack = alloc_resized(snapshot->home_stack, extent.end - extent.start + 1, 1);
     snapshot->home_stack_size =
-        core_image_read(image, span.start, snapshot->home_stack, span.end - span.start);
+        core_image_read(image, extent.start, snapshot->home_stack, extent.end - extent.start);
 }
 
 static int compare_with_thread(const void *key, const void *item)

@@ -7,10 +7,9 @@
 #include "base/cleanup.h"
 #include "base/notice.h"
 #include "base/text.h"
-#include "target/core/search.h"
 #include "target/core/verify.h"
 
-struct mapped_file {
+struct core_file {
     struct mapped_ranges ranges;
     bool searched;
     bool reported;
@@ -20,13 +19,13 @@ struct mapped_file {
     const char *found_path; /* inside `place` */
     const char *problem;    /* why there is no descriptor */
     bool head_known;
-    struct elf_head *head; /* NULL for a file that is no library */
+    struct elf_file *head; /* NULL for a file that is no library */
 };
 
 struct core_files {
     const struct core_image *image;
     struct places places;
-    VEC(struct mapped_file) list;
+    VEC(struct core_file) list;
     size_t *file_of_range;
     struct arena arena;
 };
@@ -64,8 +63,10 @@ void core_files_free(struct core_files *files)
 {
     if (!files)
         return;
-    VEC_EACH(&files->list, file)
+    VEC_EACH(&files->list, file) {
         cleanup_close(&file->descriptor);
+        elf_file_close(file->head);
+    }
     VEC_FREE(&files->list);
     places_close(&files->places);
     free(files->file_of_range);
@@ -73,13 +74,13 @@ void core_files_free(struct core_files *files)
     free(files);
 }
 
-static struct mapped_file *file_of(struct core_files *files, const struct file_range *range)
+static struct core_file *file_of(struct core_files *files, const struct file_range *range)
 {
     return &files->list.items[files->file_of_range[range - files->image->notes.files.items]];
 }
 
 /* What stands at the library's own path may be its successor, which sizes alone do not reveal. */
-static bool was_replaced(const struct core_files *files, const struct mapped_file *file,
+static bool was_replaced(const struct core_files *files, const struct core_file *file,
                          int descriptor)
 {
     struct stat status;
@@ -87,7 +88,7 @@ static bool was_replaced(const struct core_files *files, const struct mapped_fil
            status.st_mtime > files->image->input.modified;
 }
 
-static void try_candidate(struct core_files *files, struct mapped_file *file,
+static void try_candidate(struct core_files *files, struct core_file *file,
                           const struct place *place, const char *path)
 {
     struct error reason;
@@ -113,18 +114,17 @@ static void try_candidate(struct core_files *files, struct mapped_file *file,
     }
 }
 
-static const char *describe_absence(struct core_files *files, const struct mapped_file *file)
+static const char *describe_absence(struct core_files *files, const struct core_file *file)
 {
     const struct file_range *range = file->ranges.items;
-    struct elf_head head;
-    bool has_id = head_in_core(files->image, file->ranges, &head) && *head.build_id;
+    AUTO_ELF struct elf_file *head = head_in_core(files->image, file->ranges);
+    AUTO_FREE char *id = build_id_text(head ? elf_file_build_id(head) : (struct span){0});
     return arena_printf(&files->arena, "%s is missing%s%s%s%s", range->path,
                         range->deleted ? ", and was deleted while it was mapped" : "",
-                        has_id ? " (expected build id " : "", has_id ? head.build_id : "",
-                        has_id ? ")" : "");
+                        *id ? " (expected build id " : "", id, *id ? ")" : "");
 }
 
-static void search(struct core_files *files, struct mapped_file *file)
+static void search(struct core_files *files, struct core_file *file)
 {
     if (file->searched)
         return;
@@ -140,13 +140,13 @@ static void search(struct core_files *files, struct mapped_file *file)
             file->problem ? file->problem : describe_absence(files, file));
 }
 
-static bool is_usable(struct core_files *files, struct mapped_file *file)
+static bool is_usable(struct core_files *files, struct core_file *file)
 {
     search(files, file);
     return file->descriptor >= 0;
 }
 
-static bool is_headless_library(const struct core_files *files, const struct mapped_file *file)
+static bool is_headless_library(const struct core_files *files, const struct core_file *file)
 {
     const struct file_range *first = file->ranges.items;
     uint8_t byte;
@@ -170,14 +170,12 @@ void core_files_tell_of_unchecked(struct core_files *files)
 
 static const Elf64_Phdr *library_segment(struct core_files *files, const struct file_range *range)
 {
-    struct mapped_file *file = file_of(files, range);
+    struct core_file *file = file_of(files, range);
     if (!file->head_known) {
         file->head_known = true;
-        struct elf_head head;
-        bool found = head_in_core(files->image, file->ranges, &head);
-        if (!found && is_headless_library(files, file))
-            found = is_usable(files, file) && head_in_file(file->descriptor, &head);
-        file->head = found ? arena_copy(&files->arena, &head, sizeof head) : NULL;
+        file->head = head_in_core(files->image, file->ranges);
+        if (!file->head && is_headless_library(files, file) && is_usable(files, file))
+            file->head = elf_head_read(file->descriptor);
     }
     return file->head ? segment_of_range(file->head, file->ranges, range) : NULL;
 }
@@ -195,7 +193,7 @@ bool core_files_is_executable(struct core_files *files, const struct file_range 
 int core_files_open_mapped(struct core_files *files, const struct file_range *range,
                            struct error *error)
 {
-    struct mapped_file *file = file_of(files, range);
+    struct core_file *file = file_of(files, range);
     if (!is_usable(files, file)) {
         file->reported = true;
         fail(error, ERROR_NOT_FOUND, "%s", file->problem);
@@ -207,7 +205,7 @@ int core_files_open_mapped(struct core_files *files, const struct file_range *ra
     return descriptor;
 }
 
-static int open_beside(const struct mapped_file *file, const char *path)
+static int open_beside(const struct core_file *file, const char *path)
 {
     const char *mapped = file->ranges.items->path;
     size_t folder = (size_t)(strrchr(mapped, '/') - mapped);
@@ -258,7 +256,7 @@ static bool is_partly_in_core(struct core_files *files, const struct file_range 
 size_t core_files_read(struct core_files *files, const struct file_range *range, uint64_t address,
                        void *buffer, size_t size)
 {
-    struct mapped_file *file = file_of(files, range);
+    struct core_file *file = file_of(files, range);
     if (!file_has_the_bytes(files, range, address))
         return 0;
     if (!is_usable(files, file)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/core/image.h"
+#include "target/core/search.h"
 
 struct core_files;
 

@@ -1,10 +1,7 @@
 #include "target/core/identify.h"
 
-#include <elf.h>
-
-#include "base/alloc.h"
-#include "base/bytes.h"
 #include "base/size.h"
+#include "elf/file.h"
 
 enum {
     SAMPLE_BYTES = 4096,
@@ -83,11 +80,9 @@ static const char *elf_kind(const uint8_t *bytes, size_t size, const Elf64_Ehdr 
         return "an executable";
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
         return "an executable or a shared library";
-    uint64_t at = header->e_phoff;
-    for (int i = 0; i < header->e_phnum && at < size - 4; i++, at += sizeof(Elf64_Phdr))
-        if (load_u32(bytes + at) == PT_INTERP)
-            return "an executable";
-    return "a shared library";
+    AUTO_ELF struct elf_file *head = elf_head_copy(bytes, size);
+    return head && elf_segment_of_type(head->segments, PT_INTERP) ? "an executable"
+                                                                  : "a shared library";
 }
 
 static const struct cpu *refuse(const struct core_input *input, struct file_kind kind,

@@ -1,6 +1,5 @@
 #include "target/core/image.h"
 
-#include <elf.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
@@ -96,7 +95,8 @@ static void read_notes(struct core_image *image, header_list *headers)
         budget -= size;
         AUTO_FREE uint8_t *bytes = alloc_bytes(size + 1);
         size = read_at(image->input.descriptor, header->p_offset, bytes, size);
-        if (!core_notes_parse(&image->notes, image->cpu, bytes, size) || size < header->p_filesz)
+        if (!core_notes_parse(&image->notes, image->cpu, (struct span){bytes, size}) ||
+            size < header->p_filesz)
             image->notes_intact = false;
     }
     core_notes_sort(&image->notes);
@@ -178,4 +178,10 @@ size_t core_image_read(const struct core_image *image, uint64_t address, void *b
             break;
     }
     return done;
+}
+
+struct elf_file *core_image_head(const struct core_image *image, uint64_t address)
+{
+    uint8_t page[ELF_HEAD_BYTES];
+    return elf_head_copy(page, core_image_read(image, address, page, sizeof page));
 }

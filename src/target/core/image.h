@@ -1,6 +1,7 @@
 /* What a core itself holds: its notes, and the memory that was written to it. */
 #pragma once
 
+#include "elf/file.h"
 #include "target/core/input.h"
 #include "target/core/notes.h"
 
@@ -31,3 +32,5 @@ const struct core_segment *core_segment_at(const struct core_image *image, uint6
 
 /* Gives the length of the prefix that the core holds. */
 size_t core_image_read(const struct core_image *image, uint64_t address, void *buffer, size_t size);
+/* The first page of the library that is mapped at the address, for the caller to close; or NULL. */
+struct elf_file *core_image_head(const struct core_image *image, uint64_t address);

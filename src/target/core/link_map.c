@@ -2,8 +2,6 @@
 
 #include <limits.h>
 
-#include "elf/fragments.h"
-
 enum {
     LIBRARY_LIMIT = 16 * 1024,
     DYNAMIC_ENTRY_LIMIT = 1024,
@@ -21,12 +19,6 @@ static bool read_all(const struct core_image *image, uint64_t address, void *buf
     return core_image_read(image, address, buffer, size) == size;
 }
 
-static bool head_at(const struct core_image *image, uint64_t address, struct elf_head *head)
-{
-    uint8_t page[ELF_HEAD_BYTES];
-    return read_all(image, address, page, sizeof page) && elf_head_parse(page, sizeof page, head);
-}
-
 /* The address of r_debug, which only a program's dynamic section holds; or 0. */
 static uint64_t debug_entry(const struct core_image *image, uint64_t dynamic)
 {
@@ -42,36 +34,31 @@ static uint64_t debug_entry(const struct core_image *image, uint64_t dynamic)
 
 static uint64_t find_first_entry(const struct core_image *image, uint64_t *program)
 {
-    for (size_t i = 0; i < image->segments.count; i++) {
-        const struct core_segment *segment = &image->segments.items[i];
-        struct elf_head head;
-        if (segment->flags & PF_W || !head_at(image, segment->start, &head))
+    VEC_EACH(&image->segments, segment) {
+        AUTO_ELF struct elf_file *head =
+            segment->flags & PF_W ? NULL : core_image_head(image, segment->start);
+        const Elf64_Phdr *dynamic = head ? elf_segment_of_type(head->segments, PT_DYNAMIC) : NULL;
+        if (!dynamic)
             continue;
-        uint64_t bias = elf_head_bias(&head, segment->start);
-        for (size_t k = 0; k < head.segment_count; k++) {
-            if (head.segments[k].p_type != PT_DYNAMIC)
-                continue;
-            uint64_t debug = debug_entry(image, bias + head.segments[k].p_vaddr);
-            uint64_t first;
-            *program = segment->start;
-            if (debug && read_all(image, debug + R_DEBUG_MAP, &first, sizeof first))
-                return first;
-            break;
-        }
+        uint64_t debug =
+            debug_entry(image, elf_load_bias(head->segments, segment->start) + dynamic->p_vaddr);
+        uint64_t first;
+        *program = segment->start;
+        if (debug && read_all(image, debug + R_DEBUG_MAP, &first, sizeof first))
+            return first;
     }
     return 0;
 }
 
 static void add_library(struct core_image *image, uint64_t address, const char *name)
 {
-    struct elf_head head;
-    if (!head_at(image, address, &head))
+    AUTO_ELF struct elf_file *head = core_image_head(image, address);
+    if (!head)
         return;
     const char *path = arena_string(&image->notes.arena, name, strlen(name));
     uint64_t mask = (image->notes.page_size ? image->notes.page_size : SMALLEST_PAGE) - 1;
-    uint64_t bias = elf_head_bias(&head, address);
-    for (size_t i = 0; i < head.segment_count; i++) {
-        const Elf64_Phdr *loaded = &head.segments[i];
+    uint64_t bias = elf_load_bias(head->segments, address);
+    VEC_EACH(&head->segments, loaded) {
         struct file_range range = {.start = (bias + loaded->p_vaddr) & ~mask,
                                    .end =
                                        (bias + loaded->p_vaddr + loaded->p_filesz + mask) & ~mask,

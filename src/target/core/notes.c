@@ -1,8 +1,6 @@
 #include "target/core/notes.h"
 
-#include <elf.h>
-
-#include "elf/fragments.h"
+#include "elf/file.h"
 
 /* These structures are laid out alike on every 64-bit CPU that jpns reads. */
 enum {
@@ -17,26 +15,18 @@ enum {
     FILE_ENTRY_SIZE = 24,
 };
 
-struct signal_info signal_info_decode(const uint8_t *bytes)
-{
-    return (struct signal_info){.number = (int)load_u32(bytes),
-                                .code = (int)load_u32(bytes + 8),
-                                .address = load_u64(bytes + 16),
-                                .sender = (pid_t)load_u32(bytes + 16)};
-}
-
 static bool parse_thread(struct core_notes *notes, const struct cpu *cpu,
                          const struct elf_note *note)
 {
-    if (note->size < PRSTATUS_REGISTERS + cpu->register_set_size)
+    if (note->data.size < PRSTATUS_REGISTERS + cpu->register_set_size)
         return false;
-    struct core_thread thread = {.tid = (pid_t)load_u32(note->data + PRSTATUS_TID)};
+    struct core_thread thread = {.tid = (pid_t)load_u32(note->data.bytes + PRSTATUS_TID)};
     if (thread.tid <= 0)
         return false;
-    cpu->decode_register_set(note->data + PRSTATUS_REGISTERS, &thread.registers);
+    cpu->decode_register_set(note->data.bytes + PRSTATUS_REGISTERS, &thread.registers);
     if (!notes->threads.count) {
         notes->summary.signalled_tid = thread.tid;
-        notes->summary.signal.number = load_u16(note->data + PRSTATUS_SIGNAL);
+        notes->summary.signal.number = load_u16(note->data.bytes + PRSTATUS_SIGNAL);
     }
     VEC_PUSH(&notes->threads, thread);
     return true;
@@ -45,11 +35,12 @@ static bool parse_thread(struct core_notes *notes, const struct cpu *cpu,
 static bool parse_process(struct core_notes *notes, const struct elf_note *note)
 {
     struct core_summary *summary = &notes->summary;
-    if (note->size < PRPSINFO_SIZE)
+    if (note->data.size < PRPSINFO_SIZE)
         return false;
-    notes->pid = (pid_t)load_u32(note->data + PRPSINFO_PID);
-    memcpy(summary->program, note->data + PRPSINFO_PROGRAM, sizeof summary->program - 1);
-    memcpy(summary->arguments, note->data + PRPSINFO_ARGUMENTS, sizeof summary->arguments - 1);
+    notes->pid = (pid_t)load_u32(note->data.bytes + PRPSINFO_PID);
+    memcpy(summary->program, note->data.bytes + PRPSINFO_PROGRAM, sizeof summary->program - 1);
+    memcpy(summary->arguments, note->data.bytes + PRPSINFO_ARGUMENTS,
+           sizeof summary->arguments - 1);
     for (size_t end = strlen(summary->arguments); end && summary->arguments[end - 1] == ' '; end--)
         summary->arguments[end - 1] = '\0';
     return true;
@@ -57,10 +48,10 @@ static bool parse_process(struct core_notes *notes, const struct elf_note *note)
 
 static bool parse_signal(struct core_notes *notes, const struct elf_note *note)
 {
-    if (note->size < SIGNAL_INFO_BYTES)
+    if (note->data.size < SIGNAL_INFO_BYTES)
         return false;
     /* gdb writes one after each thread, and leaves it stale where the thread had no signal. */
-    struct signal_info signal = signal_info_decode(note->data);
+    struct signal_info signal = signal_info_decode(note->data.bytes);
     if (notes->threads.count == 1 && signal.number == notes->summary.signal.number) {
         notes->summary.signal = signal;
         notes->summary.signal_detailed = true;
@@ -70,12 +61,12 @@ static bool parse_signal(struct core_notes *notes, const struct elf_note *note)
 
 static void parse_auxiliary_vector(struct core_notes *notes, const struct elf_note *note)
 {
-    for (size_t at = 0; at + sizeof(Elf64_auxv_t) <= note->size; at += sizeof(Elf64_auxv_t)) {
-        uint64_t type = load_u64(note->data + at);
+    for (size_t at = 0; at + sizeof(Elf64_auxv_t) <= note->data.size; at += sizeof(Elf64_auxv_t)) {
+        uint64_t type = load_u64(note->data.bytes + at);
         if (type == AT_SYSINFO_EHDR)
-            notes->vdso = load_u64(note->data + at + 8);
+            notes->vdso = load_u64(note->data.bytes + at + 8);
         else if (type == AT_PAGESZ)
-            notes->page_size = load_u64(note->data + at + 8);
+            notes->page_size = load_u64(note->data.bytes + at + 8);
     }
 }
 
@@ -90,15 +81,15 @@ static void name_range(struct core_notes *notes, struct file_range *range, const
 
 static bool parse_files(struct core_notes *notes, const struct elf_note *note)
 {
-    if (note->size < FILE_HEADER_SIZE)
+    if (note->data.size < FILE_HEADER_SIZE)
         return false;
-    uint64_t count = load_u64(note->data);
-    uint64_t page_size = load_u64(note->data + 8);
-    if (count > (note->size - FILE_HEADER_SIZE) / FILE_ENTRY_SIZE)
+    uint64_t count = load_u64(note->data.bytes);
+    uint64_t page_size = load_u64(note->data.bytes + 8);
+    if (count > (note->data.size - FILE_HEADER_SIZE) / FILE_ENTRY_SIZE)
         return false;
-    const uint8_t *entry = note->data + FILE_HEADER_SIZE;
+    const uint8_t *entry = note->data.bytes + FILE_HEADER_SIZE;
     const char *path = (const char *)entry + count * FILE_ENTRY_SIZE;
-    const char *end = (const char *)note->data + note->size;
+    const char *end = (const char *)note->data.bytes + note->data.size;
     for (; count > 0; count--, entry += FILE_ENTRY_SIZE) {
         size_t length = strnlen(path, (size_t)(end - path));
         struct file_range range = {.start = load_u64(entry), .end = load_u64(entry + 8)};
@@ -132,18 +123,17 @@ static bool parse_note(struct core_notes *notes, const struct cpu *cpu, const st
     }
 }
 
-bool core_notes_parse(struct core_notes *notes, const struct cpu *cpu, const uint8_t *bytes,
-                      size_t size)
+bool core_notes_parse(struct core_notes *notes, const struct cpu *cpu, struct span bytes)
 {
     bool intact = true;
     struct elf_note note;
-    while (elf_note_next(&bytes, &size, &note)) {
-        if (elf_note_is_from(&note, "GDB"))
+    while (elf_note_next(&bytes, 4, &note)) {
+        if (span_has_string(note.owner, 0, "GDB"))
             notes->summary.from_debugger = true;
-        else if (elf_note_is_from(&note, "CORE") && !parse_note(notes, cpu, &note))
+        else if (span_has_string(note.owner, 0, "CORE") && !parse_note(notes, cpu, &note))
             intact = false;
     }
-    return intact && size == 0;
+    return intact && bytes.size == 0;
 }
 
 static int by_tid(const void *left, const void *right)

@@ -1,8 +1,11 @@
 /* What a core's notes say: threads, mapped files and the last signal. Works on bytes alone. */
 #pragma once
 
+#include "arch/cpu.h"
 #include "base/arena.h"
-#include "target/core/core.h"
+#include "base/span.h"
+#include "base/vec.h"
+#include "target/core/summary.h"
 
 struct core_thread {
     pid_t tid;
@@ -28,8 +31,7 @@ struct core_notes {
 };
 
 /* Adds what one note segment holds. Gives false if some of it was malformed and left out. */
-bool core_notes_parse(struct core_notes *notes, const struct cpu *cpu, const uint8_t *bytes,
-                      size_t size);
+bool core_notes_parse(struct core_notes *notes, const struct cpu *cpu, struct span bytes);
 /* Orders threads by tid and files by address, and drops repeated threads and overlapping files. */
 void core_notes_sort(struct core_notes *notes);
 void core_notes_free(struct core_notes *notes);

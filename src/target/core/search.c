@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <string.h>
 
 #include "base/cleanup.h"
 #include "target/open_in_root.h"

@@ -1,7 +1,13 @@
 /* The directories in which the files of a core that moved are looked for. */
 #pragma once
 
-#include "target/core/core.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+struct core_options {
+    const char *sysroot;   /* where the mapped files are now; may be NULL */
+    const char *java_home; /* where the JDK's files are now; may be NULL */
+};
 
 enum place_kind {
     PLACE_JAVA_HOME, /* tries a path's every tail: /a/b/c, /b/c and /c */

@@ -4,6 +4,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "base/cleanup.h"
+
 enum {
     BLOCK_BYTES = 64 * 1024,
     LARGEST_PAGE = 64 * 1024,
@@ -20,26 +22,25 @@ struct comparison {
     uint8_t in_file[BLOCK_BYTES];
 };
 
-bool head_in_core(const struct core_image *image, struct mapped_ranges ranges,
-                  struct elf_head *head)
+struct elf_file *head_in_core(const struct core_image *image, struct mapped_ranges ranges)
 {
-    uint8_t page[ELF_HEAD_BYTES];
-    return ranges.items->file_offset == 0 &&
-           elf_head_parse(page, core_image_read(image, ranges.items->start, page, sizeof page),
-                          head);
+    return ranges.items->file_offset ? NULL : core_image_head(image, ranges.items->start);
 }
 
-bool head_in_file(int descriptor, struct elf_head *head)
-{
-    uint8_t page[ELF_HEAD_BYTES];
-    return elf_head_parse(page, read_at(descriptor, 0, page, sizeof page), head);
-}
-
-const Elf64_Phdr *segment_of_range(const struct elf_head *head, struct mapped_ranges ranges,
+const Elf64_Phdr *segment_of_range(const struct elf_file *head, struct mapped_ranges ranges,
                                    const struct file_range *range)
 {
-    return elf_head_segment(head, elf_head_bias(head, ranges.items->start), range->start,
-                            range->end, range->file_offset);
+    uint64_t bias = elf_load_bias(head->segments, ranges.items->start);
+    /* Where two segments share a page, the later one was mapped over the earlier. */
+    for (size_t i = head->segments.count; i-- > 0;) {
+        const Elf64_Phdr *segment = &head->segments.items[i];
+        uint64_t address = bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD &&
+            address - segment->p_offset == range->start - range->file_offset &&
+            address < range->end && range->start < address + segment->p_filesz)
+            return segment;
+    }
+    return NULL;
 }
 
 static enum verdict refuse(struct error *reason, const char *words)
@@ -78,38 +79,39 @@ static bool range_is_equal(struct comparison *comparison, const struct file_rang
     return true;
 }
 
-static bool holds_all_segments(int descriptor, const struct elf_head *head)
+static bool holds_all_segments(int descriptor, const struct elf_file *head)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return false;
-    for (size_t i = 0; i < head->segment_count; i++)
-        if (head->segments[i].p_offset + head->segments[i].p_filesz > (uint64_t)status.st_size)
+    VEC_EACH(&head->segments, segment)
+        if (segment->p_offset + segment->p_filesz > (uint64_t)status.st_size)
             return false;
     return true;
 }
 
 static enum verdict verify_library(struct comparison *comparison, struct mapped_ranges ranges,
-                                   const struct elf_head *expected, struct error *reason)
+                                   const struct elf_file *expected, struct error *reason)
 {
-    struct elf_head found;
-    if (!head_in_file(comparison->descriptor, &found))
+    AUTO_ELF struct elf_file *found = elf_head_read(comparison->descriptor);
+    if (!found)
         return refuse(reason, "differs from the file that was mapped: it is no 64-bit ELF file");
-    if (strcmp(found.build_id, expected->build_id) != 0) {
+    AUTO_FREE char *found_id = build_id_text(elf_file_build_id(found));
+    AUTO_FREE char *expected_id = build_id_text(elf_file_build_id(expected));
+    if (strcmp(found_id, expected_id) != 0) {
         fail(reason, ERROR_DAMAGED,
              "differs from the file that was mapped: it has %s%s, and %s%s was expected",
-             *found.build_id ? "build id " : "no build id", found.build_id,
-             *expected->build_id ? "build id " : "none", expected->build_id);
+             *found_id ? "build id " : "no build id", found_id, *expected_id ? "build id " : "none",
+             expected_id);
         return VERDICT_REFUSED;
     }
     /* A debug file has the build id too, but none of the code. */
-    if (found.segment_count != expected->segment_count ||
-        memcmp(found.segments, expected->segments, found.segment_count * sizeof(Elf64_Phdr)) != 0)
+    if (!elf_segments_equal(found->segments, expected->segments))
         return refuse(reason, "differs from the file that was mapped: its program headers are not "
                               "those in the core");
-    if (!holds_all_segments(comparison->descriptor, &found))
+    if (!holds_all_segments(comparison->descriptor, found))
         return refuse(reason, "differs from the file that was mapped: it is cut short");
-    for (size_t i = 0; !*found.build_id && i < ranges.count; i++) {
+    for (size_t i = 0; !*found_id && i < ranges.count; i++) {
         const Elf64_Phdr *segment = segment_of_range(expected, ranges, &ranges.items[i]);
         if (segment && !(segment->p_flags & PF_W) &&
             !range_is_equal(comparison, &ranges.items[i], reason))
@@ -127,15 +129,14 @@ static uint64_t page_size_of(struct mapped_ranges ranges)
 }
 
 /* Whether some mapping starts, and some mapping ends, just where the segment would. */
-static bool is_mapped_exactly(const struct elf_head *head, const Elf64_Phdr *segment,
+static bool is_mapped_exactly(const struct elf_file *head, const Elf64_Phdr *segment,
                               struct mapped_ranges ranges)
 {
     uint64_t page_mask = page_size_of(ranges) - 1;
-    uint64_t address = elf_head_bias(head, ranges.items->start) + segment->p_vaddr;
+    uint64_t address = elf_load_bias(head->segments, ranges.items->start) + segment->p_vaddr;
     bool starts = false;
     bool ends = false;
-    for (const struct file_range *range = ranges.items; range < ranges.items + ranges.count;
-         range++) {
+    VEC_EACH(&ranges, range) {
         starts |= range->start == (address & ~page_mask) &&
                   range->file_offset == (segment->p_offset & ~page_mask);
         ends |= range->end == ((address + segment->p_filesz + page_mask) & ~page_mask);
@@ -145,12 +146,12 @@ static bool is_mapped_exactly(const struct elf_head *head, const Elf64_Phdr *seg
 
 /* All that a cut core may have left of a library is the sizes of its mappings. */
 static enum verdict verify_layout(int descriptor, struct mapped_ranges ranges,
-                                  const struct elf_head *head, struct error *reason)
+                                  const struct elf_file *head, struct error *reason)
 {
     bool fits = holds_all_segments(descriptor, head);
-    for (size_t i = 0; fits && i < head->segment_count; i++)
-        if (head->segments[i].p_type == PT_LOAD && head->segments[i].p_filesz)
-            fits = is_mapped_exactly(head, &head->segments[i], ranges);
+    VEC_EACH(&head->segments, segment)
+        if (fits && segment->p_type == PT_LOAD && segment->p_filesz)
+            fits = is_mapped_exactly(head, segment, ranges);
     return fits ? VERDICT_PLAUSIBLE
                 : refuse(reason, "differs from the file that was mapped: its segments do not "
                                  "have the sizes that the core lists");
@@ -188,8 +189,7 @@ static void tally_range(struct comparison *comparison, const struct file_range *
 static void find_largest_absent(const struct core_image *image, struct mapped_ranges ranges,
                                 struct tally *tally)
 {
-    for (const struct file_range *range = ranges.items; range < ranges.items + ranges.count;
-         range++) {
+    VEC_EACH(&ranges, range) {
         const struct core_segment *segment = core_segment_at(image, range->start);
         if ((!segment || !segment->written) &&
             range->end - range->start > tally->absent_end - tally->absent_start) {
@@ -231,10 +231,11 @@ enum verdict core_verify(const struct core_image *image, struct mapped_ranges ra
                          int descriptor, struct error *reason)
 {
     struct comparison comparison = {.image = image, .descriptor = descriptor};
-    struct elf_head head;
-    if (head_in_core(image, ranges, &head))
-        return verify_library(&comparison, ranges, &head, reason);
-    if (ranges.items->file_offset == 0 && head_in_file(descriptor, &head))
-        return verify_layout(descriptor, ranges, &head, reason);
+    AUTO_ELF struct elf_file *expected = head_in_core(image, ranges);
+    if (expected)
+        return verify_library(&comparison, ranges, expected, reason);
+    AUTO_ELF struct elf_file *found = ranges.items->file_offset ? NULL : elf_head_read(descriptor);
+    if (found)
+        return verify_layout(descriptor, ranges, found, reason);
     return verify_data(&comparison, ranges, reason);
 }

@@ -1,15 +1,14 @@
 #include "target/proc/diagnosis.h"
 
-#include <elf.h>
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "elf/file.h"
 #include "target/proc/jvm_search.h"
 
 enum {
     NAMED_JVM_LIMIT = 8,
     SEARCHED_FILE_LIMIT = 64,
-    SECTION_NAMES_LIMIT = 4096,
 };
 
 static struct runtime_marks marks_of(const struct target *target)
@@ -25,23 +24,7 @@ bool is_openj9(const struct target *target)
     return marks_of(target).openj9;
 }
 
-/* Even a stripped native image keeps its heap in a section of this name. */
-static bool has_image_heap(int file)
-{
-    static const char wanted[] = ".svm_heap";
-    Elf64_Ehdr header;
-    Elf64_Shdr section;
-    char names[SECTION_NAMES_LIMIT];
-    if (pread(file, &header, sizeof header, 0) != sizeof header ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        pread(file, &section, sizeof section,
-              (off_t)(header.e_shoff + header.e_shstrndx * sizeof section)) != sizeof section)
-        return false;
-    size_t size = section.sh_size < sizeof names ? section.sh_size : sizeof names;
-    ssize_t length = pread(file, names, size, (off_t)section.sh_offset);
-    return length > 0 && memmem(names, (size_t)length, wanted, sizeof wanted);
-}
-
+/* Even a stripped native image keeps its heap in a section of its own. */
 static bool is_native_image(struct target *target)
 {
     int searched = 0;
@@ -50,7 +33,8 @@ static bool is_native_image(struct target *target)
             continue;
         struct error ignored;
         AUTO_CLOSE int file = target->operations->open_mapped_file(target, mapping, &ignored);
-        if (file >= 0 && has_image_heap(file))
+        AUTO_ELF struct elf_file *image = file >= 0 ? elf_file_open(file) : NULL;
+        if (elf_section_stored(image, ".svm_heap").bytes)
             return true;
     }
     return false;

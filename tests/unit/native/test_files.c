@@ -6,7 +6,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/codec/inflate.h"
+#include "base/codec/decompressor.h"
 #include "base/text.h"
 #include "elf/file.h"
 #include "elf/symbol_table.h"
@@ -322,12 +322,13 @@ static void xz_stops_at_its_limit(void **state)
                                              &packed_size, sizeof packed),
                      LZMA_OK);
     size_t size;
-    uint8_t *bytes = inflate_xz((struct span){packed, packed_size}, 1 << 20, &size);
+    uint8_t *bytes = decompress(COMPRESSION_XZ, (struct span){packed, packed_size}, 1 << 20, &size);
     assert_int_equal(size, sizeof zeros);
     assert_memory_equal(bytes, zeros, size);
     free(bytes);
-    assert_null(inflate_xz((struct span){packed, packed_size}, sizeof zeros - 1, &size));
-    assert_null(inflate_xz((struct span){packed, packed_size / 2}, 1 << 20, &size));
+    assert_null(
+        decompress(COMPRESSION_XZ, (struct span){packed, packed_size}, sizeof zeros - 1, &size));
+    assert_null(decompress(COMPRESSION_XZ, (struct span){packed, packed_size / 2}, 1 << 20, &size));
 }
 
 UNIT_GROUP(native_files, cmocka_unit_test(memory_alone_and_the_file_alone_give_the_same),

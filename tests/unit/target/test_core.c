@@ -9,6 +9,7 @@
 #include "arch/x86_64/registers.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "target/core/core.h"
 #include "target/core/notes.h"
 
 enum {
@@ -248,7 +249,8 @@ static void notes_give_threads_in_order_and_the_first_ones_signal(void **state)
     add_thread(&bytes, 9, 0);
     add_file(&bytes, BASE, BASE + PAGE, "/lib/a b.so (deleted)");
     struct core_notes notes = {0};
-    assert_true(core_notes_parse(&notes, &cpu_x86_64, (uint8_t *)bytes.data, bytes.length));
+    assert_true(
+        core_notes_parse(&notes, &cpu_x86_64, (struct span){(uint8_t *)bytes.data, bytes.length}));
     core_notes_sort(&notes);
     assert_int_equal(notes.threads.count, 2);
     assert_int_equal(notes.threads.items[0].tid, 3);
