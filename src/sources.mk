@@ -25,8 +25,6 @@ libjpns_a_SOURCES = \
 	src/base/codec/decompressor.h \
 	src/base/codec/gzip.c \
 	src/base/codec/gzip.h \
-	src/base/codec/inflate.c \
-	src/base/codec/inflate.h \
 	src/base/codec/json.c \
 	src/base/codec/json.h \
 	src/base/codec/protobuf.h \
@@ -241,14 +239,22 @@ libjpns_a_SOURCES = \
 	src/model/thread.c \
 	src/model/thread.h \
 	src/model/thread_status.h \
+	src/native/cfi.c \
+	src/native/cfi.h \
+	src/native/cfi_check.c \
+	src/native/cfi_check.h \
 	src/native/code.c \
 	src/native/code.h \
+	src/native/context.c \
+	src/native/context.h \
 	src/native/debug_files.c \
 	src/native/debug_files.h \
 	src/native/debuginfod.c \
 	src/native/debuginfod.h \
 	src/native/module.c \
 	src/native/module.h \
+	src/native/module_symbols.c \
+	src/native/module_symbols.h \
 	src/native/modules.c \
 	src/native/modules.h \
 	src/native/section_view.c \
@@ -261,12 +267,6 @@ libjpns_a_SOURCES = \
 	src/native/symbols/dwarf_file.h \
 	src/native/symbols/source_map.c \
 	src/native/symbols/source_map.h \
-	src/native/symbols/symbols.c \
-	src/native/symbols/symbols.h \
-	src/native/unwind/cfi.c \
-	src/native/unwind/cfi.h \
-	src/native/unwind/cfi_check.c \
-	src/native/unwind/cfi_check.h \
 	src/native/unwind/control_flow.c \
 	src/native/unwind/control_flow.h \
 	src/native/unwind/expression.c \
@@ -277,6 +277,7 @@ libjpns_a_SOURCES = \
 	src/native/unwind/recover.h \
 	src/native/unwind/rule.c \
 	src/native/unwind/rule.h \
+	src/native/unwind/step.h \
 	src/native/unwind/unwind.c \
 	src/native/unwind/unwind.h \
 	src/repl/address.c \
@@ -420,8 +421,6 @@ libjpns_a_SOURCES = \
 	src/target/live/threads.c \
 	src/target/live/tracer.c \
 	src/target/live/tracer.h \
-	src/target/open_in_root.c \
-	src/target/open_in_root.h \
 	src/target/perf/perf.c \
 	src/target/perf/perf.h \
 	src/target/perf/ring.c \
@@ -436,6 +435,8 @@ libjpns_a_SOURCES = \
 	src/target/proc/kernel_symbols.h \
 	src/target/proc/maps.c \
 	src/target/proc/maps.h \
+	src/target/proc/open_in_root.c \
+	src/target/proc/open_in_root.h \
 	src/target/proc/permission.c \
 	src/target/proc/permission.h \
 	src/target/proc/procfs.c \

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "dump/crash_signal.h"
+#include "native/module_symbols.h"
 #include "vmstructs/symbols.h"
 
 enum {

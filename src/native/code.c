@@ -1,28 +1,29 @@
 #include "native/code.h"
 
-#include "native/symbols/symbols.h"
-#include "native/unwind/cfi.h"
+#include "native/cfi.h"
+#include "native/module_symbols.h"
 
 enum {
     ENTRY_INSTRUCTION_LIMIT = 32
 };
 
-static bool code_read(struct modules *modules, uint64_t address, void *buffer, size_t size)
+/* Without a module, the code is generated. */
+static bool code_read(struct target *target, struct module *module, uint64_t address, void *buffer,
+                      size_t size)
 {
-    struct module *module = modules_at(modules, address);
-    if (module && module_read(module, address - module->bias, buffer, size))
-        return true;
-    return !module && target_read_cached(modules->target, address, buffer, size);
+    return module ? module_read(module, address - module->bias, buffer, size)
+                  : target_read_cached(target, address, buffer, size);
 }
 
-static void read_window(struct modules *modules, uint64_t address, struct code_window *window)
+static void read_window(struct target *target, struct module *module, uint64_t address,
+                        struct code_window *window)
 {
     uint8_t *middle = window->storage + CODE_WINDOW;
     size_t before = CODE_WINDOW;
     size_t after = CODE_WINDOW;
-    while (before && !code_read(modules, address - before, middle - before, before))
+    while (before && !code_read(target, module, address - before, middle - before, before))
         before--;
-    while (after && !code_read(modules, address, middle, after))
+    while (after && !code_read(target, module, address, middle, after))
         after--;
     window->address = address;
     window->before = (struct span){middle - before, before};
@@ -32,17 +33,17 @@ static void read_window(struct modules *modules, uint64_t address, struct code_w
 bool code_is_signal_return(struct modules *modules, uint64_t address)
 {
     struct code_window window;
-    read_window(modules, address, &window);
-    return modules->target->cpu->signal_return_size(window.after) != 0;
+    read_window(modules->context.target, modules_at(modules, address), address, &window);
+    return modules->context.target->cpu->signal_return_size(window.after) != 0;
 }
 
 uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrupted)
 {
     struct code_window window;
-    read_window(module->modules, pc, &window);
+    read_window(module->context->target, module, pc, &window);
     for (size_t back = 0; back <= (interrupted ? window.before.size : 0); back++) {
         struct span code = {window.after.bytes - back, window.after.size + back};
-        size_t size = module->modules->target->cpu->signal_return_size(code);
+        size_t size = module->context->target->cpu->signal_return_size(code);
         /* While the kernel runs the system call, the pc is already past the trampoline's end. */
         struct function_bounds next;
         if (back < size || (size && back == size && !code_function_at(module, pc, &next)))
@@ -51,20 +52,20 @@ uint64_t code_signal_return_at(struct module *module, uint64_t pc, bool interrup
     return 0;
 }
 
-bool code_is_linker_stub(struct modules *modules, uint64_t address, int32_t *pushed)
+bool code_is_linker_stub(struct module *module, uint64_t address, int32_t *pushed)
 {
-    if (!modules->target->cpu->is_linker_stub)
-        return false;
+    struct target *target = module->context->target;
     struct code_window window;
-    read_window(modules, address, &window);
-    return modules->target->cpu->is_linker_stub(&window, pushed);
+    read_window(target, module, address, &window);
+    return target->cpu->is_linker_stub && target->cpu->is_linker_stub(&window, pushed);
 }
 
 bool code_is_newborn(struct modules *modules, const struct registers *registers)
 {
     struct code_window window;
-    read_window(modules, registers->pc, &window);
-    return modules->target->cpu->is_newborn(&window, registers);
+    read_window(modules->context.target, modules_at(modules, registers->pc), registers->pc,
+                &window);
+    return modules->context.target->cpu->is_newborn(&window, registers);
 }
 
 bool code_is_executable(struct modules *modules, uint64_t address)
@@ -74,7 +75,7 @@ bool code_is_executable(struct modules *modules, uint64_t address)
         const Elf64_Phdr *segment = elf_segment_at(module->segments, address - module->bias);
         return segment && (segment->p_flags & PF_X);
     }
-    const struct mapping *mapping = target_mapping_at(modules->target, address);
+    const struct mapping *mapping = target_mapping_at(modules->context.target, address);
     return mapping && mapping->executable;
 }
 
@@ -83,26 +84,27 @@ bool code_call_before(struct modules *modules, uint64_t address, struct instruct
     if (!code_is_executable(modules, address - 1))
         return false;
     struct code_window window;
-    read_window(modules, address, &window);
-    return modules->target->cpu->call_before(window.before, address, call);
+    read_window(modules->context.target, modules_at(modules, address - 1), address, &window);
+    return modules->context.target->cpu->call_before(window.before, address, call);
 }
 
-bool code_instruction_at(struct modules *modules, uint64_t address, struct instruction *instruction)
+bool code_instruction_in(struct module *module, uint64_t address, struct instruction *instruction)
 {
     uint8_t bytes[INSTRUCTION_SIZE_LIMIT];
     size_t size = sizeof bytes;
-    while (size && !code_read(modules, address, bytes, size))
+    while (size && !module_read(module, address - module->bias, bytes, size))
         size--;
-    return modules->target->cpu->decode((struct span){bytes, size}, address, instruction);
+    return module->context->target->cpu->decode((struct span){bytes, size}, address, instruction);
 }
 
 uint64_t code_target_of(struct modules *modules, const struct instruction *instruction)
 {
     uint64_t target = instruction->target;
     if (instruction->target_pointer &&
-        !target_read_cached(modules->target, instruction->target_pointer, &target, sizeof target))
+        !target_read_cached(modules->context.target, instruction->target_pointer, &target,
+                            sizeof target))
         return 0;
-    return target & modules->target->cpu->address_mask;
+    return target & modules->context.target->cpu->address_mask;
 }
 
 bool code_function_at(struct module *module, uint64_t address, struct function_bounds *bounds)
@@ -127,7 +129,7 @@ static bool follows_entry_call(struct module *module, uint64_t address)
     uint64_t at = module->bias + module->header.e_entry;
     struct instruction instruction = {0};
     for (int i = 0; i < ENTRY_INSTRUCTION_LIMIT && instruction.flow != FLOW_CALL; i++) {
-        if (!code_instruction_at(module->modules, at, &instruction) ||
+        if (!code_instruction_in(module, at, &instruction) ||
             (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_JUMP &&
              instruction.flow != FLOW_CALL))
             return false;
@@ -139,7 +141,7 @@ static bool follows_entry_call(struct module *module, uint64_t address)
 bool code_is_first_frame(struct module *module, uint64_t address)
 {
     struct code_window window;
-    read_window(module->modules, address, &window);
-    return module->modules->target->cpu->is_thread_start(&window) ||
+    read_window(module->context->target, module, address, &window);
+    return module->context->target->cpu->is_thread_start(&window) ||
            follows_entry_call(module, address);
 }

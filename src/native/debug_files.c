@@ -72,7 +72,7 @@ static int open_on_host(const char *directory, const char *relative, const char 
 /* `relative` starts with a slash. */
 static void try_path(struct search *search, int roots, const char *directory, const char *relative)
 {
-    struct target *target = search->module->modules->target;
+    struct target *target = search->module->context->target;
     AUTO_FREE char *path = alloc_printf("%s%s", directory, relative);
     if (!search->found && (roots & IN_TARGET))
         try_descriptor(search, target->operations->open_file(target, path), path);
@@ -82,7 +82,7 @@ static void try_path(struct search *search, int roots, const char *directory, co
 
 static void try_user_dirs(struct search *search, const char *relative)
 {
-    const struct native_options *options = &search->module->modules->options;
+    const struct native_options *options = &search->module->context->options;
     for (size_t i = 0; i < options->debug_dir_count; i++)
         try_path(search, ON_HOST, options->debug_dirs[i], relative);
 }
@@ -146,12 +146,12 @@ static void try_usual_names(struct search *search)
 
 static struct elf_file *finish(struct search *search)
 {
-    struct modules *modules = search->module->modules;
+    struct native_context *context = search->module->context;
     if (!search->found)
-        search->found = debuginfod_fetch(modules, FETCH_DEBUGINFO, search->build_id);
+        search->found = debuginfod_fetch(context, FETCH_DEBUGINFO, search->build_id);
     if (!search->found && search->mismatch)
-        modules_add_gap(modules, "ignored %s, which belongs to another build of %s",
-                        search->mismatch, module_file_name(search->module));
+        native_add_gap(context, "ignored %s, which belongs to another build of %s",
+                       search->mismatch, module_file_name(search->module));
     free(search->mismatch);
     return search->found;
 }

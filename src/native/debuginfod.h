@@ -1,7 +1,8 @@
 /* Files by build id from the servers in DEBUGINFOD_URLS. libdebuginfod is loaded only for that. */
 #pragma once
 
-#include "native/module.h"
+#include "elf/file.h"
+#include "native/context.h"
 
 enum fetched_kind {
     FETCH_DEBUGINFO,
@@ -9,7 +10,5 @@ enum fetched_kind {
 };
 
 /* A file with that build id, for the caller to close; or NULL. */
-struct elf_file *debuginfod_fetch(struct modules *modules, enum fetched_kind kind,
+struct elf_file *debuginfod_fetch(struct native_context *context, enum fetched_kind kind,
                                   struct span build_id);
-/* Accepts NULL. */
-void debuginfod_free(struct debuginfod *fetcher);

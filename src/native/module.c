@@ -1,13 +1,8 @@
-/* One module's image: its headers and contents, from the file or from the target's memory. */
 #include "native/module.h"
 
 #include "base/cleanup.h"
 #include "base/hash.h"
-#include "native/debug_files.h"
 #include "native/debuginfod.h"
-#include "native/symbols/source_map.h"
-#include "native/symbols/symbols.h"
-#include "native/unwind/cfi.h"
 
 enum {
     SEGMENT_LIMIT = 256,
@@ -21,7 +16,7 @@ enum {
 static bool is_loadable(const struct module *module, const Elf64_Ehdr *header)
 {
     return elf_header_valid(header) && (header->e_type == ET_DYN || header->e_type == ET_EXEC) &&
-           header->e_machine == module->modules->target->cpu->elf_machine && header->e_phnum &&
+           header->e_machine == module->context->target->cpu->elf_machine && header->e_phnum &&
            header->e_phnum <= SEGMENT_LIMIT;
 }
 
@@ -37,7 +32,7 @@ static void set_headers(struct module *module, const Elf64_Ehdr *header, const v
 static uint64_t hash_head(const struct module *module)
 {
     uint8_t head[HEAD_SIZE];
-    bool read = target_read(module->modules->target, module->mapping.start, head, sizeof head);
+    bool read = target_read(module->context->target, module->mapping.start, head, sizeof head);
     return read ? hash_bytes(head, sizeof head) : 0;
 }
 
@@ -51,7 +46,7 @@ bool module_was_replaced(const struct module *module)
 static bool read_by_file_offset(const struct module *module, uint64_t offset, void *buffer,
                                 size_t size)
 {
-    struct target *target = module->modules->target;
+    struct target *target = module->context->target;
     const struct mapping *end = target->mappings.items + target->mappings.count;
     const struct mapping *mapping = target_mapping_at(target, module->mapping.start);
     for (int i = 0; mapping && mapping < end && i < MAPPINGS_PER_MODULE; i++, mapping++) {
@@ -64,16 +59,16 @@ static bool read_by_file_offset(const struct module *module, uint64_t offset, vo
     return false;
 }
 
-struct module *module_new(struct modules *modules, const struct mapping *mapping)
+struct module *module_new(struct native_context *context, const struct mapping *mapping)
 {
     struct module *module = NEW(struct module);
-    module->modules = modules;
+    module->context = context;
     module->mapping = *mapping;
     module->bias = mapping->start;
 
     Elf64_Ehdr header;
     Elf64_Phdr segments[SEGMENT_LIMIT];
-    bool in_memory = target_read(modules->target, mapping->start, &header, sizeof header);
+    bool in_memory = target_read(context->target, mapping->start, &header, sizeof header);
     if (in_memory && !is_loadable(module, &header)) {
         module_free(module);
         return NULL;
@@ -92,9 +87,10 @@ struct module *module_new(struct modules *modules, const struct mapping *mapping
 
 void module_free(struct module *module)
 {
-    source_map_free(module->sources);
-    cfi_tables_free(module->cfi);
-    module_symbols_free(module->symbols);
+    lazy_release(&module->sources);
+    lazy_release(&module->cfi);
+    lazy_release(&module->symbols);
+    elf_file_close(module->shared_debug_file);
     elf_file_close(module->debug_file);
     elf_file_close(module->file);
     map_free(&module->rules);
@@ -125,7 +121,7 @@ static struct elf_file *copy_vdso(struct module *module)
     if (size > VDSO_SIZE_LIMIT)
         return NULL;
     uint8_t *bytes = alloc_bytes(size);
-    if (target_read(module->modules->target, module->mapping.start, bytes, size))
+    if (target_read(module->context->target, module->mapping.start, bytes, size))
         return kept_if_same(module, elf_file_adopt(bytes, size));
     free(bytes);
     return NULL;
@@ -133,7 +129,7 @@ static struct elf_file *copy_vdso(struct module *module)
 
 static struct elf_file *open_mapped_file(struct module *module, struct error *error)
 {
-    struct target *target = module->modules->target;
+    struct target *target = module->context->target;
     AUTO_CLOSE int descriptor =
         target->operations->open_mapped_file(target, &module->mapping, error);
     if (descriptor < 0)
@@ -160,10 +156,10 @@ static struct span find_build_id(struct module *module)
 /* A live process has all that matters in memory. A core may have only the first page. */
 static struct elf_file *fetch_file(struct module *module)
 {
-    if (module->modules->target->live)
+    if (module->context->target->live)
         return NULL;
     return kept_if_same(module,
-                        debuginfod_fetch(module->modules, FETCH_EXECUTABLE, find_build_id(module)));
+                        debuginfod_fetch(module->context, FETCH_EXECUTABLE, find_build_id(module)));
 }
 
 struct elf_file *module_file(struct module *module)
@@ -178,19 +174,19 @@ struct elf_file *module_file(struct module *module)
     struct elf_file *file = open_mapped_file(module, &error);
     module->file = file ? file : fetch_file(module);
     if (!module->file)
-        modules_add_gap(module->modules, "%s has only the names that its memory holds: %s",
-                        module_file_name(module), error.message);
+        native_add_gap(module->context, "%s has only the names that its memory holds: %s",
+                       module_file_name(module), error.message);
     return module->file;
 }
 
 bool module_intact(struct module *module)
 {
     if (!elf_file_truncated(module->file) && !elf_file_truncated(module->debug_file) &&
-        !source_map_truncated(module->sources))
+        !elf_file_truncated(module->shared_debug_file))
         return true;
     if (!module->reported_truncation)
-        modules_add_gap(module->modules, "%s or its debug file was truncated while it was read",
-                        module_path(module));
+        native_add_gap(module->context, "%s or its debug file was truncated while it was read",
+                       module_path(module));
     module->reported_truncation = true;
     return false;
 }
@@ -214,7 +210,7 @@ bool module_read(struct module *module, uint64_t file_address, void *buffer, siz
         return false;
     if (span_copy(stored, 0, buffer, size) && !elf_file_truncated(module->file))
         return true;
-    return target_read_cached(module->modules->target, module->bias + file_address, buffer, size);
+    return target_read_cached(module->context->target, module->bias + file_address, buffer, size);
 }
 
 struct span module_bytes(struct module *module, uint64_t file_address, uint64_t size)
@@ -222,7 +218,7 @@ struct span module_bytes(struct module *module, uint64_t file_address, uint64_t 
     struct span stored = {0};
     if (!locate(module, file_address, size, &stored) || stored.bytes || size > COPIED_TABLE_LIMIT)
         return stored;
-    struct target *target = module->modules->target;
+    struct target *target = module->context->target;
     uint8_t last;
     if (!size || !target_read(target, module->bias + file_address + size - 1, &last, 1))
         return stored;

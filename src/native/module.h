@@ -1,11 +1,10 @@
-/* What the files of src/native/ share about modules. Other layers use modules.h. */
+/* One mapped ELF file: its headers and contents, from the file or from the target's memory. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/map.h"
-#include "base/text.h"
 #include "elf/file.h"
-#include "native/modules.h"
+#include "native/context.h"
 
 enum {
     /* A library has about five mappings. mprotect and huge pages can split it further. */
@@ -18,28 +17,10 @@ static inline bool mappings_share_file(const struct mapping *a, const struct map
            (a->path == b->path || strcmp(a->path, b->path) == 0);
 }
 
-typedef VEC(struct module *) module_list;
-
-struct modules {
-    struct target *target;
-    struct native_options options;
-    module_list mapped; /* by address */
-    module_list all;    /* with those that are mapped no more */
-    struct module *last_found;
-
-    VEC(char *) gaps;           /* lines for modules_report_gaps */
-    struct text skipped_dwarf;  /* the modules that --debuginfo auto left out */
-    struct debuginfod *fetcher; /* NULL until first used */
-
-    /* Both are dropped when a module comes or goes. */
-    struct second_opinion *second_opinion;
-    struct traces *traces;
-};
-
 /* A "file address" is one as the file gives it. Adding `bias` makes it the target's. */
 struct module {
     struct map rules; /* see module_rule */
-    struct modules *modules;
+    struct native_context *context;
     struct mapping mapping; /* the first one, which holds the ELF header */
     uint64_t end;
     uint64_t bias;
@@ -59,13 +40,12 @@ struct module {
     struct span build_id;
     const char *build_id_text;
     struct elf_file *debug_file;
-    struct module_symbols *symbols;
-    struct cfi_tables *cfi;
-    struct source_map *sources;
+    struct elf_file *shared_debug_file; /* what dwz split off */
+    struct lazy symbols, cfi, sources;
 };
 
 /* NULL if the mapping does not start with an ELF header. */
-struct module *module_new(struct modules *modules, const struct mapping *mapping);
+struct module *module_new(struct native_context *context, const struct mapping *mapping);
 void module_free(struct module *module);
 
 /* Whether another build is there now: unloaded, overwritten in place, and loaded again. */
@@ -81,8 +61,9 @@ bool module_read(struct module *module, uint64_t file_address, void *buffer, siz
 struct span module_bytes(struct module *module, uint64_t file_address, uint64_t size);
 
 struct span module_build_id_bytes(struct module *module);
+/* Lower-case hex, or NULL. */
+const char *module_build_id(struct module *module);
+const char *module_path(const struct module *module);
+uint64_t module_start(const struct module *module);
+uint64_t module_end(const struct module *module);
 const char *module_file_name(const struct module *module);
-
-/* Queues one line for modules_report_gaps. */
-void modules_add_gap(struct modules *modules, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));

@@ -1,15 +1,8 @@
 /* Finds the modules among a target's mappings. */
 #include "native/modules.h"
 
-#include "base/notice.h"
-#include "native/debuginfod.h"
-#include "native/module.h"
-#include "native/unwind/control_flow.h"
-#include "native/unwind/libunwind_step.h"
-
 enum {
-    MODULE_LIMIT = 16384,
-    GAP_LIMIT = 20,
+    MODULE_LIMIT = 16384
 };
 
 /* The mappings of one file from `first` on, which anonymous ones may interrupt. */
@@ -38,7 +31,7 @@ static struct run run_from(const struct target *target, const struct mapping *fi
  */
 static bool is_laid_out(const struct module *module)
 {
-    const struct target *target = module->modules->target;
+    const struct target *target = module->context->target;
     const Elf64_Phdr *first = elf_segment_of_type(module->segments, PT_LOAD);
     for (size_t i = 0; first && i < module->segments.count; i++) {
         const Elf64_Phdr *segment = &module->segments.items[i];
@@ -71,21 +64,21 @@ static uint64_t image_end(const struct module *module)
 
 static struct module *new_module_at(struct modules *modules, const struct mapping *mapping)
 {
-    struct run run = run_from(modules->target, mapping);
+    struct run run = run_from(modules->context.target, mapping);
     /* Without a library's first page or its file, a core does not tell that it was executable. */
     bool named_library = strstr(strrchr(mapping->path, '/') ?: "", ".so") != NULL;
-    bool may_be_code = run.executable || (!modules->target->live && run.count > 1 && named_library);
+    bool may_be_code =
+        run.executable || (!modules->context.target->live && run.count > 1 && named_library);
     if (!may_be_code || modules->all.count >= MODULE_LIMIT)
         return NULL;
-    size_t gaps_before = modules->gaps.count;
-    struct module *module = module_new(modules, mapping);
+    size_t gaps_before = modules->context.gaps.count;
+    struct module *module = module_new(&modules->context, mapping);
     if (!module)
         return NULL;
     bool headless = module->segments.count == 0;
     if (headless ? !named_library : !is_laid_out(module)) {
         module_free(module);
-        while (modules->gaps.count > gaps_before) /* a file that is no module is not missed */
-            free(modules->gaps.items[--modules->gaps.count]);
+        native_drop_gaps(&modules->context, gaps_before); /* it is no module, so not missed */
         return NULL;
     }
     module->end = headless ? run.end : image_end(module);
@@ -107,10 +100,8 @@ static struct module *module_for(struct modules *modules, const struct mapping *
 
 static void forget_layout(struct modules *modules)
 {
-    second_opinion_free(modules->second_opinion);
-    traces_free(modules->traces);
-    modules->second_opinion = NULL;
-    modules->traces = NULL;
+    lazy_release(&modules->libunwind);
+    lazy_release(&modules->routes);
 }
 
 bool modules_sync(struct modules *modules)
@@ -118,7 +109,7 @@ bool modules_sync(struct modules *modules)
     module_list found = {0};
     size_t known_before = modules->all.count;
     struct module *previous = NULL;
-    VEC_EACH(&modules->target->mappings, mapping) {
+    VEC_EACH(&modules->context.target->mappings, mapping) {
         bool inside_previous = previous && mapping->start < previous->end;
         if (inside_previous && mappings_share_file(mapping, &previous->mapping))
             continue;
@@ -142,8 +133,8 @@ bool modules_sync(struct modules *modules)
 struct modules *modules_new(struct target *target, const struct native_options *options)
 {
     struct modules *modules = NEW(struct modules);
-    modules->target = target;
-    modules->options = *options;
+    modules->context.target = target;
+    modules->context.options = *options;
     modules_sync(modules);
     return modules;
 }
@@ -155,13 +146,11 @@ void modules_free(struct modules *modules)
     forget_layout(modules);
     VEC_EACH(&modules->all, module)
         module_free(*module);
-    VEC_EACH(&modules->gaps, gap)
-        free(*gap);
-    debuginfod_free(modules->fetcher);
+    native_drop_gaps(&modules->context, 0);
     VEC_FREE(&modules->all);
     VEC_FREE(&modules->mapped);
-    VEC_FREE(&modules->gaps);
-    text_free(&modules->skipped_dwarf);
+    VEC_FREE(&modules->context.gaps);
+    text_free(&modules->context.skipped_dwarf);
     free(modules);
 }
 
@@ -191,32 +180,4 @@ size_t modules_count(const struct modules *modules)
 struct module *modules_get(struct modules *modules, size_t index)
 {
     return modules->mapped.items[index];
-}
-
-void modules_add_gap(struct modules *modules, const char *format, ...)
-{
-    struct text line = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&line, format, arguments);
-    va_end(arguments);
-    text_string(&line);
-    VEC_PUSH(&modules->gaps, line.data);
-}
-
-void modules_report_gaps(struct modules *modules)
-{
-    for (size_t i = 0; i < modules->gaps.count; i++) {
-        if (i < GAP_LIMIT)
-            notice("%s", modules->gaps.items[i]);
-        free(modules->gaps.items[i]);
-    }
-    if (modules->gaps.count > GAP_LIMIT)
-        notice("and %zu more problems with libraries", modules->gaps.count - GAP_LIMIT);
-    modules->gaps.count = 0;
-    if (modules->skipped_dwarf.length)
-        notice("skipped the large debug information of %s: --debuginfo full gives its inlines and "
-               "lines",
-               text_string(&modules->skipped_dwarf));
-    modules->skipped_dwarf.length = 0;
 }

@@ -1,6 +1,7 @@
 #include "repl/address.h"
 
 #include "base/notice.h"
+#include "native/module_symbols.h"
 #include "native/unwind/unwind.h"
 #include "repl/syntax.h"
 #include "repl/value.h"

@@ -4,6 +4,7 @@
 #include "base/notice.h"
 #include "base/text.h"
 #include "hotspot/vm.h"
+#include "native/module_symbols.h"
 #include "stack/symboliser.h"
 #include "target/core/core.h"
 #include "target/proc/diagnosis.h"

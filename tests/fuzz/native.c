@@ -4,8 +4,10 @@
 #include "../unit/native/image_target.h"
 #include "../unit/native/made_library.h"
 #include "base/cleanup.h"
-#include "native/module.h"
+#include "native/module_symbols.h"
+#include "native/modules.h"
 #include "native/symbols/demangle.h"
+#include "native/symbols/describe.h"
 #include "native/unwind/unwind.h"
 
 #define STACK UINT64_C(0x7ffc00000000)
@@ -22,7 +24,7 @@ static void walk(struct modules *modules, uint64_t *stack, struct cursor cursor)
     struct snapshot snapshot = {.stack_address = STACK,
                                 .stack = (uint8_t *)stack,
                                 .stack_size = sizeof(uint64_t[STACK_WORDS])};
-    register_set(&cursor.registers, modules->target->cpu->sp, STACK);
+    register_set(&cursor.registers, modules->context.target->cpu->sp, STACK);
     for (int i = 0; i < STEP_LIMIT; i++) {
         struct module *module = modules_at(modules, cursor.registers.pc);
         struct cursor before = cursor;
@@ -33,7 +35,7 @@ static void walk(struct modules *modules, uint64_t *stack, struct cursor cursor)
                        cursor.registers.known == before.registers.known);
             return;
         }
-        FUZZ_CHECK(register_known(&cursor.registers, modules->target->cpu->sp));
+        FUZZ_CHECK(register_known(&cursor.registers, modules->context.target->cpu->sp));
     }
 }
 
@@ -82,7 +84,7 @@ FUZZ_TARGET(cfi)
     target_close(target);
 }
 
-static void probe_code(struct module *module, const Elf64_Phdr *segment)
+static void probe_code(struct modules *modules, struct module *module, const Elf64_Phdr *segment)
 {
     uint64_t start = module->bias + segment->p_vaddr;
     uint64_t stack[STACK_WORDS] = {start + segment->p_filesz / 2, start + segment->p_filesz / 3};
@@ -95,7 +97,7 @@ static void probe_code(struct module *module, const Elf64_Phdr *segment)
             fuzz_touch(description.functions[j].name);
             fuzz_touch(description.functions[j].file);
         }
-        walk(module->modules, stack, (struct cursor){.registers.pc = address});
+        walk(modules, stack, (struct cursor){.registers.pc = address});
     }
 }
 
@@ -115,7 +117,7 @@ FUZZ_TARGET(elf)
         fuzz_touch(module_build_id(module));
         for (size_t i = 0; i < module->segments.count && i < 4; i++)
             if (module->segments.items[i].p_flags & PF_X)
-                probe_code(module, &module->segments.items[i]);
+                probe_code(modules, module, &module->segments.items[i]);
     }
     modules_free(modules);
     target_close(target);

@@ -18,7 +18,7 @@ unit_tests_SOURCES = \
 	tests/unit/sampler/test_sampling.c \
 	tests/unit/target/test_core.c \
 	tests/unit/target/test_live.c \
+	tests/unit/target/test_open_in_root.c \
 	tests/unit/target/test_permission.c \
 	tests/unit/target/test_procfs.c \
-	tests/unit/target/test_rooted.c \
 	tests/unit/unit.h

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <setjmp.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it again, differently */

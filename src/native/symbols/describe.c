@@ -1,9 +1,7 @@
 #include "native/symbols/describe.h"
 
 #include "native/code.h"
-#include "native/symbols/demangle.h"
-#include "native/symbols/source_map.h"
-#include "native/symbols/symbols.h"
+#include "native/module_symbols.h"
 
 /* Each function is demangled once, however many of its addresses are described. */
 static struct native_function named(struct module *module, struct span symbol)
@@ -35,10 +33,10 @@ static struct span import_of_plt_entry(struct module *module, uint64_t address, 
 {
     struct instruction jump;
     *start = address;
-    bool at_pad = code_instruction_at(module->modules, address, &jump) && jump.size == 4 &&
-                  jump.flow == FLOW_NEXT;
+    bool at_pad =
+        code_instruction_in(module, address, &jump) && jump.size == 4 && jump.flow == FLOW_NEXT;
     for (uint64_t at = address + (at_pad ? 4 : 0); at + INSTRUCTION_SIZE_LIMIT > address; at -= 4) {
-        if (code_instruction_at(module->modules, at, &jump) && jump.flow == FLOW_JUMP_MEMORY &&
+        if (code_instruction_in(module, at, &jump) && jump.flow == FLOW_JUMP_MEMORY &&
             jump.target_pointer && at + jump.size > address) {
             *start = at < address ? at : address;
             return module_import_at(module, jump.target_pointer - module->bias);

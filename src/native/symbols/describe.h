@@ -1,18 +1,8 @@
 /* Names and source positions for a native address. Strings last as long as the module. */
 #pragma once
 
-#include "native/modules.h"
-
-enum {
-    NATIVE_INLINE_LIMIT = 64
-};
-
-struct native_function {
-    const char *name;       /* demangled, with parameters where known; NULL if there is no symbol */
-    const char *short_name; /* without parameters */
-    const char *file;       /* NULL if unknown */
-    int line;               /* 0 if unknown */
-};
+#include "native/symbols/demangle.h"
+#include "native/symbols/source_map.h"
 
 struct native_description {
     uint64_t offset;        /* the address as the file gives it: what addr2line takes */

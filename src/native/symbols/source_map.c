@@ -35,7 +35,6 @@ struct unit {
 struct source_map {
     struct dwarf_file main;
     struct dwarf_file shared;
-    struct elf_file *shared_file;
     struct map units; /* by offset */
     bool listed_units;
     range_list unit_ranges;
@@ -48,7 +47,7 @@ struct source_map {
 
 static void note_skipped(struct module *module, uint64_t size)
 {
-    struct text *skipped = &module->modules->skipped_dwarf;
+    struct text *skipped = &module->context->skipped_dwarf;
     text_printf(skipped, "%s%s (%" PRIu64 " MB)", skipped->length ? ", " : "",
                 module_file_name(module), size >> 20);
 }
@@ -56,12 +55,12 @@ static void note_skipped(struct module *module, uint64_t size)
 static bool may_load(struct module *module, uint64_t size)
 {
     if (size > INFLATED_SECTION_LIMIT) {
-        modules_add_gap(module->modules,
-                        "the debug information of %s is beyond the limit of %" PRIu64 " MB",
-                        module_path(module), INFLATED_SECTION_LIMIT >> 20);
+        native_add_gap(module->context,
+                       "the debug information of %s is beyond the limit of %" PRIu64 " MB",
+                       module_path(module), INFLATED_SECTION_LIMIT >> 20);
         return false;
     }
-    if (size <= AUTO_DWARF_LIMIT || module->modules->options.debuginfo == DEBUGINFO_FULL)
+    if (size <= AUTO_DWARF_LIMIT || module->context->options.debuginfo == DEBUGINFO_FULL)
         return true;
     note_skipped(module, size);
     return false;
@@ -83,37 +82,53 @@ static bool load(struct module *module, struct source_map *map)
     if (!file || !may_load(module, dwarf_file_size(file)))
         return false;
     struct span link = elf_section_stored(file, ".gnu_debugaltlink");
-    map->shared_file = link.bytes ? open_shared_debug_file(module, link) : NULL;
-    if (map->shared_file &&
-        (!may_load(module, dwarf_file_size(map->shared_file)) ||
-         !may_load(module, dwarf_file_size(file) + dwarf_file_size(map->shared_file))))
+    struct elf_file *shared = module->shared_debug_file =
+        link.bytes ? open_shared_debug_file(module, link) : NULL;
+    if (shared && (!may_load(module, dwarf_file_size(shared)) ||
+                   !may_load(module, dwarf_file_size(file) + dwarf_file_size(shared))))
         return false;
     if (!dwarf_file_open(&map->main, file)) {
-        modules_add_gap(module->modules, "the debug information of %s is damaged",
-                        module_path(module));
+        native_add_gap(module->context, "the debug information of %s is damaged",
+                       module_path(module));
         return false;
     }
-    if (map->shared_file && dwarf_file_open(&map->shared, map->shared_file))
+    if (shared && dwarf_file_open(&map->shared, shared))
         dwarf_setalt(map->main.dwarf, map->shared.dwarf);
     else if (link.bytes)
-        modules_add_gap(module->modules,
-                        "some inlined functions of %s have no name: the file that its "
-                        ".gnu_debugaltlink names is missing",
-                        module_path(module));
+        native_add_gap(module->context,
+                       "some inlined functions of %s have no name: the file that its "
+                       ".gnu_debugaltlink names is missing",
+                       module_path(module));
     return true;
+}
+
+static void free_map(void *data)
+{
+    struct source_map *map = data;
+    MAP_EACH(&map->units, entry) {
+        struct unit *unit = entry->value;
+        VEC_FREE(&unit->functions);
+        free(unit);
+    }
+    map_free(&map->units);
+    VEC_FREE(&map->unit_ranges);
+    intern_free(&map->strings);
+    dwarf_file_close(&map->main);
+    dwarf_file_close(&map->shared);
+    free(map);
 }
 
 static struct source_map *map_of(struct module *module)
 {
-    if (module->tried.dwarf || module->modules->options.debuginfo == DEBUGINFO_NONE)
-        return module->sources;
+    if (module->tried.dwarf || module->context->options.debuginfo == DEBUGINFO_NONE)
+        return module->sources.data;
     module->tried.dwarf = true;
     struct source_map *map = NEW(struct source_map);
     if (load(module, map))
-        module->sources = map;
+        module->sources = (struct lazy){map, free_map};
     else
-        source_map_free(map);
-    return module->sources;
+        free_map(map);
+    return module->sources.data;
 }
 
 static bool has_time(struct source_map *map)
@@ -343,31 +358,8 @@ void module_source_positions(struct module *module, uint64_t file_address,
     search(map, file_address, positions);
     if (map->given_up) {
         positions->count = 0;
-        modules_add_gap(module->modules,
-                        "gave up on the debug information of %s: it is too slow to search",
-                        module_path(module));
+        native_add_gap(module->context,
+                       "gave up on the debug information of %s: it is too slow to search",
+                       module_path(module));
     }
-}
-
-bool source_map_truncated(const struct source_map *map)
-{
-    return map && elf_file_truncated(map->shared_file);
-}
-
-void source_map_free(struct source_map *map)
-{
-    if (!map)
-        return;
-    MAP_EACH(&map->units, entry) {
-        struct unit *unit = entry->value;
-        VEC_FREE(&unit->functions);
-        free(unit);
-    }
-    map_free(&map->units);
-    VEC_FREE(&map->unit_ranges);
-    intern_free(&map->strings);
-    dwarf_file_close(&map->main);
-    dwarf_file_close(&map->shared);
-    elf_file_close(map->shared_file);
-    free(map);
 }

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "native/module.h"
-#include "native/symbols/describe.h"
 
 enum {
-    AUTO_DWARF_LIMIT = 16 << 20
+    NATIVE_INLINE_LIMIT = 64
 };
 
 struct source_position {
@@ -23,7 +22,3 @@ struct source_positions {
 /* Loads the DWARF on first use, if --debuginfo allows. Strings last as long as the module. */
 void module_source_positions(struct module *module, uint64_t file_address,
                              struct source_positions *positions);
-
-/* Both accept NULL. */
-bool source_map_truncated(const struct source_map *map);
-void source_map_free(struct source_map *map);

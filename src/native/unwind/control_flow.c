@@ -4,9 +4,9 @@
 #include "native/code.h"
 
 enum {
-    INSTRUCTIONS_PER_TRACE = 50000,
+    INSTRUCTIONS_PER_ROUTE = 50000,
     INSTRUCTIONS_PER_RECOVERY = 400000,
-    CACHED_TRACE_LIMIT = 20000,
+    CACHED_ROUTE_LIMIT = 20000,
     FRAME_SIZE_LIMIT = 1 << 28,
     JUMP_TABLE_LIMIT = 16,
     PROBING_LOOP_SIZE = 64,
@@ -14,13 +14,13 @@ enum {
     SWITCH_REACH = 32768,
 };
 
-struct cached_trace {
+struct cached_route {
     uint64_t entry, pc;
     bool interrupted;
-    struct trace trace;
+    struct route route;
 };
 
-struct traces {
+struct route_cache {
     struct map by_hash;
     struct arena arena;
     size_t instructions_left;
@@ -37,7 +37,7 @@ struct jump_table {
     struct frame_shape shape;
 };
 
-struct tracer {
+struct route_search {
     struct modules *modules;
     uint64_t goal;
     bool interrupted;
@@ -54,29 +54,29 @@ struct tracer {
     VEC(struct jump_table) tables;
     bool in_cases;
 
-    struct trace trace;
+    struct route route;
     VEC(uint64_t) calls;
 };
 
-static bool near_goal(const struct tracer *tracer, uint64_t address)
+static bool near_goal(const struct route_search *search, uint64_t address)
 {
-    return !tracer->bounded ||
-           (address >= tracer->function.start && address < tracer->function.end);
+    return !search->bounded ||
+           (address >= search->function.start && address < search->function.end);
 }
 
-static void doubt(struct tracer *tracer)
+static void doubt(struct route_search *search)
 {
-    if (tracer->trace.reaches == VERDICT_NO)
-        tracer->trace.reaches = VERDICT_MAYBE;
+    if (search->route.reaches == VERDICT_NO)
+        search->route.reaches = VERDICT_MAYBE;
 }
 
-static void arrive(struct tracer *tracer, const struct frame_shape *shape)
+static void arrive(struct route_search *search, const struct frame_shape *shape)
 {
-    if (tracer->trace.reaches == VERDICT_YES)
+    if (search->route.reaches == VERDICT_YES)
         return;
-    tracer->trace.reaches = VERDICT_YES;
-    tracer->trace.shape = *shape;
-    tracer->trace.assumed = tracer->in_cases;
+    search->route.reaches = VERDICT_YES;
+    search->route.shape = *shape;
+    search->route.assumed = search->in_cases;
 }
 
 static void note_store(const struct cpu *cpu, const struct effect *store, struct frame_shape *shape)
@@ -89,10 +89,10 @@ static void note_store(const struct cpu *cpu, const struct effect *store, struct
 }
 
 /* False where sp or fp goes beyond anything that a frame could be. */
-static bool apply_effects(struct tracer *tracer, const struct instruction *instruction,
+static bool apply_effects(struct route_search *search, const struct instruction *instruction,
                           struct path *path)
 {
-    const struct cpu *cpu = tracer->modules->target->cpu;
+    const struct cpu *cpu = search->modules->context.target->cpu;
     struct frame_shape *shape = &path->shape;
     for (unsigned i = 0; i < instruction->effect_count; i++) {
         const struct effect *effect = &instruction->effects[i];
@@ -104,7 +104,7 @@ static bool apply_effects(struct tracer *tracer, const struct instruction *instr
         } else if (effect->kind != EFFECT_SET || base == NOT_SET) {
             if (effect->reg != cpu->sp)
                 continue;
-            tracer->trace.variable_size |= near_goal(tracer, path->address);
+            search->route.variable_size |= near_goal(search, path->address);
             break;
         } else if (effect->reg == cpu->sp || (effect->reg == cpu->fp && shape->fp == NOT_SET)) {
             int64_t depth = base - effect->offset;
@@ -121,42 +121,43 @@ static void *visit_mark(const struct frame_shape *shape)
     return (void *)((uintptr_t)(intptr_t)shape->sp << 1 | 1);
 }
 
-static bool function_at(const struct tracer *tracer, uint64_t address,
+static bool function_at(const struct route_search *search, uint64_t address,
                         struct function_bounds *function)
 {
-    struct module *module = modules_at(tracer->modules, address);
+    struct module *module = modules_at(search->modules, address);
     return module && code_function_at(module, address, function);
 }
 
-static void follow_indirect_jump(struct tracer *tracer, const struct path *path)
+static void follow_indirect_jump(struct route_search *search, const struct path *path)
 {
     if (path->shape.sp == 0) /* it may be a tail call */
-        doubt(tracer);
-    struct jump_table table = {{path->address, tracer->goal + 1}, path->shape};
-    if (!function_at(tracer, path->address, &table.function) &&
-        (tracer->bounded || tracer->goal - path->address >= SWITCH_REACH))
+        doubt(search);
+    struct jump_table table = {{path->address, search->goal + 1}, path->shape};
+    if (!function_at(search, path->address, &table.function) &&
+        (search->bounded || search->goal - path->address >= SWITCH_REACH))
         return;
-    VEC_EACH(&tracer->tables, known) {
+    VEC_EACH(&search->tables, known) {
         if (known->function.end == table.function.end) {
             known->shape = path->shape.sp > known->shape.sp ? path->shape : known->shape;
             return;
         }
     }
-    if (tracer->tables.count < JUMP_TABLE_LIMIT)
-        VEC_PUSH(&tracer->tables, table);
+    if (search->tables.count < JUMP_TABLE_LIMIT)
+        VEC_PUSH(&search->tables, table);
 }
 
-static void follow_jump(struct tracer *tracer, const struct instruction *jump, struct path path)
+static void follow_jump(struct route_search *search, const struct instruction *jump,
+                        struct path path)
 {
-    uint64_t target = code_target_of(tracer->modules, jump);
+    uint64_t target = code_target_of(search->modules, jump);
     if (!target) {
-        follow_indirect_jump(tracer, &path);
+        follow_indirect_jump(search, &path);
         return;
     }
-    void *mark = map_get(&tracer->visited, target);
+    void *mark = map_get(&search->visited, target);
     if (mark && mark != visit_mark(&path.shape) && path.address - target < PROBING_LOOP_SIZE)
-        tracer->trace.variable_size |= near_goal(tracer, target);
-    if (mark || !modules_at(tracer->modules, target))
+        search->route.variable_size |= near_goal(search, target);
+    if (mark || !modules_at(search->modules, target))
         return;
     path.address = target;
     if (path.shape.sp == 0) { /* a tail call starts afresh */
@@ -164,143 +165,151 @@ static void follow_jump(struct tracer *tracer, const struct instruction *jump, s
         for (int i = 0; i < REGISTER_LIMIT; i++)
             path.shape.saved[i] = NOT_SET;
     }
-    VEC_PUSH(&tracer->pending, path);
+    VEC_PUSH(&search->pending, path);
 }
 
-static void follow_call(struct tracer *tracer, const struct instruction *call, struct path path)
+static void follow_call(struct route_search *search, const struct instruction *call,
+                        struct path path)
 {
     struct function_bounds function;
-    bool bounded = function_at(tracer, path.address, &function);
+    bool bounded = function_at(search, path.address, &function);
     path.address += call->size;
-    if (!tracer->interrupted && path.address == tracer->goal)
-        arrive(tracer, &path.shape);
+    if (!search->interrupted && path.address == search->goal)
+        arrive(search, &path.shape);
     if (call->target)
-        VEC_PUSH(&tracer->calls, path.address);
+        VEC_PUSH(&search->calls, path.address);
     if (!bounded || path.address < function.end)
-        VEC_PUSH(&tracer->after_calls, path);
+        VEC_PUSH(&search->after_calls, path);
 }
 
-static void follow(struct tracer *tracer, struct path path)
+static bool next_instruction(struct route_search *search, uint64_t address,
+                             struct instruction *instruction)
 {
-    while (!map_get(&tracer->visited, path.address)) {
-        map_put(&tracer->visited, path.address, visit_mark(&path.shape));
+    struct module *module = modules_at(search->modules, address);
+    if (!search->instructions_left || !module || !code_instruction_in(module, address, instruction))
+        return false;
+    search->instructions_left--;
+    return true;
+}
+
+static void follow(struct route_search *search, struct path path)
+{
+    while (!map_get(&search->visited, path.address)) {
+        map_put(&search->visited, path.address, visit_mark(&path.shape));
         struct frame_shape before = path.shape;
         struct instruction instruction;
-        if (!tracer->instructions_left ||
-            !code_instruction_at(tracer->modules, path.address, &instruction) ||
-            !apply_effects(tracer, &instruction, &path)) {
-            doubt(tracer);
+        if (!next_instruction(search, path.address, &instruction) ||
+            !apply_effects(search, &instruction, &path)) {
+            doubt(search);
             return;
         }
-        tracer->instructions_left--;
-        if (tracer->interrupted && tracer->goal - path.address < instruction.size)
-            arrive(tracer, &before);
+        if (search->interrupted && search->goal - path.address < instruction.size)
+            arrive(search, &before);
         enum flow flow = instruction.flow;
         bool plain = flow == FLOW_NEXT || flow == FLOW_LEAVE;
         if (flow == FLOW_CALL)
-            follow_call(tracer, &instruction, path);
+            follow_call(search, &instruction, path);
         else if (!plain && flow != FLOW_RETURN && flow != FLOW_TRAP)
-            follow_jump(tracer, &instruction, path);
+            follow_jump(search, &instruction, path);
         if (!plain && flow != FLOW_BRANCH)
             return;
         path.address += instruction.size;
     }
 }
 
-static void follow_all(struct tracer *tracer, struct path first)
+static void follow_all(struct route_search *search, struct path first)
 {
-    VEC_PUSH(&tracer->pending, first);
-    for (size_t resumed = 0; tracer->pending.count || resumed < tracer->after_calls.count;)
-        follow(tracer, tracer->pending.count ? tracer->pending.items[--tracer->pending.count]
-                                             : tracer->after_calls.items[resumed++]);
-    tracer->after_calls.count = 0;
+    VEC_PUSH(&search->pending, first);
+    for (size_t resumed = 0; search->pending.count || resumed < search->after_calls.count;)
+        follow(search, search->pending.count ? search->pending.items[--search->pending.count]
+                                             : search->after_calls.items[resumed++]);
+    search->after_calls.count = 0;
 }
 
-static void follow_cases(struct tracer *tracer, struct jump_table table)
+static void follow_cases(struct route_search *search, struct jump_table table)
 {
-    tracer->in_cases = true;
+    search->in_cases = true;
     struct instruction instruction;
     for (uint64_t at = table.function.start; at < table.function.end; at += instruction.size) {
-        if (!tracer->instructions_left || !code_instruction_at(tracer->modules, at, &instruction)) {
-            doubt(tracer);
+        if (!next_instruction(search, at, &instruction)) {
+            doubt(search);
             return;
         }
-        tracer->instructions_left--;
-        if (!map_get(&tracer->visited, at))
-            follow_all(tracer, (struct path){at, table.shape});
+        if (!map_get(&search->visited, at))
+            follow_all(search, (struct path){at, table.shape});
     }
 }
 
 /* False if the recovery's share ran out first, so that another try may learn more. */
-static bool run(struct tracer *tracer, uint64_t entry)
+static bool run(struct route_search *search, uint64_t entry)
 {
-    size_t *shared = &tracer->modules->traces->instructions_left;
-    size_t granted = *shared < INSTRUCTIONS_PER_TRACE ? *shared : INSTRUCTIONS_PER_TRACE;
-    tracer->instructions_left = granted;
+    struct route_cache *cache = search->modules->routes.data;
+    size_t *shared = &cache->instructions_left;
+    size_t granted = *shared < INSTRUCTIONS_PER_ROUTE ? *shared : INSTRUCTIONS_PER_ROUTE;
+    search->instructions_left = granted;
     struct path first = {entry, {.fp = NOT_SET}};
     for (int i = 0; i < REGISTER_LIMIT; i++)
         first.shape.saved[i] = NOT_SET;
-    follow_all(tracer, first);
-    for (size_t i = 0; i < tracer->tables.count; i++)
-        follow_cases(tracer, tracer->tables.items[i]);
-    *shared -= granted - tracer->instructions_left;
-    VEC_FREE(&tracer->pending);
-    VEC_FREE(&tracer->after_calls);
-    VEC_FREE(&tracer->tables);
-    map_free(&tracer->visited);
-    return tracer->instructions_left || granted == INSTRUCTIONS_PER_TRACE;
+    follow_all(search, first);
+    for (size_t i = 0; i < search->tables.count; i++)
+        follow_cases(search, search->tables.items[i]);
+    *shared -= granted - search->instructions_left;
+    VEC_FREE(&search->pending);
+    VEC_FREE(&search->after_calls);
+    VEC_FREE(&search->tables);
+    map_free(&search->visited);
+    return search->instructions_left || granted == INSTRUCTIONS_PER_ROUTE;
 }
 
-void traces_renew(struct modules *modules)
+static void free_cache(void *data)
 {
-    if (modules->traces && modules->traces->by_hash.count > CACHED_TRACE_LIMIT) {
-        traces_free(modules->traces);
-        modules->traces = NULL;
+    struct route_cache *cache = data;
+    map_free(&cache->by_hash);
+    arena_free(&cache->arena);
+    free(cache);
+}
+
+void routes_renew(struct modules *modules)
+{
+    struct route_cache *cache = modules->routes.data;
+    if (!cache || cache->by_hash.count > CACHED_ROUTE_LIMIT) {
+        lazy_release(&modules->routes);
+        cache = NEW(struct route_cache);
+        modules->routes = (struct lazy){cache, free_cache};
     }
-    if (!modules->traces)
-        modules->traces = NEW(struct traces);
-    modules->traces->instructions_left = INSTRUCTIONS_PER_RECOVERY;
+    cache->instructions_left = INSTRUCTIONS_PER_RECOVERY;
 }
 
-const struct trace *trace_to(struct modules *modules, uint64_t entry, uint64_t pc, bool interrupted)
+const struct route *route_to(struct modules *modules, uint64_t entry, uint64_t pc, bool interrupted)
 {
-    static const struct trace unfinished = {.reaches = VERDICT_MAYBE};
-    struct traces *traces = modules->traces;
+    static const struct route unfinished = {.reaches = VERDICT_MAYBE};
+    struct route_cache *cache = modules->routes.data;
     uint64_t hash = hash_mix(hash_mix(interrupted, entry), pc);
-    struct cached_trace *cached = map_get(&traces->by_hash, hash);
+    struct cached_route *cached = map_get(&cache->by_hash, hash);
     if (cached && cached->entry == entry && cached->pc == pc && cached->interrupted == interrupted)
-        return &cached->trace;
-    if (!traces->instructions_left)
+        return &cached->route;
+    if (!cache->instructions_left)
         return &unfinished;
 
-    struct tracer tracer = {.modules = modules, .goal = pc, .interrupted = interrupted};
-    tracer.bounded = function_at(&tracer, pc - !interrupted, &tracer.function);
-    bool finished = run(&tracer, entry);
-    VEC_FREE(&tracer.calls);
+    struct route_search search = {.modules = modules, .goal = pc, .interrupted = interrupted};
+    search.bounded = function_at(&search, pc - !interrupted, &search.function);
+    bool finished = run(&search, entry);
+    VEC_FREE(&search.calls);
     if (!finished)
         return &unfinished;
-    cached = ARENA_NEW(&traces->arena, struct cached_trace);
-    *cached = (struct cached_trace){entry, pc, interrupted, tracer.trace};
-    map_put(&traces->by_hash, hash, cached);
-    return &cached->trace;
+    cached = ARENA_NEW(&cache->arena, struct cached_route);
+    *cached = (struct cached_route){entry, pc, interrupted, search.route};
+    map_put(&cache->by_hash, hash, cached);
+    return &cached->route;
 }
 
-size_t trace_calls(struct modules *modules, uint64_t entry, uint64_t *addresses, size_t limit)
+size_t direct_calls_of(struct modules *modules, uint64_t entry, uint64_t *addresses, size_t limit)
 {
-    struct tracer tracer = {.modules = modules};
-    run(&tracer, entry);
-    size_t count = tracer.calls.count < limit ? tracer.calls.count : limit;
+    struct route_search search = {.modules = modules};
+    run(&search, entry);
+    size_t count = search.calls.count < limit ? search.calls.count : limit;
     for (size_t i = 0; i < count; i++)
-        addresses[i] = tracer.calls.items[i];
-    VEC_FREE(&tracer.calls);
+        addresses[i] = search.calls.items[i];
+    VEC_FREE(&search.calls);
     return count;
-}
-
-void traces_free(struct traces *traces)
-{
-    if (!traces)
-        return;
-    map_free(&traces->by_hash);
-    arena_free(&traces->arena);
-    free(traces);
 }

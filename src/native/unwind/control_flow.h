@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "native/module.h"
+#include "native/modules.h"
 
 enum {
     NOT_SET = INT32_MIN
@@ -23,7 +23,8 @@ enum verdict {
     VERDICT_YES,
 };
 
-struct trace {
+/* What is known of the way from an entry to a pc. */
+struct route {
     enum verdict reaches;
     /* These are valid for VERDICT_YES. */
     struct frame_shape shape;
@@ -32,14 +33,11 @@ struct trace {
 };
 
 /* One recovery may follow only so many instructions. This grants the next its share. */
-void traces_renew(struct modules *modules);
+void routes_renew(struct modules *modules);
 
-/* The result is valid until the next traces_renew. `pc` is a return address unless interrupted. */
-const struct trace *trace_to(struct modules *modules, uint64_t entry, uint64_t pc,
+/* The result is valid until the next routes_renew. `pc` is a return address unless interrupted. */
+const struct route *route_to(struct modules *modules, uint64_t entry, uint64_t pc,
                              bool interrupted);
 
 /* The return addresses of the direct calls in a function. Gives how many it stored. */
-size_t trace_calls(struct modules *modules, uint64_t entry, uint64_t *addresses, size_t limit);
-
-/* Accepts NULL. */
-void traces_free(struct traces *traces);
+size_t direct_calls_of(struct modules *modules, uint64_t entry, uint64_t *addresses, size_t limit);

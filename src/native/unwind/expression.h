@@ -3,7 +3,8 @@
 
 #include <elfutils/libdw.h>
 
-#include "native/unwind/unwind.h"
+#include "native/unwind/step.h"
+#include "target/snapshot.h"
 
 struct expression {
     const Dwarf_Op *operations;

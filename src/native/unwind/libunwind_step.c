@@ -7,7 +7,7 @@
 #include <libunwind-ptrace.h>
 #include <sys/stat.h>
 
-#include "native/unwind/cfi.h"
+#include "native/cfi.h"
 
 /* libunwind exports this for remote unwinders, but declares it only in a private header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -32,13 +32,14 @@ enum {
     FALSE_FP = 16
 };
 
-struct second_opinion {
+struct libunwind_state {
     unw_addr_space_t space;    /* NULL if libunwind cannot read this target */
     struct map ptrace_handles; /* by module, as each handle remembers only one file */
 };
 
 /* The step in progress. libunwind-ptrace passes its own handle to the accessors in our place. */
 static struct attempt {
+    struct libunwind_state *state;
     struct modules *modules;
     struct module *module;
     const struct snapshot *snapshot;
@@ -55,7 +56,7 @@ static bool read_module(uint64_t address, unw_word_t *value)
     uint64_t file_address = address - module->bias;
     const Elf64_Phdr *segment = elf_segment_at(module->segments, file_address);
     if (!segment || (segment->p_flags & PF_W))
-        return target_read_cached(current.modules->target, address, value, sizeof *value) ||
+        return target_read_cached(current.modules->context.target, address, value, sizeof *value) ||
                module_read(module, file_address, value, sizeof *value);
     /* libunwind reads whole words, even where a table ends its segment in the middle of one. */
     uint64_t left = segment->p_vaddr + segment->p_filesz - file_address;
@@ -82,7 +83,7 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
                            int write, void *argument)
 {
     (void)space, (void)argument;
-    const struct cpu *cpu = current.modules->target->cpu;
+    const struct cpu *cpu = current.modules->context.target->cpu;
     if (write)
         return -UNW_EREADONLYREG;
     if (number == cpu->register_count) { /* the pc comes after the general registers */
@@ -114,8 +115,8 @@ static bool is_same_file_on_host(const struct module *module)
 
 static void *ptrace_handle(struct module *module)
 {
-    struct target *target = module->modules->target;
-    struct map *handles = &module->modules->second_opinion->ptrace_handles;
+    struct target *target = module->context->target;
+    struct map *handles = &current.state->ptrace_handles;
     void *handle = map_get(handles, (uintptr_t)module);
     if (!handle && target->live && is_same_file_on_host(module)) {
         handle = _UPT_create(target->pid);
@@ -188,7 +189,18 @@ static void release_nothing(unw_addr_space_t space, unw_proc_info_t *info, void 
     (void)space, (void)info, (void)argument;
 }
 
-static struct second_opinion *second_opinion_new(struct modules *modules)
+static void free_state(void *data)
+{
+    struct libunwind_state *state = data;
+    MAP_EACH(&state->ptrace_handles, entry)
+        _UPT_destroy(entry->value);
+    map_free(&state->ptrace_handles);
+    if (state->space)
+        unw_destroy_addr_space(state->space);
+    free(state);
+}
+
+static struct libunwind_state *new_state(struct modules *modules)
 {
     /* libunwind 1.8 has more callbacks than 1.6 under the same soname, and copies them all. */
     struct {
@@ -203,16 +215,16 @@ static struct second_opinion *second_opinion_new(struct modules *modules)
                        .access_fpreg = access_no_float_register,
                        .get_proc_name = find_no_name,
                    }};
-    struct second_opinion *opinion = NEW(struct second_opinion);
-    if (modules->target->cpu->elf_machine == LIBUNWIND_MACHINE)
-        opinion->space = unw_create_addr_space(&accessors.known, 0);
-    if (opinion->space)
-        unw_set_caching_policy(opinion->space, UNW_CACHE_GLOBAL);
+    struct libunwind_state *state = NEW(struct libunwind_state);
+    if (modules->context.target->cpu->elf_machine == LIBUNWIND_MACHINE)
+        state->space = unw_create_addr_space(&accessors.known, 0);
+    if (state->space)
+        unw_set_caching_policy(state->space, UNW_CACHE_GLOBAL);
     else
-        modules_add_gap(modules,
-                        "this build's libunwind cannot unwind %s code: leave out --unwinder",
-                        modules->target->cpu->name);
-    return opinion;
+        native_add_gap(&modules->context,
+                       "this build's libunwind cannot unwind %s code: leave out --unwinder",
+                       modules->context.target->cpu->name);
+    return state;
 }
 
 static enum native_step failure(void)
@@ -226,7 +238,7 @@ static enum native_step failure(void)
 
 static enum native_step take_caller(unw_cursor_t *unwinder, bool signal, struct cursor *cursor)
 {
-    const struct cpu *cpu = current.modules->target->cpu;
+    const struct cpu *cpu = current.modules->context.target->cpu;
     struct cursor caller = {.interrupted = signal};
     unw_word_t value;
     if (unw_get_reg(unwinder, UNW_REG_IP, &value) < 0)
@@ -243,15 +255,17 @@ static enum native_step take_caller(unw_cursor_t *unwinder, bool signal, struct 
     return signal ? NATIVE_STEPPED_SIGNAL : NATIVE_STEPPED;
 }
 
-enum native_step second_opinion_step(struct modules *modules, struct module *module,
-                                     const struct snapshot *snapshot, struct cursor *cursor)
+enum native_step libunwind_step(struct modules *modules, struct module *module,
+                                const struct snapshot *snapshot, struct cursor *cursor)
 {
-    if (!modules->second_opinion)
-        modules->second_opinion = second_opinion_new(modules);
-    unw_addr_space_t space = modules->second_opinion->space;
+    if (!modules->libunwind.data)
+        modules->libunwind = (struct lazy){new_state(modules), free_state};
+    struct libunwind_state *state = modules->libunwind.data;
+    unw_addr_space_t space = state->space;
     if (!space)
         return NATIVE_NO_UNWIND_DATA;
     current = (struct attempt){
+        .state = state,
         .modules = modules,
         .module = module,
         .snapshot = snapshot,
@@ -275,16 +289,4 @@ enum native_step second_opinion_step(struct modules *modules, struct module *mod
         return failure();
     signal |= LIBUNWIND_MACHINE == EM_X86_64 && unw_is_signal_frame(&unwinder) > 0;
     return status == 0 && !signal ? NATIVE_ROOT : take_caller(&unwinder, signal, cursor);
-}
-
-void second_opinion_free(struct second_opinion *opinion)
-{
-    if (!opinion)
-        return;
-    MAP_EACH(&opinion->ptrace_handles, entry)
-        _UPT_destroy(entry->value);
-    map_free(&opinion->ptrace_handles);
-    if (opinion->space)
-        unw_destroy_addr_space(opinion->space);
-    free(opinion);
 }

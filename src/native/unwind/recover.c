@@ -20,7 +20,7 @@ enum {
 
 static const struct cpu *cpu_of(const struct recovery *recovery)
 {
-    return recovery->modules->target->cpu;
+    return recovery->modules->context.target->cpu;
 }
 
 static uint64_t sp_of(const struct recovery *recovery, const struct cursor *cursor)
@@ -34,25 +34,25 @@ static uint64_t pushed_by_call(const struct recovery *recovery)
     return cpu_of(recovery)->link == NO_REGISTER ? WORD : 0;
 }
 
-static const struct trace *trace_from(const struct recovery *recovery, uint64_t entry,
+static const struct route *route_from(const struct recovery *recovery, uint64_t entry,
                                       const struct cursor *frame)
 {
-    return trace_to(recovery->modules, entry, frame->registers.pc, frame->interrupted);
+    return route_to(recovery->modules, entry, frame->registers.pc, frame->interrupted);
 }
 
-static const struct trace *trace_own_function(const struct recovery *recovery,
-                                              const struct cursor *frame)
+static const struct route *route_in_own_function(const struct recovery *recovery,
+                                                 const struct cursor *frame)
 {
     struct function_bounds function;
     if (!code_function_at(recovery->module, frame->registers.pc - !frame->interrupted, &function))
         return NULL;
-    const struct trace *trace = trace_from(recovery, function.start, frame);
-    return trace->reaches == VERDICT_YES ? trace : NULL;
+    const struct route *route = route_from(recovery, function.start, frame);
+    return route->reaches == VERDICT_YES ? route : NULL;
 }
 
-/* Could the call before the return address have led to the frame? `trace` is set for a yes. */
+/* Could the call before the return address have led to the frame? `route` is set for a yes. */
 static enum verdict leads_to(const struct recovery *recovery, uint64_t return_address,
-                             const struct cursor *frame, const struct trace **trace)
+                             const struct cursor *frame, const struct route **route)
 {
     struct modules *modules = recovery->modules;
     struct instruction call;
@@ -66,21 +66,21 @@ static enum verdict leads_to(const struct recovery *recovery, uint64_t return_ad
         return VERDICT_MAYBE;
     if (!modules_at(modules, target))
         return VERDICT_NO;
-    *trace = trace_from(recovery, target, frame);
-    return (*trace)->reaches;
+    *route = route_from(recovery, target, frame);
+    return (*route)->reaches;
 }
 
 static enum verdict is_caller(const struct recovery *recovery, const struct cursor *frame,
                               const struct cursor *caller)
 {
-    const struct trace *trace = NULL;
-    enum verdict verdict = leads_to(recovery, caller->registers.pc, frame, &trace);
-    if (verdict != VERDICT_YES || trace->variable_size)
+    const struct route *route = NULL;
+    enum verdict verdict = leads_to(recovery, caller->registers.pc, frame, &route);
+    if (verdict != VERDICT_YES || route->variable_size)
         return verdict;
-    uint64_t size = (uint64_t)(int64_t)trace->shape.sp + pushed_by_call(recovery);
+    uint64_t size = (uint64_t)(int64_t)route->shape.sp + pushed_by_call(recovery);
     if (sp_of(recovery, caller) - sp_of(recovery, frame) == size)
         return VERDICT_YES;
-    return trace->assumed ? VERDICT_MAYBE : VERDICT_NO;
+    return route->assumed ? VERDICT_MAYBE : VERDICT_NO;
 }
 
 /* Goes as far as the tables do. */
@@ -99,9 +99,9 @@ static bool stack_goes_on(const struct recovery *recovery, struct cursor frame)
                    NATIVE_ROOT;
         if (step != NATIVE_STEPPED)
             return true;
-        const struct trace *trace;
+        const struct route *route;
         if (sp_of(recovery, &caller) <= sp_of(recovery, &frame) ||
-            leads_to(recovery, caller.registers.pc, &frame, &trace) == VERDICT_NO)
+            leads_to(recovery, caller.registers.pc, &frame, &route) == VERDICT_NO)
             return false;
         frame = caller;
     }
@@ -169,12 +169,12 @@ static enum verdict propose_frame_pointer(const struct recovery *recovery,
 
 enum native_step recover_frame_pointer(const struct recovery *recovery, struct cursor *cursor)
 {
-    traces_renew(recovery->modules);
+    routes_renew(recovery->modules);
     uint64_t sp = sp_of(recovery, cursor);
-    const struct trace *trace = trace_own_function(recovery, cursor);
+    const struct route *route = route_in_own_function(recovery, cursor);
     struct cursor caller;
-    if (trace && !trace->variable_size && trace->shape.fp != NOT_SET) {
-        uint64_t fp = sp + (uint64_t)((int64_t)trace->shape.sp - trace->shape.fp);
+    if (route && !route->variable_size && route->shape.fp != NOT_SET) {
+        uint64_t fp = sp + (uint64_t)((int64_t)route->shape.sp - route->shape.fp);
         if (!snapshot_bytes(recovery->snapshot, fp, 2 * (size_t)WORD))
             return NATIVE_STACK_NOT_COPIED;
         if (step_with_fp(recovery, cursor, fp, &caller) != VERDICT_NO) {
@@ -205,7 +205,7 @@ static bool step_by_shape(const struct recovery *recovery, const struct cursor *
         uint64_t slot = entry_sp - (uint64_t)(int64_t)shape->saved[i];
         bool on_stack = shape->saved[i] != NOT_SET && slot >= sp_of(recovery, frame);
         uint64_t value;
-        /* Other registers may have been saved in ways that a trace does not see. */
+        /* Other registers may have been saved in ways that following the code does not reveal. */
         if (on_stack && snapshot_word(recovery->snapshot, slot, &value))
             register_set(registers, i, value);
         else if (!on_stack && (i == cpu->fp || i == cpu->link) &&
@@ -220,15 +220,15 @@ static bool step_by_shape(const struct recovery *recovery, const struct cursor *
     return has_link;
 }
 
-static bool step_by_trace(const struct recovery *recovery, const struct cursor *frame,
-                          const struct trace *trace, struct cursor *caller)
+static bool step_by_route(const struct recovery *recovery, const struct cursor *frame,
+                          const struct route *route, struct cursor *caller)
 {
     int fp = cpu_of(recovery)->fp;
-    uint64_t entry_sp = sp_of(recovery, frame) + (uint64_t)(int64_t)trace->shape.sp;
-    if (trace->variable_size && trace->shape.fp != NOT_SET && register_known(&frame->registers, fp))
-        entry_sp = frame->registers.value[fp] + (uint64_t)(int64_t)trace->shape.fp;
+    uint64_t entry_sp = sp_of(recovery, frame) + (uint64_t)(int64_t)route->shape.sp;
+    if (route->variable_size && route->shape.fp != NOT_SET && register_known(&frame->registers, fp))
+        entry_sp = frame->registers.value[fp] + (uint64_t)(int64_t)route->shape.fp;
     return entry_sp >= sp_of(recovery, frame) &&
-           step_by_shape(recovery, frame, &trace->shape, entry_sp, caller) &&
+           step_by_shape(recovery, frame, &route->shape, entry_sp, caller) &&
            is_caller(recovery, frame, caller) != VERDICT_NO;
 }
 
@@ -246,10 +246,10 @@ static struct cursor caller_in_record(const struct recovery *recovery, uint64_t 
     register_set(&caller.registers, cpu_of(recovery)->fp, fp);
     struct recovery outer = *recovery;
     outer.module = modules_at(recovery->modules, caller.registers.pc - 1);
-    const struct trace *trace =
-        outer.module && !pushed_by_call(recovery) ? trace_own_function(&outer, &caller) : NULL;
-    if (trace && !trace->variable_size && trace->shape.fp != NOT_SET) {
-        uint64_t sp = fp - (uint64_t)((int64_t)trace->shape.sp - trace->shape.fp);
+    const struct route *route =
+        outer.module && !pushed_by_call(recovery) ? route_in_own_function(&outer, &caller) : NULL;
+    if (route && !route->variable_size && route->shape.fp != NOT_SET) {
+        uint64_t sp = fp - (uint64_t)((int64_t)route->shape.sp - route->shape.fp);
         if (sp > sp_of(recovery, &caller) && snapshot_bytes(recovery->snapshot, sp, WORD))
             register_set(&caller.registers, cpu_of(recovery)->sp, sp);
     }
@@ -263,12 +263,12 @@ static enum verdict propose_return_address(const struct recovery *recovery,
     int link = cpu_of(recovery)->link;
     uint64_t address = 0;
     read_return_address(recovery, slot, &address);
-    const struct trace *trace = NULL;
-    enum verdict verdict = leads_to(recovery, address, frame, &trace);
+    const struct route *route = NULL;
+    enum verdict verdict = leads_to(recovery, address, frame, &route);
     if (verdict == VERDICT_YES) {
-        int64_t depth = link == NO_REGISTER ? 0 : trace->shape.saved[link];
+        int64_t depth = link == NO_REGISTER ? 0 : route->shape.saved[link];
         if (depth == NOT_SET ||
-            !step_by_shape(recovery, frame, &trace->shape, slot + (uint64_t)depth, caller))
+            !step_by_shape(recovery, frame, &route->shape, slot + (uint64_t)depth, caller))
             return VERDICT_NO;
         return is_caller(recovery, frame, caller);
     }
@@ -294,14 +294,14 @@ static bool step_by_record(const struct recovery *recovery, const struct cursor 
 static bool step_with_link(const struct recovery *recovery, struct cursor frame, uint64_t link,
                            struct cursor *caller)
 {
-    const struct trace *trace = NULL;
-    if (leads_to(recovery, link, &frame, &trace) != VERDICT_YES)
+    const struct route *route = NULL;
+    if (leads_to(recovery, link, &frame, &route) != VERDICT_YES)
         return false;
     register_set(&frame.registers, cpu_of(recovery)->link, link);
     *caller = frame;
     enum native_step step =
         recovery->step(recovery->modules, recovery->module, recovery->snapshot, caller);
-    bool stepped = step == NATIVE_NO_UNWIND_DATA ? step_by_trace(recovery, &frame, trace, caller)
+    bool stepped = step == NATIVE_NO_UNWIND_DATA ? step_by_route(recovery, &frame, route, caller)
                                                  : step == NATIVE_STEPPED;
     return stepped && caller->registers.pc == link;
 }
@@ -321,15 +321,15 @@ static enum verdict propose_link(const struct recovery *recovery, const struct c
         !modules_at(recovery->modules, call.target))
         return VERDICT_NO;
     uint64_t calls[CALL_LIMIT];
-    size_t count = trace_calls(recovery->modules, call.target, calls, CALL_LIMIT);
+    size_t count = direct_calls_of(recovery->modules, call.target, calls, CALL_LIMIT);
     for (size_t i = 0; i < count; i++) {
         if (!step_with_link(recovery, *frame, calls[i], caller))
             continue;
-        const struct trace *trace = trace_from(recovery, call.target, caller);
-        if (trace->reaches != VERDICT_YES || trace->shape.saved[link] == NOT_SET)
+        const struct route *route = route_from(recovery, call.target, caller);
+        if (route->reaches != VERDICT_YES || route->shape.saved[link] == NOT_SET)
             continue;
-        int64_t slot_offset = (int64_t)trace->shape.sp - trace->shape.saved[link];
-        if (trace->variable_size || slot == sp_of(recovery, caller) + (uint64_t)slot_offset)
+        int64_t slot_offset = (int64_t)route->shape.sp - route->shape.saved[link];
+        if (route->variable_size || slot == sp_of(recovery, caller) + (uint64_t)slot_offset)
             return VERDICT_YES;
     }
     return VERDICT_NO;
@@ -358,8 +358,8 @@ static bool step_by_link(const struct recovery *recovery, const struct cursor *f
 static bool guess_caller(const struct recovery *recovery, const struct cursor *frame,
                          struct cursor *caller)
 {
-    const struct trace *trace = trace_own_function(recovery, frame);
-    if ((trace && step_by_trace(recovery, frame, trace, caller)) ||
+    const struct route *route = route_in_own_function(recovery, frame);
+    if ((route && step_by_route(recovery, frame, route, caller)) ||
         step_by_link(recovery, frame, caller))
         return true;
     /* The frame pointer may be an outer frame's, so a proven caller before it wins. */
@@ -376,7 +376,7 @@ enum native_step recover_without_tables(const struct recovery *recovery, struct 
 {
     if (cursor->interrupted && code_is_newborn(recovery->modules, &cursor->registers))
         return NATIVE_ROOT;
-    traces_renew(recovery->modules);
+    routes_renew(recovery->modules);
     struct cursor caller;
     if (!guess_caller(recovery, cursor, &caller))
         return NATIVE_NO_UNWIND_DATA;
@@ -386,7 +386,7 @@ enum native_step recover_without_tables(const struct recovery *recovery, struct 
 
 enum native_step recover_link(const struct recovery *recovery, struct cursor *cursor)
 {
-    traces_renew(recovery->modules);
+    routes_renew(recovery->modules);
     struct cursor caller;
     if (!find_link(recovery, cursor, &caller))
         return NATIVE_UNKNOWN_REGISTER;

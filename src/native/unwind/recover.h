@@ -1,8 +1,8 @@
 /* Finds a frame's caller where registers or unwind data are missing. */
 #pragma once
 
-#include "native/module.h"
-#include "native/unwind/unwind.h"
+#include "native/modules.h"
+#include "native/unwind/step.h"
 
 /* One step by the unwind tables alone, with native_step's contract. */
 typedef enum native_step table_step(struct modules *modules, struct module *module,

@@ -3,8 +3,8 @@
 #include <dwarf.h>
 
 #include "base/cleanup.h"
+#include "native/cfi.h"
 #include "native/code.h"
-#include "native/unwind/cfi.h"
 
 enum {
     OPERATION_LIMIT = 256
@@ -137,7 +137,7 @@ static const struct rule_expressions *compile_expressions(struct arena *arena,
 
 static enum rule_kind compile_row(struct module *module, uint64_t file_address, struct rule *rule)
 {
-    const struct cpu *cpu = module->modules->target->cpu;
+    const struct cpu *cpu = module->context->target->cpu;
     AUTO_FREE Dwarf_Frame *frame = cfi_row_at(module, file_address);
     struct row row;
     if (!frame || !read_row(cpu, frame, &row) || !module_intact(module))
@@ -154,11 +154,11 @@ static enum rule_kind compile_row(struct module *module, uint64_t file_address, 
     return RULE_EXPRESSIONS;
 }
 
-static void compile_linker_stub(struct modules *modules, uint64_t pc, struct rule *rule)
+static void compile_linker_stub(struct module *module, uint64_t pc, struct rule *rule)
 {
-    const struct cpu *cpu = modules->target->cpu;
+    const struct cpu *cpu = module->context->target->cpu;
     int32_t pushed;
-    if (code_is_linker_stub(modules, pc, &pushed))
+    if (code_is_linker_stub(module, pc, &pushed))
         *rule = (struct rule){.kind = RULE_OFFSETS,
                               .cfa_register = (uint8_t)cpu->sp,
                               .cfa_offset = pushed,
@@ -177,7 +177,7 @@ const struct rule *module_compile_rule(struct module *module, uint64_t pc, bool 
     else
         rule->kind = (uint8_t)compile_row(module, pc - module->bias - !interrupted, rule);
     if (rule->kind == RULE_NONE && interrupted)
-        compile_linker_stub(module->modules, pc, rule);
+        compile_linker_stub(module, pc, rule);
     map_put(&module->rules, rule_key(pc, interrupted), rule);
     return rule;
 }
@@ -257,7 +257,7 @@ static enum native_step apply_expressions(const struct cpu *cpu, const struct ru
 static enum native_step apply_signal(const struct modules *modules, const struct snapshot *snapshot,
                                      struct cursor *cursor)
 {
-    const struct cpu *cpu = modules->target->cpu;
+    const struct cpu *cpu = modules->context.target->cpu;
     if (!register_known(&cursor->registers, cpu->sp))
         return NATIVE_UNKNOWN_REGISTER;
     uint64_t address = cursor->registers.value[cpu->sp] + cpu->signal_registers_offset;
@@ -274,9 +274,9 @@ enum native_step rule_apply(const struct modules *modules, const struct rule *ru
 {
     switch (rule->kind) {
     case RULE_OFFSETS:
-        return apply_offsets(modules->target->cpu, rule, snapshot, cursor);
+        return apply_offsets(modules->context.target->cpu, rule, snapshot, cursor);
     case RULE_EXPRESSIONS:
-        return apply_expressions(modules->target->cpu, rule, snapshot, cursor);
+        return apply_expressions(modules->context.target->cpu, rule, snapshot, cursor);
     case RULE_SIGNAL:
         return apply_signal(modules, snapshot, cursor);
     case RULE_ROOT:

@@ -1,7 +1,7 @@
 /* How to get from one pc to its caller, compiled from the call frame information on first use. */
 #pragma once
 
-#include "native/module.h"
+#include "native/modules.h"
 #include "native/unwind/expression.h"
 
 enum rule_kind {

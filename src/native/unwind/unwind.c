@@ -15,7 +15,7 @@ static enum native_step step_by_rule(struct modules *modules, struct module *mod
 /* Whether the tables would get further if the register were known. */
 static bool step_needs(const struct recovery *recovery, struct cursor cursor, int number)
 {
-    const struct cpu *cpu = recovery->modules->target->cpu;
+    const struct cpu *cpu = recovery->modules->context.target->cpu;
     if (number == NO_REGISTER || register_known(&cursor.registers, number))
         return false;
     register_set(&cursor.registers, number,
@@ -27,7 +27,7 @@ static bool step_needs(const struct recovery *recovery, struct cursor cursor, in
 static enum native_step recover(const struct recovery *recovery, enum native_step failure,
                                 struct cursor *cursor)
 {
-    const struct cpu *cpu = recovery->modules->target->cpu;
+    const struct cpu *cpu = recovery->modules->context.target->cpu;
     if (!register_known(&cursor->registers, cpu->sp))
         return NATIVE_UNKNOWN_REGISTER;
     if (failure == NATIVE_NO_UNWIND_DATA && recovery->step == step_by_rule)
@@ -44,12 +44,11 @@ static enum native_step recover(const struct recovery *recovery, enum native_ste
 enum native_step native_step(struct modules *modules, struct module *module,
                              const struct snapshot *snapshot, struct cursor *cursor)
 {
-    bool cached = modules->options.unwinder == UNWINDER_CACHED;
+    bool cached = modules->context.options.unwinder == UNWINDER_CACHED;
     enum native_step step = cached ? step_by_rule(modules, module, snapshot, cursor)
-                                   : second_opinion_step(modules, module, snapshot, cursor);
+                                   : libunwind_step(modules, module, snapshot, cursor);
     if (step != NATIVE_NO_UNWIND_DATA && step != NATIVE_UNKNOWN_REGISTER)
         return step;
-    struct recovery recovery = {modules, module, snapshot,
-                                cached ? step_by_rule : second_opinion_step};
+    struct recovery recovery = {modules, module, snapshot, cached ? step_by_rule : libunwind_step};
     return recover(&recovery, step, cursor);
 }

@@ -2,16 +2,7 @@
 #pragma once
 
 #include "native/modules.h"
-
-enum native_step {
-    NATIVE_STEPPED,
-    NATIVE_STEPPED_BY_GUESS, /* a validated scan found the caller */
-    NATIVE_STEPPED_SIGNAL,   /* through a signal frame: sp may now be on another stack */
-    NATIVE_ROOT,             /* this is the thread's first frame */
-    NATIVE_NO_UNWIND_DATA,
-    NATIVE_UNKNOWN_REGISTER,
-    NATIVE_STACK_NOT_COPIED,
-};
+#include "native/unwind/step.h"
 
 /*
  * `module` holds the cursor's pc. A failed step leaves the cursor as it was. After a step, only

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "target/open_in_root.h"
+#include "target/proc/open_in_root.h"
 
 static bool add_place(struct places *places, enum place_kind kind, const char *path)
 {
@@ -69,7 +69,7 @@ const char *place_next_tail(const struct place *place, const char *tail)
 
 int place_open_file(const struct place *place, const char *path)
 {
-    int descriptor = place->kind == PLACE_SYSROOT ? rooted_open(place->directory, path) : -1;
+    int descriptor = place->kind == PLACE_SYSROOT ? open_in_root(place->directory, path) : -1;
     if (descriptor >= 0)
         return descriptor;
     /* A sysroot that was put together from links points outside itself. */

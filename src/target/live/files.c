@@ -7,8 +7,8 @@
 
 #include "base/cleanup.h"
 #include "target/live/process.h"
-#include "target/open_in_root.h"
 #include "target/proc/maps.h"
+#include "target/proc/open_in_root.h"
 
 enum {
     HEADER_BYTES = 1024 /* the ELF header, the program headers and, as a rule, the build id */
@@ -122,5 +122,5 @@ int live_open_mapped_file(struct target *target, const struct mapping *mapping, 
 
 int live_open_file(struct target *target, const char *path)
 {
-    return rooted_open(live_process_of(target)->root, path);
+    return open_in_root(live_process_of(target)->root, path);
 }

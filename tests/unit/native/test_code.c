@@ -1,12 +1,13 @@
-/* The instruction decoders and the tracer, against encodings and against the C library's CFI. */
+/* The instruction decoders and the route search, against encodings and against the C library's CFI.
+ */
 #include "../unit.h"
 
 #include <unistd.h>
 
 #include "arch/aarch64/registers.h"
 #include "arch/x86_64/registers.h"
+#include "native/cfi.h"
 #include "native/code.h"
-#include "native/unwind/cfi.h"
 #include "native/unwind/control_flow.h"
 #include "native/unwind/rule.h"
 #include "target/live/live.h"
@@ -132,34 +133,35 @@ struct agreement {
     size_t agreed, disagreed;
 };
 
-static void compare_function(struct module *module, uint64_t start, struct agreement *agreement)
+static void compare_function(struct modules *modules, struct module *module, uint64_t start,
+                             struct agreement *agreement)
 {
-    const struct cpu *cpu = module->modules->target->cpu;
+    const struct cpu *cpu = module->context->target->cpu;
     int pushed = cpu->link == NO_REGISTER ? 8 : 0;
     const struct rule *at_entry = module_rule(module, start, true);
     if (at_entry->kind != RULE_OFFSETS || at_entry->cfa_register != cpu->sp ||
         at_entry->cfa_offset != pushed)
         return; /* a cold part, which is not entered by a call */
-    traces_renew(module->modules);
+    routes_renew(modules);
     uint64_t calls[4];
-    size_t count = trace_calls(module->modules, start, calls, COUNT_OF(calls));
+    size_t count = direct_calls_of(modules, start, calls, COUNT_OF(calls));
     for (size_t i = 0; i < count; i++) {
-        if (modules_at(module->modules, calls[i]) != module)
+        if (modules_at(modules, calls[i]) != module)
             continue;
         const struct rule *rule = module_rule(module, calls[i], false);
-        const struct trace *trace = trace_to(module->modules, start, calls[i], false);
-        if (rule->kind != RULE_OFFSETS || trace->reaches != VERDICT_YES)
+        const struct route *route = route_to(modules, start, calls[i], false);
+        if (rule->kind != RULE_OFFSETS || route->reaches != VERDICT_YES)
             continue;
-        int32_t depth = rule->cfa_register == cpu->sp ? trace->shape.sp : trace->shape.fp;
+        int32_t depth = rule->cfa_register == cpu->sp ? route->shape.sp : route->shape.fp;
         bool same = depth + pushed == rule->cfa_offset;
         for (size_t j = 0; j < rule->saved_count; j++)
-            same &= trace->shape.saved[rule->saved[j].number] + pushed == -rule->saved[j].offset;
+            same &= route->shape.saved[rule->saved[j].number] + pushed == -rule->saved[j].offset;
         agreement->agreed += same;
         agreement->disagreed += !same;
     }
 }
 
-static void traced_frames_agree_with_the_compilers_tables(void **state)
+static void followed_frames_agree_with_the_compilers_tables(void **state)
 {
     (void)state;
     struct error error;
@@ -175,7 +177,8 @@ static void traced_frames_agree_with_the_compilers_tables(void **state)
     struct agreement agreement = {0};
     for (size_t at = 0; at < index->table.size; at += 8 * (size_t)3) {
         int32_t offset = (int32_t)load_u32(index->table.bytes + at);
-        compare_function(libc, libc->bias + index->header_address + (uint64_t)(int64_t)offset,
+        compare_function(modules, libc,
+                         libc->bias + index->header_address + (uint64_t)(int64_t)offset,
                          &agreement);
     }
     assert_true(agreement.agreed > 1000);
@@ -187,4 +190,4 @@ static void traced_frames_agree_with_the_compilers_tables(void **state)
 
 UNIT_GROUP(native_code, cmocka_unit_test(x86_instructions_have_their_sizes_and_effects),
            cmocka_unit_test(aarch64_instructions_have_their_effects),
-           cmocka_unit_test(traced_frames_agree_with_the_compilers_tables))
+           cmocka_unit_test(followed_frames_agree_with_the_compilers_tables))

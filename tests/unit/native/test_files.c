@@ -12,8 +12,10 @@
 #include "elf/symbol_table.h"
 #include "image_target.h"
 #include "made_library.h"
-#include "native/module.h"
+#include "native/module_symbols.h"
+#include "native/modules.h"
 #include "native/symbols/demangle.h"
+#include "native/symbols/describe.h"
 
 static const struct made_function functions[] = {
     {"_ZN2os5sleepEl", BYTES("\x90\x90\x90\xc3"), BYTES("")},
@@ -108,8 +110,8 @@ static void data_files_that_a_core_lacks_are_not_missed(void **state)
                                  .executable = true});
     struct modules *modules = modules_new(target, &(struct native_options){0});
     assert_int_equal(modules_count(modules), 1);
-    assert_int_equal(modules->gaps.count, 1);
-    assert_non_null(strstr(modules->gaps.items[0], "libimage.so"));
+    assert_int_equal(modules->context.gaps.count, 1);
+    assert_non_null(strstr(modules->context.gaps.items[0], "libimage.so"));
     modules_free(modules);
     target_close(target);
 }

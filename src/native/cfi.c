@@ -1,10 +1,10 @@
-#include "native/unwind/cfi.h"
+#include "native/cfi.h"
 
 #include <dwarf.h>
 
+#include "native/cfi_check.h"
 #include "native/debug_files.h"
 #include "native/section_view.h"
-#include "native/unwind/cfi_check.h"
 
 enum {
     INDEX_HEADER_SIZE = 12,
@@ -106,11 +106,23 @@ static struct cfi_index parse_index(const struct viewed_section *header)
                               span_part(bytes, INDEX_HEADER_SIZE, count * INDEX_ENTRY_SIZE)};
 }
 
+static void free_tables(void *data)
+{
+    struct cfi_tables *tables = data;
+    if (tables->eh_frame)
+        dwarf_cfi_end(tables->eh_frame);
+    dwarf_end(tables->debug_frame);
+    section_view_close(&tables->eh_view);
+    section_view_close(&tables->debug_view);
+    free(tables);
+}
+
 static struct cfi_tables *tables_of(struct module *module)
 {
-    if (module->cfi)
-        return module->cfi;
-    struct cfi_tables *tables = module->cfi = NEW(struct cfi_tables);
+    if (module->cfi.data)
+        return module->cfi.data;
+    struct cfi_tables *tables = NEW(struct cfi_tables);
+    module->cfi = (struct lazy){tables, free_tables};
     struct viewed_section sections[2] = {find_header(module)};
     sections[1] = find_entries(module, &sections[0]);
     tables->index = parse_index(&sections[0]);
@@ -182,16 +194,4 @@ bool cfi_function_at(struct module *module, uint64_t file_address, uint64_t *sta
     *start = offset_from(index->header_address, found);
     *end = *start + size;
     return file_address < *end;
-}
-
-void cfi_tables_free(struct cfi_tables *tables)
-{
-    if (!tables)
-        return;
-    if (tables->eh_frame)
-        dwarf_cfi_end(tables->eh_frame);
-    dwarf_end(tables->debug_frame);
-    section_view_close(&tables->eh_view);
-    section_view_close(&tables->debug_view);
-    free(tables);
 }

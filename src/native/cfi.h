@@ -20,6 +20,3 @@ const struct cfi_index *cfi_index_of(struct module *module);
 
 /* The file addresses of the .eh_frame entry that covers a file address. */
 bool cfi_function_at(struct module *module, uint64_t file_address, uint64_t *start, uint64_t *end);
-
-/* Accepts NULL. */
-void cfi_tables_free(struct cfi_tables *tables);

@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "target/open_in_root.h"
+#include "target/proc/open_in_root.h"
 
 static char folder[64];
 static int root;
@@ -23,7 +23,7 @@ static void write_file(const char *path, const char *content)
 static int make_tree(void **state)
 {
     (void)state;
-    snprintf(folder, sizeof folder, "/tmp/jpns-rooted-XXXXXX");
+    snprintf(folder, sizeof folder, "/tmp/jpns-root-XXXXXX");
     AUTO_CLOSE int outside = open(mkdtemp(folder), O_PATH);
     assert_int_equal(mkdirat(outside, "root", 0700), 0);
     root = openat(outside, "root", O_PATH);
@@ -54,14 +54,14 @@ static void link_to(const char *destination, const char *path)
 static void check_inside(const char *path)
 {
     char content[16] = "";
-    AUTO_CLOSE int file = rooted_open(root, path);
+    AUTO_CLOSE int file = open_in_root(root, path);
     assert_true(read(file, content, sizeof content - 1) > 0);
     assert_string_equal(content, "inside");
 }
 
 static void check_refused(int directory, const char *path, int cause)
 {
-    assert_int_equal(rooted_open(directory, path), -1);
+    assert_int_equal(open_in_root(directory, path), -1);
     assert_int_equal(errno, cause);
 }
 
@@ -112,5 +112,5 @@ static void loops_and_long_paths_end(void **state)
 
 #define IN_TREE(test) cmocka_unit_test_setup_teardown(test, make_tree, remove_tree)
 
-UNIT_GROUP(rooted, IN_TREE(nothing_leads_out_of_the_root), IN_TREE(only_regular_files_are_opened),
-           IN_TREE(loops_and_long_paths_end))
+UNIT_GROUP(paths_in_root, IN_TREE(nothing_leads_out_of_the_root),
+           IN_TREE(only_regular_files_are_opened), IN_TREE(loops_and_long_paths_end))

@@ -8,5 +8,7 @@
 bool module_symbol_at(struct module *module, uint64_t file_address, struct symbol *symbol);
 /* The name of the function that the loader puts in a slot of the PLT. Empty if unknown. */
 struct span module_import_at(struct module *module, uint64_t slot);
-/* Accepts NULL. */
-void module_symbols_free(struct module_symbols *symbols);
+
+/* Run-time addresses by mangled name. The first looks in .dynsym alone, and needs no file. */
+bool module_find_export(struct module *module, const char *name, uint64_t *address);
+bool module_find_symbol(struct module *module, const char *name, uint64_t *address);

@@ -2,10 +2,10 @@
 #pragma once
 
 /* An O_PATH descriptor. Symbolic links and ".." resolve as if `root` were "/". */
-int rooted_resolve(int root, const char *path);
+int resolve_in_root(int root, const char *path);
 
 /* Opens for reading what an O_PATH descriptor names, only if that is a plain file with data. */
 int reopen_regular(int handle);
 
 /* Both steps. No device, FIFO or file outside `root` is ever opened. */
-int rooted_open(int root, const char *path);
+int open_in_root(int root, const char *path);

@@ -1,4 +1,4 @@
-#include "native/unwind/cfi_check.h"
+#include "native/cfi_check.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,4 +1,4 @@
-#include "native/symbols/symbols.h"
+#include "native/module_symbols.h"
 
 #include "base/codec/decompressor.h"
 #include "native/debug_files.h"
@@ -122,16 +122,25 @@ static struct elf_file *open_debugdata(struct module *module)
     uint8_t *bytes = decompress(COMPRESSION_XZ, packed, DEBUGDATA_LIMIT, &size);
     if (bytes)
         return elf_file_adopt(bytes, size);
-    modules_add_gap(module->modules, "the .gnu_debugdata of %s is damaged or inflates beyond %d MB",
-                    module_path(module), DEBUGDATA_LIMIT >> 20);
+    native_add_gap(module->context, "the .gnu_debugdata of %s is damaged or inflates beyond %d MB",
+                   module_path(module), DEBUGDATA_LIMIT >> 20);
     return NULL;
+}
+
+static void free_symbols(void *data)
+{
+    struct module_symbols *symbols = data;
+    symbol_table_free(&symbols->exports);
+    symbol_table_free(&symbols->full);
+    elf_file_close(symbols->debugdata);
+    free(symbols);
 }
 
 static struct module_symbols *symbols_of(struct module *module)
 {
-    if (!module->symbols)
-        module->symbols = NEW(struct module_symbols);
-    return module->symbols;
+    if (!module->symbols.data)
+        module->symbols = (struct lazy){NEW(struct module_symbols), free_symbols};
+    return module->symbols.data;
 }
 
 static struct symbol_table *exports_of(struct module *module)
@@ -160,7 +169,7 @@ bool module_symbol_at(struct module *module, uint64_t file_address, struct symbo
     struct symbol_table *full = full_table_of(module);
     /* .gnu_debugdata keeps the internal aliases of exported functions, so there exports go first.
      */
-    bool exports_first = module->symbols->debugdata != NULL;
+    bool exports_first = symbols_of(module)->debugdata != NULL;
     return (exports_first && symbol_table_at(exports_of(module), file_address, symbol)) ||
            symbol_table_at(full, file_address, symbol) ||
            (!exports_first && symbol_table_at(exports_of(module), file_address, symbol));
@@ -169,7 +178,7 @@ bool module_symbol_at(struct module *module, uint64_t file_address, struct symbo
 struct span module_import_at(struct module *module, uint64_t slot)
 {
     const struct symbol_table *table = exports_of(module);
-    struct module_symbols *symbols = module->symbols;
+    struct module_symbols *symbols = symbols_of(module);
     if (!symbols->tried_imports) {
         struct dynamic dynamic = read_dynamic(module);
         if (dynamic.imports_size <= IMPORT_LIMIT * sizeof(Elf64_Rela))
@@ -206,14 +215,4 @@ bool module_find_symbol(struct module *module, const char *name, uint64_t *addre
 {
     return module_find_export(module, name, address) ||
            find_in(module, full_table_of(module), name, address);
-}
-
-void module_symbols_free(struct module_symbols *symbols)
-{
-    if (!symbols)
-        return;
-    symbol_table_free(&symbols->exports);
-    symbol_table_free(&symbols->full);
-    elf_file_close(symbols->debugdata);
-    free(symbols);
 }

@@ -1,4 +1,4 @@
-#include "target/open_in_root.h"
+#include "target/proc/open_in_root.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -89,7 +89,7 @@ static bool resolve_next_name(struct resolution *resolution)
     return true;
 }
 
-int rooted_resolve(int root, const char *path)
+int resolve_in_root(int root, const char *path)
 {
     struct resolution resolution = {.held = {root}};
     bool going =
@@ -124,8 +124,8 @@ int reopen_regular(int handle)
     return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-int rooted_open(int root, const char *path)
+int open_in_root(int root, const char *path)
 {
-    AUTO_CLOSE int handle = rooted_resolve(root, path);
+    AUTO_CLOSE int handle = resolve_in_root(root, path);
     return reopen_regular(handle);
 }
