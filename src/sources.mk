@@ -96,6 +96,10 @@ libjpns_a_SOURCES = \
 	src/cli/sample/sample_summary.h \
 	src/cli/sample/sampling.c \
 	src/cli/sample/sampling.h \
+	src/dump/capture.c \
+	src/dump/capture.h \
+	src/dump/crash.c \
+	src/dump/crash.h \
 	src/dump/crash_record.c \
 	src/dump/crash_record.h \
 	src/dump/crash_signal.c \
@@ -104,32 +108,30 @@ libjpns_a_SOURCES = \
 	src/dump/dump.h \
 	src/dump/findings/crash.c \
 	src/dump/findings/crash.h \
-	src/dump/findings/crash_facts.h \
-	src/dump/findings/crash_words.c \
 	src/dump/findings/deadlock.c \
-	src/dump/findings/deadlock.h \
-	src/dump/findings/deadlock_words.c \
-	src/dump/findings/deadlock_words.h \
+	src/dump/findings/finder.h \
 	src/dump/findings/safepoint.c \
-	src/dump/findings/safepoint.h \
-	src/dump/findings/safepoint_words.c \
-	src/dump/findings/safepoint_words.h \
-	src/dump/locals.c \
-	src/dump/locals.h \
-	src/dump/lock_owners.c \
-	src/dump/lock_owners.h \
-	src/dump/lock_words.c \
-	src/dump/lock_words.h \
-	src/dump/locks.c \
-	src/dump/locks.h \
+	src/dump/jstack_details.c \
+	src/dump/jstack_details.h \
 	src/dump/mounted.c \
 	src/dump/mounted.h \
-	src/dump/pinning.c \
-	src/dump/pinning.h \
+	src/dump/safepoint.c \
+	src/dump/safepoint.h \
+	src/dump/threads/builder.h \
+	src/dump/threads/frames.c \
+	src/dump/threads/frames.h \
+	src/dump/threads/locals.c \
+	src/dump/threads/locals.h \
+	src/dump/threads/locks.c \
+	src/dump/threads/locks.h \
+	src/dump/threads/owners.c \
+	src/dump/threads/owners.h \
+	src/dump/threads/pinning.c \
+	src/dump/threads/pinning.h \
+	src/dump/threads/waits.c \
+	src/dump/threads/waits.h \
 	src/dump/unmounted.c \
 	src/dump/unmounted.h \
-	src/dump/waits.c \
-	src/dump/waits.h \
 	src/elf/file.c \
 	src/elf/file.h \
 	src/elf/symbol_table.c \
@@ -228,10 +230,17 @@ libjpns_a_SOURCES = \
 	src/hotspot/walk/step_stub.c \
 	src/hotspot/walk/steps.h \
 	src/hotspot/walk/walk_state.h \
+	src/model/crash.h \
+	src/model/dump.c \
+	src/model/dump.h \
 	src/model/event.h \
+	src/model/finding.h \
 	src/model/location.h \
+	src/model/locks.c \
+	src/model/locks.h \
 	src/model/profile.c \
 	src/model/profile.h \
+	src/model/safepoint.h \
 	src/model/sample_mode.h \
 	src/model/stack_table.c \
 	src/model/stack_table.h \
@@ -239,6 +248,8 @@ libjpns_a_SOURCES = \
 	src/model/thread.c \
 	src/model/thread.h \
 	src/model/thread_status.h \
+	src/model/wait_graph.c \
+	src/model/wait_graph.h \
 	src/native/cfi.c \
 	src/native/cfi.h \
 	src/native/cfi_check.c \
@@ -331,10 +342,16 @@ libjpns_a_SOURCES = \
 	src/report/dump/site_cache.h \
 	src/report/dump/text.c \
 	src/report/dump/text.h \
-	src/report/dump/virtual.c \
-	src/report/dump/virtual.h \
+	src/report/findings/crash.c \
+	src/report/findings/deadlock.c \
+	src/report/findings/findings.c \
+	src/report/findings/findings.h \
+	src/report/findings/lines.h \
+	src/report/findings/safepoint.c \
 	src/report/frame_json.c \
 	src/report/frame_json.h \
+	src/report/phrases.c \
+	src/report/phrases.h \
 	src/report/profile/caption.c \
 	src/report/profile/caption.h \
 	src/report/profile/collapsed.c \

@@ -11,9 +11,6 @@ const char *crash_signal_name(int number);
 bool signal_is_fault(const struct signal_info *signal);
 bool signal_has_address(const struct signal_info *signal);
 
-/* "SEGV_MAPERR: nothing is mapped there"; NULL for an unknown code. */
-const char *signal_cause(const struct signal_info *signal);
-
 /* The registers saved in the signal frame whose siginfo_t is at `signal_info`. */
 bool interrupted_registers(const struct cpu *cpu, const struct snapshot *snapshot,
                            uint64_t signal_info, struct registers *registers);

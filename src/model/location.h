@@ -17,7 +17,7 @@ enum {
     UNKNOWN_BCI = -1
 };
 
-/* Strings are raw, unescaped and NULL when unknown. They last as long as the inspection. */
+/* Strings are raw, unescaped and NULL when unknown. */
 struct location {
     enum location_kind kind;
     bool inlined;

@@ -8,19 +8,17 @@
 
 const struct dump_thread *thread_whose_copy_holds(const struct session *session, uint64_t address)
 {
-    VEC_EACH(&session->dump.threads, thread)
-        if (thread->snapshot && snapshot_bytes(thread->snapshot, address, sizeof(uint64_t)))
-            return thread;
+    VEC_EACH(&session->builder.captures, capture)
+        if (capture->snapshot && snapshot_bytes(capture->snapshot, address, sizeof(uint64_t)))
+            return thread_at(&session->builder,
+                             (size_t)(capture - session->builder.captures.items));
     return NULL;
 }
 
-/* A mounted virtual thread has its carrier's. */
 static const struct snapshot *selected_snapshot(const struct session *session)
 {
-    VEC_EACH(&session->dump.threads, thread)
-        if (thread->snapshot && thread->thread.tid == session->thread->thread.tid)
-            return thread->snapshot->method == CAPTURE_FAILED ? NULL : thread->snapshot;
-    return NULL;
+    const struct snapshot *snapshot = capture_of(&session->builder, session->thread)->snapshot;
+    return snapshot && snapshot->method != CAPTURE_FAILED ? snapshot : NULL;
 }
 
 /* Unwinding a signal's trampoline restores every register that the kernel saved. */
@@ -44,7 +42,7 @@ bool nearest_registers(struct session *session, struct frame_registers *found, s
         return fail(error, ERROR_NOT_FOUND, "this thread has no registers: %s",
                     session->thread->thread.tid ? "it was not captured" : "it is not mounted");
     if (session->frames.count && !session->thread->thread.is_virtual &&
-        session->thread->frames[0].flags & FRAME_CARRIER)
+        capture_of(&session->builder, session->thread)->frames[0].flags & FRAME_CARRIER)
         return fail(error, ERROR_USAGE,
                     "this thread's registers are in use by the virtual thread it carries");
     for (found->frame = session->selected; found->frame > 0; found->frame--) {
@@ -171,11 +169,13 @@ void complete_address(struct session *session, struct completions *completions)
     complete_path(session, completions);
 }
 
-static void add_frame_number(struct text *text, const struct dump_thread *thread, uint64_t address)
+static void add_frame_number(struct text *text, const struct session *session,
+                             const struct dump_thread *thread, uint64_t address)
 {
+    const struct frame *frames = capture_of(&session->builder, thread)->frames;
     for (size_t i = 0, number = 0; i + 1 < thread->frame_count; i++) {
         number += thread->sites[i]->count;
-        if (address >= thread->frames[i].sp && address < thread->frames[i + 1].sp) {
+        if (address >= frames[i].sp && address < frames[i + 1].sp) {
             text_printf(text, ", frame #%zu", number - 1);
             return;
         }
@@ -191,7 +191,7 @@ void add_explanation(struct text *text, struct session *session,
     }
     text_add_meaning(text, session->inspection, meaning);
     if (meaning->kind == ADDRESS_STACK)
-        add_frame_number(text, meaning->thread, meaning->address);
+        add_frame_number(text, session, meaning->thread, meaning->address);
 }
 
 void add_annotation(struct text *text, struct session *session, uint64_t word)
@@ -205,7 +205,7 @@ void add_annotation(struct text *text, struct session *session, uint64_t word)
 
 struct address_meaning session_identify(struct session *session, uint64_t address)
 {
-    struct address_meaning meaning = identify_address(&session->dump, address);
+    struct address_meaning meaning = identify_address(&session->builder, address);
     bool needs_no_memory = meaning.kind == ADDRESS_STACK || meaning.kind == ADDRESS_THREAD ||
                            meaning.kind == ADDRESS_LIBRARY;
     if (session->jvm == JVM_ENDED && !needs_no_memory)

@@ -17,22 +17,23 @@ static bool within(uint64_t address, uint64_t start, uint64_t size)
     return start && address - start < size;
 }
 
-static bool is_on_stack(const struct dump_thread *thread, uint64_t address)
+static bool is_on_stack(const struct dump_thread *thread, const struct snapshot *snapshot,
+                        uint64_t address)
 {
     const struct thread *own = &thread->thread;
     return within(address, own->stack_low, own->stack_high - own->stack_low) ||
-           (thread->snapshot && snapshot_bytes(thread->snapshot, address, 1));
+           (snapshot && snapshot_bytes(snapshot, address, 1));
 }
 
-static bool identify_thread(const struct dump *dump, struct address_meaning *meaning)
+static bool identify_thread(const struct dump_builder *builder, struct address_meaning *meaning)
 {
-    const struct vm *vm = dump->inspection->vm;
+    const struct vm *vm = builder->inspection->vm;
     uint64_t address = meaning->address;
-    VEC_EACH(&dump->threads, thread) {
+    VEC_EACH(&builder->dump.threads, thread) {
         const struct thread *own = &thread->thread;
         if (own->is_virtual)
             continue;
-        if (is_on_stack(thread, address))
+        if (is_on_stack(thread, capture_of(builder, thread)->snapshot, address))
             meaning->kind = ADDRESS_STACK;
         else if (vm && within(address, own->java_thread, vm->layout.java_thread_size.at))
             meaning->kind = ADDRESS_THREAD;
@@ -87,13 +88,13 @@ static bool identify_object(struct vm *vm, struct address_meaning *meaning)
     return found || bounded;
 }
 
-struct address_meaning identify_address(const struct dump *dump, uint64_t address)
+struct address_meaning identify_address(const struct dump_builder *builder, uint64_t address)
 {
-    struct inspection *inspection = dump->inspection;
+    struct inspection *inspection = builder->inspection;
     struct vm *vm = inspection->vm;
     struct address_meaning meaning = {.address = address};
     uint8_t byte;
-    if (address < LOWEST_ADDRESS || identify_thread(dump, &meaning))
+    if (address < LOWEST_ADDRESS || identify_thread(builder, &meaning))
         return meaning;
     meaning.kind = ADDRESS_LIBRARY;
     if ((meaning.module = modules_at(inspection->modules, address)) ||

@@ -36,7 +36,7 @@ struct address_meaning {
 };
 
 /* Bytecodes are recognised only in methods that some stack has led to. */
-struct address_meaning identify_address(const struct dump *dump, uint64_t address);
+struct address_meaning identify_address(const struct dump_builder *builder, uint64_t address);
 
 /* A few unescaped words. */
 void text_add_meaning(struct text *text, struct inspection *inspection,

@@ -54,15 +54,12 @@ static const struct dump_thread *thread_to_select(const struct dump *dump,
 /* Above a fault are only the signal handler and the VM's report. */
 static void select_fault(struct session *session)
 {
-    const struct dump *dump = &session->dump;
-    VEC_EACH(&dump->findings, finding) {
-        if (finding->kind != FINDING_CRASH ||
-            session->thread != &dump->threads.items[finding->threads[0]])
-            continue;
-        for (size_t i = session->frames.count; i-- > 0;)
-            if (session->frames.items[i].physical == finding->frame)
-                session_select_frame(session, i);
-    }
+    const struct crash *crash = session->builder.dump.crash;
+    if (!crash || session->thread != thread_at(&session->builder, crash->thread))
+        return;
+    for (size_t i = session->frames.count; i-- > 0;)
+        if (session->frames.items[i].physical == crash->frame)
+            session_select_frame(session, i);
 }
 
 static bool freeze(struct session *session, struct error *error)
@@ -90,16 +87,17 @@ bool session_take_snapshot(struct session *session, struct error *error)
     };
     struct vm *vm = session->inspection->vm;
     struct gc_counts collections = vm ? gc_counts_now(vm) : (struct gc_counts){0};
-    struct dump dump = {0};
-    if (!dump_take(session->inspection, &options, &dump, error) ||
-        (!dump.threads.count && !fail(error, ERROR_NOT_FOUND, "the target has no threads"))) {
-        dump_free(&dump);
+    struct dump_builder builder = {0};
+    if (!dump_take(session->inspection, &options, &builder, error) ||
+        (!builder.dump.threads.count &&
+         !fail(error, ERROR_NOT_FOUND, "the target has no threads"))) {
+        dump_builder_free(&builder);
         return false;
     }
     modules_report_gaps(session->inspection->modules);
-    const struct dump_thread *thread = thread_to_select(&dump, session->thread);
-    dump_free(&session->dump);
-    session->dump = dump;
+    const struct dump_thread *thread = thread_to_select(&builder.dump, session->thread);
+    dump_builder_free(&session->builder);
+    session->builder = builder;
     session->collections = collections;
     session->changed_since_dump = session->jvm == JVM_RUNNING;
     session_select_thread(session, thread);
@@ -128,7 +126,7 @@ void session_follow_jvm(struct session *session)
 
 void session_free(struct session *session)
 {
-    dump_free(&session->dump);
+    dump_builder_free(&session->builder);
     VEC_FREE(&session->frames);
     VEC_EACH(&session->source_places, place)
         free(*place);

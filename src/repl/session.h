@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/writer.h"
-#include "dump/locals.h"
+#include "dump/dump.h"
 #include "hotspot/heap/gc_counts.h"
 
 /* The REPL numbers inlined frames too, as gdb does. */
@@ -28,7 +28,7 @@ struct session {
     bool leaving;
     enum jvm_state jvm;
 
-    struct dump dump;
+    struct dump_builder builder;
     bool changed_since_dump;      /* the JVM has run since */
     struct gc_counts collections; /* just before the dump */
     const struct dump_thread *thread;
@@ -53,7 +53,8 @@ void session_select_frame(struct session *session, size_t number);
 
 static inline const struct frame *session_frame(const struct session *session, size_t number)
 {
-    return &session->thread->frames[session->frames.items[number].physical];
+    return &capture_of(&session->builder, session->thread)
+                ->frames[session->frames.items[number].physical];
 }
 
 static inline const struct location *location_of(const struct dump_thread *thread,

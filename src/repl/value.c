@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/suggest.h"
+#include "dump/threads/locals.h"
 #include "hotspot/meta/method.h"
 #include "hotspot/values/value_text.h"
 #include "repl/address.h"
@@ -168,12 +169,14 @@ static struct scope_of_names current_scope(const struct session *session)
     return scope;
 }
 
-static bool find_local(const struct local_list *locals, const char *name, struct shown_value *value)
+static bool find_local(const struct session *session, const struct local_list *locals,
+                       const char *name, struct shown_value *value)
 {
     for (size_t i = 0; locals && i < locals->count; i++) {
         const struct local *local = &locals->items[i];
         if (strcmp(local->name, name) == 0) {
-            *value = (struct shown_value){local->value, local->text, .from_local = true};
+            *value = (struct shown_value){local_values(&session->builder, locals)[i], local->text,
+                                          .from_local = true};
             return true;
         }
     }
@@ -185,7 +188,7 @@ static bool refuse_name(struct session *session, const struct scope_of_names *sc
 {
     struct shown_value value;
     for (size_t number = scope->frame; number-- > 0 && scope->locals;)
-        if (find_local(session_locals(session, number), name, &value))
+        if (find_local(session, session_locals(session, number), name, &value))
             return fail(error, ERROR_USAGE,
                         "'%s' is a local of a callee: select it with `frame %zu`", name, number);
     struct suggestion suggestion = {.typed = name};
@@ -217,7 +220,7 @@ static bool find_in_callers(const struct session *session, const char *name,
                             struct shown_value *value, size_t *frame)
 {
     for (*frame = session->selected; *frame < session->frames.count; ++*frame)
-        if (find_local(session_locals(session, *frame), name, value))
+        if (find_local(session, session_locals(session, *frame), name, value))
             return true;
     return false;
 }
@@ -240,13 +243,13 @@ static bool start_path(struct session *session, const struct path *path, struct 
     if (parse_number(name, &address))
         return start_at_address(session, address, value, error);
     start->frame = scope.frame;
-    if (find_local(scope.locals, name, value))
+    if (find_local(session, scope.locals, name, value))
         return true;
     const struct field *field = has_memory ? klass_find_field(vm, scope.klass, name) : NULL;
     start->steps = 0;
     if (field && field->access & ACCESS_STATIC)
         return value_of_class(session, scope.klass, value, error);
-    if (field && find_local(scope.locals, "this", value))
+    if (field && find_local(session, scope.locals, "this", value))
         return true;
     start->steps = 1;
     if (find_in_callers(session, name, value, &start->frame))
@@ -300,7 +303,7 @@ static void offer_names_in_scope(struct session *session, struct completions *co
     struct error ignored;
     for (size_t i = 0; scope.locals && i < scope.locals->count; i++)
         completions_offer(completions, scope.locals->items[i].name);
-    if (find_local(scope.locals, "this", &value))
+    if (find_local(session, scope.locals, "this", &value))
         offer_members(session, &value, completions);
     if (scope.klass && value_of_class(session, scope.klass, &value, &ignored))
         offer_members(session, &value, completions);

@@ -8,8 +8,8 @@
 #include "report/dump/text.h"
 #include "target/live/live.h"
 
-static bool take(struct inspection *inspection, const struct options *options, struct dump *dump,
-                 struct error *error)
+static bool take(struct inspection *inspection, const struct options *options,
+                 struct dump_builder *builder, struct error *error)
 {
     struct target *target = inspection->target;
     bool freezes = options->freeze && target->live;
@@ -18,12 +18,12 @@ static bool take(struct inspection *inspection, const struct options *options, s
                                   .locals = options->locals,
                                   .may_stop = !options->never_stop,
                                   .unmounted_virtual = options->unmounted_virtual,
-                                  .keep_snapshots = options->format == FORMAT_JSTACK,
+                                  .jstack_details = options->format == FORMAT_JSTACK,
                                   .thaw = freezes ? live_thaw : NULL};
     if (freezes && !live_freeze(target, error))
         return false;
     size_t missed = freezes ? live_freeze_missed(target) : 0;
-    bool taken = dump_take(inspection, &wanted, dump, error);
+    bool taken = dump_take(inspection, &wanted, builder, error);
     if (missed)
         notice("%zu %s not stop, and may be from another instant", missed,
                missed == 1 ? "thread would" : "threads would");
@@ -31,24 +31,19 @@ static bool take(struct inspection *inspection, const struct options *options, s
 }
 
 /* Other threads may show all the same, and must not be taken for the one that was asked for. */
-static void report_unmatched_selectors(const struct dump *dump)
+static void report_unmatched_selectors(const struct dump *dump, const struct options *options)
 {
-    for (size_t i = 0; i < dump->options.selector_count; i++) {
-        const char *const *selector = &dump->options.selectors[i];
-        bool matched = false;
-        VEC_EACH(&dump->threads, thread)
-            matched = matched || (thread->selected && thread_matches(&thread->thread, selector, 1));
-        if (!matched)
+    VEC_EACH(&options->threads, selector)
+        if (!dump_has_match(dump, *selector, true))
             notice("no thread matches --thread %s", *selector);
-    }
 }
 
-static bool has_something_to_show(const struct dump *dump, struct error *error)
+static bool has_something_to_show(const struct dump_builder *builder, struct error *error)
 {
-    struct target *target = dump->inspection->target;
+    struct target *target = builder->inspection->target;
     size_t shown = 0;
     bool some_exited = false;
-    VEC_EACH(&dump->threads, thread) {
+    VEC_EACH(&builder->dump.threads, thread) {
         shown += thread->selected && !thread->exited;
         some_exited |= thread->exited;
     }
@@ -58,7 +53,7 @@ static bool has_something_to_show(const struct dump *dump, struct error *error)
                         target->pid);
         notice("process %d ended during the dump; some threads are missing", target->pid);
     }
-    return shown || !dump->options.selector_count ||
+    return shown || !builder->options.selector_count ||
            fail(error, ERROR_NOT_FOUND,
                 "no thread matches --thread; run without it to see their names and ids");
 }
@@ -81,20 +76,20 @@ int command_dump(const struct options *options)
     if (!output_begin(&output, options->output))
         return EXIT_FAILED;
     struct error error;
-    struct dump dump = {0};
+    struct dump_builder builder = {0};
     int status = EXIT_FAILED;
     struct inspection *inspection = open_inspection(options, &error);
-    if (inspection && take(inspection, options, &dump, &error) &&
-        has_something_to_show(&dump, &error)) {
-        write_report(&output, &dump, options);
+    if (inspection && take(inspection, options, &builder, &error) &&
+        has_something_to_show(&builder, &error)) {
+        write_report(&output, &builder.dump, options);
         status = output_finish(&output);
-        report_unmatched_selectors(&dump);
+        report_unmatched_selectors(&builder.dump, options);
         modules_report_gaps(inspection->modules);
     } else {
         output_close(&output);
         notice("%s", error.message);
     }
-    dump_free(&dump);
+    dump_builder_free(&builder);
     inspection_close(inspection);
     return status;
 }

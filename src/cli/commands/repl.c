@@ -69,7 +69,7 @@ static void greet(struct session *session)
     say(session, "%s %d, JDK %s, %zu threads.%s",
         session->jvm == JVM_IN_CORE ? "Core of process" : "Process", inspection->target->pid,
         inspection->java_version ? inspection->java_version : "unknown",
-        session->dump.threads.count, circumstances[session->jvm]);
+        session->builder.dump.threads.count, circumstances[session->jvm]);
     say_findings_in_brief(session);
     say(session, "`help` lists the commands.");
     say_selected_thread(session);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dump/dump.h"
+#include "model/location.h"
 
-/* Adds a finding if the dump is of a core whose process crashed. Needs every thread's snapshot. */
-void find_crash(struct dump *dump);
+/* Whether the frame only carries out another's decision to die. */
+bool only_ends_the_process(const struct location *location);

@@ -210,6 +210,16 @@ bool thread_object_status(struct vm *vm, struct object thread, uint32_t *status,
     return true;
 }
 
+bool thread_object_priority(struct vm *vm, struct object thread, int *priority)
+{
+    struct object holder;
+    int64_t value = 0;
+    const struct field *field = platform_field(vm, thread, "priority", &holder);
+    bool found = field_integer(vm, holder, field, &value);
+    *priority = (int)value;
+    return found;
+}
+
 struct thread_slots thread_object_slots(struct vm *vm, struct object thread)
 {
     struct object holder;

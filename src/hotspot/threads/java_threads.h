@@ -39,6 +39,7 @@ const struct field *thread_class_field(struct vm *vm, const char *name);
 const char *thread_object_name(struct vm *vm, struct object thread, struct arena *arena);
 /* Of a platform thread. */
 bool thread_object_status(struct vm *vm, struct object thread, uint32_t *status, bool *daemon);
+bool thread_object_priority(struct vm *vm, struct object thread, int *priority);
 
 /* Where a platform thread's object keeps what changes each time that it waits; 0 if unknown. */
 struct thread_slots {

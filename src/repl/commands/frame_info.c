@@ -99,9 +99,11 @@ static const char *interpreter_slot_name(const struct vm *vm, int64_t slot)
 }
 
 /* The caller's sp. 0 if the next frame is not the caller, or lies elsewhere. */
-static uint64_t frame_end(const struct dump_thread *thread, size_t physical)
+static uint64_t frame_end(const struct session *session, size_t physical)
 {
-    const struct frame *frame = &thread->frames[physical], *caller = frame + 1;
+    const struct dump_thread *thread = session->thread;
+    const struct frame *frame = &capture_of(&session->builder, thread)->frames[physical],
+                       *caller = frame + 1;
     if (physical + 1 == thread->frame_count || frame->flags & FRAME_SIGNAL ||
         caller->flags & FRAME_AFTER_GAP || (caller->flags ^ frame->flags) & FRAME_IN_HEAP ||
         caller->sp < frame->sp)
@@ -119,7 +121,7 @@ static void say_slots(struct session *session, const struct frame *frame, uint64
     for (size_t i = 0; owner && i < count && i < SLOTS_SHOWN; i++) {
         uint64_t address = frame->sp + i * sizeof address, word;
         int64_t slot = (int64_t)(address - frame->fp) / (int64_t)sizeof address;
-        if (snapshot_word(owner->snapshot, address, &word))
+        if (snapshot_word(capture_of(&session->builder, owner)->snapshot, address, &word))
             say_word(session, address, word,
                      labelled ? interpreter_slot_name(session->inspection->vm, slot) : NULL);
     }
@@ -134,7 +136,7 @@ bool run_info_frame(struct session *session, const struct command_line *line, st
         return false;
     struct numbered_frame numbered = session->frames.items[session->selected];
     const struct frame *frame = session_frame(session, session->selected);
-    uint64_t end = frame_end(session->thread, numbered.physical);
+    uint64_t end = frame_end(session, numbered.physical);
     say_frame(session, session->selected);
     say_kind(session, frame);
     say_register(session, "pc", frame->pc);

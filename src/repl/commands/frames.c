@@ -1,6 +1,7 @@
 /* Commands that show stacks and move in them. */
 #include "repl/commands/commands.h"
 
+#include "dump/threads/frames.h"
 #include "repl/address.h"
 #include "report/dump/frame_text.h"
 #include "report/dump/locals.h"
@@ -32,7 +33,7 @@ static void say_frames(struct session *session, const struct dump_thread *thread
     for (size_t i = first; i < end && i < frames.count && session_goes_on(session); i++) {
         struct numbered_frame frame = frames.items[i];
         const struct location *location = location_of(thread, frame);
-        if (frame.depth == 0 && thread->frames[frame.physical].flags & FRAME_AFTER_GAP)
+        if (frame.depth == 0 && frames_are_missing_above(thread, frame.physical))
             say(session, "!  frames are missing here");
         if (!is_java(location) && !(parts & SHOW_NATIVE))
             continue;
@@ -151,11 +152,12 @@ bool run_locks(struct session *session, const struct command_line *line, struct 
 }
 
 /* A pc that some frame of the snapshot returns to is no interrupted one. */
-static bool was_interrupted(const struct dump_thread *thread, const struct registers *registers)
+static bool was_interrupted(const struct frame *frames, size_t count,
+                            const struct registers *registers)
 {
-    for (size_t i = 0; i < thread->frame_count; i++)
-        if (thread->frames[i].pc == registers->pc)
-            return thread->frames[i].flags & FRAME_INTERRUPTED;
+    for (size_t i = 0; i < count; i++)
+        if (frames[i].pc == registers->pc)
+            return frames[i].flags & FRAME_INTERRUPTED;
     return true;
 }
 
@@ -170,15 +172,16 @@ static bool walk_from(struct session *session, const uint64_t sp_fp_pc[3], struc
     register_set(&start.registers, cpu->sp, sp_fp_pc[0]);
     if (sp_fp_pc[1])
         register_set(&start.registers, cpu->fp, sp_fp_pc[1]);
-    start.interrupted = was_interrupted(owner, &start.registers);
+    const struct thread_capture *capture = capture_of(&session->builder, owner);
+    start.interrupted = was_interrupted(capture->frames, owner->frame_count, &start.registers);
 
     struct stack stack = {0};
-    struct dump scratch = {.inspection = session->inspection};
-    struct dump_thread walked = {.thread = owner->thread};
-    walk_stack_from(session->inspection, &owner->thread, owner->snapshot, &start, &stack);
-    dump_set_stack(&scratch, &walked, &stack, owner->snapshot);
-    say_stack(session, &walked, SHOW_NATIVE);
-    dump_free(&scratch);
+    struct dump_builder scratch = {.inspection = session->inspection};
+    size_t index = builder_add_thread(&scratch, owner->thread);
+    walk_stack_from(session->inspection, &owner->thread, capture->snapshot, &start, &stack);
+    dump_set_stack(&scratch, thread_at(&scratch, index), &stack, capture->snapshot);
+    say_stack(session, thread_at(&scratch, index), SHOW_NATIVE);
+    dump_builder_free(&scratch);
     stack_free(&stack);
     return true;
 }

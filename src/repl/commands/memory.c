@@ -93,7 +93,8 @@ bool run_x(struct session *session, const struct command_line *line, struct erro
     bool all_from_snapshot = true;
     for (; count > 0 && session_goes_on(session); count--, address += sizeof word) {
         const struct dump_thread *owner = thread_whose_copy_holds(session, address);
-        all_from_snapshot &= owner && snapshot_word(owner->snapshot, address, &word);
+        all_from_snapshot &=
+            owner && snapshot_word(capture_of(&session->builder, owner)->snapshot, address, &word);
         if (!owner && !session_has_memory(session, error))
             return false;
         if (!owner && !target_read_cached(session->inspection->target, address, &word, sizeof word))

@@ -6,6 +6,7 @@
 
 #include "base/suggest.h"
 #include "report/dump/text.h"
+#include "report/findings/findings.h"
 
 enum {
     NAME_COLUMN_LIMIT = 40,
@@ -67,7 +68,7 @@ static bool is_listed(const struct dump_thread *thread, const char *pattern)
 bool run_threads(struct session *session, const struct command_line *line, struct error *error)
 {
     size_t width = strlen("NAME"), count = 0;
-    VEC_EACH(&session->dump.threads, thread) {
+    VEC_EACH(&session->builder.dump.threads, thread) {
         size_t length = strlen(name_of(thread));
         if (is_listed(thread, line->argument)) {
             width = length > width && length <= NAME_COLUMN_LIMIT ? length : width;
@@ -77,7 +78,7 @@ bool run_threads(struct session *session, const struct command_line *line, struc
     if (!count)
         return fail(error, ERROR_NOT_FOUND, "no thread matches '%s'", line->argument);
     say(session, "  %7s %6s  %-13s  %-*s  %s", "TID", "ID", "STATE", (int)width, "NAME", "IN");
-    VEC_EACH(&session->dump.threads, thread)
+    VEC_EACH(&session->builder.dump.threads, thread)
         if (session_goes_on(session) && is_listed(thread, line->argument))
             say_thread_row(session, thread, (int)width);
     return true;
@@ -124,7 +125,7 @@ static const struct dump_thread *find_thread(struct session *session, const char
     AUTO_TEXT struct text choices = {0};
     struct suggestion suggestion = {.typed = selector};
     for (enum reading reading = 0; reading < READING_COUNT && !count; reading++) {
-        VEC_EACH(&session->dump.threads, thread) {
+        VEC_EACH(&session->builder.dump.threads, thread) {
             if (thread->selected && is_meant(thread, selector, reading)) {
                 found = thread;
                 if (count++ < MATCHES_SHOWN)
@@ -171,7 +172,7 @@ bool run_thread(struct session *session, const struct command_line *line, struct
 
 void complete_thread(struct session *session, struct completions *completions)
 {
-    VEC_EACH(&session->dump.threads, thread)
+    VEC_EACH(&session->builder.dump.threads, thread)
         if (thread->selected && *name_of(thread))
             completions_offer(completions, name_of(thread));
 }
@@ -180,7 +181,7 @@ bool run_pss(struct session *session, const struct command_line *line, struct er
 {
     (void)line, (void)error;
     const char *separator = "";
-    VEC_EACH(&session->dump.threads, thread) {
+    VEC_EACH(&session->builder.dump.threads, thread) {
         if (thread->selected && session_goes_on(session)) {
             text_add(&session->out->text, separator);
             say_stack(session, thread, SHOW_HEADER | SHOW_NATIVE);
@@ -193,11 +194,11 @@ bool run_pss(struct session *session, const struct command_line *line, struct er
 bool run_findings(struct session *session, const struct command_line *line, struct error *error)
 {
     (void)line, (void)error;
-    VEC_EACH(&session->dump.findings, finding) {
-        text_add(&session->out->text, finding == session->dump.findings.items ? "" : "\n");
-        text_add_finding(&session->out->text, finding, session->color);
+    VEC_EACH(&session->builder.dump.findings, finding) {
+        text_add(&session->out->text, finding == session->builder.dump.findings.items ? "" : "\n");
+        text_add_finding(&session->out->text, &session->builder.dump, finding, session->color);
     }
-    if (!session->dump.findings.count)
+    if (!session->builder.dump.findings.count)
         say(session, "No crash, deadlock or stuck safepoint was found.");
     return true;
 }
@@ -218,6 +219,9 @@ bool run_refresh(struct session *session, const struct command_line *line, struc
 
 void say_findings_in_brief(struct session *session)
 {
-    VEC_EACH(&session->dump.findings, finding)
-        say(session, "%s (see `findings`)", finding->lines[0]);
+    VEC_EACH(&session->builder.dump.findings, finding) {
+        AUTO_TEXT struct text headline = {0};
+        text_add_headline(&headline, &session->builder.dump, finding);
+        say(session, "%s (see `findings`)", text_string(&headline));
+    }
 }

@@ -7,12 +7,6 @@ enum {
     ADDRESS_DIGITS = 16
 };
 
-const char *file_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static void add_method(struct text *text, const struct location *location, bool with_bci,
                        bool color)
 {
@@ -67,7 +61,7 @@ static void add_native(struct text *text, const struct location *location, bool 
         text_add_hex(text, location->pc, ADDRESS_DIGITS);
         return;
     }
-    const char *library = file_name_of(location->library);
+    const char *library = basename(location->library);
     text_add_char(text, '[');
     text_add_printable(text, strcmp(library, "[vdso]") == 0 ? "linux-vdso.so.1" : library);
     text_add_char(text, '+');
@@ -85,7 +79,7 @@ static void add_position(struct text *text, const struct location *location, boo
 {
     if (location->line) {
         text_add(text, "  (");
-        text_add_printable(text, location->file ? file_name_of(location->file) : "Unknown Source");
+        text_add_printable(text, location->file ? basename(location->file) : "Unknown Source");
         text_add_char(text, ':');
         text_add_decimal(text, location->line);
         text_add_char(text, ')');

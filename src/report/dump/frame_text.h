@@ -5,6 +5,3 @@
 
 /* One line in the shape of HotSpot's pns, or an indented one if inlined. Adds no newline. */
 void text_add_location(struct text *text, const struct location *location, bool color);
-
-/* The last part of a path. */
-const char *file_name_of(const char *path);

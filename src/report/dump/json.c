@@ -1,12 +1,10 @@
 #include "report/dump/json.h"
 
 #include "base/clock.h"
-#include "dump/locals.h"
-#include "dump/mounted.h"
-#include "hotspot/values/value_text.h"
 #include "report/dump/locks_json.h"
 #include "report/dump/order.h"
 #include "report/dump/site_cache.h"
+#include "report/findings/findings.h"
 #include "report/frame_json.h"
 
 struct report {
@@ -16,33 +14,6 @@ struct report {
     struct dump_order order;
     struct site_cache cache;
 };
-
-static void add_finding(struct report *report, const struct finding *finding)
-{
-    static const char *const kinds[] = {
-        [FINDING_CRASH] = "crash",
-        [FINDING_DEADLOCK] = "deadlock",
-        [FINDING_SAFEPOINT] = "safepoint",
-    };
-    struct json *json = &report->json;
-    json_space(json, "\n");
-    json_begin_object(json, NULL);
-    json_string(json, "kind", kinds[finding->kind]);
-    json_begin_array(json, "threads");
-    for (size_t i = 0; i < finding->thread_count; i++)
-        json_number(json, NULL, (int64_t)report->order.positions[finding->threads[i]]);
-    json_end_array(json);
-    AUTO_TEXT struct text lines = {0};
-    for (size_t i = 0; i < finding->line_count; i++)
-        text_printf(&lines, "%s%s", i ? "\n" : "", finding->lines[i]);
-    json_string(json, "text", text_string(&lines));
-    if (finding->kind == FINDING_SAFEPOINT)
-        json_boolean(json, "confirmed", !finding->unconfirmed);
-    json_string(json, "signal", finding->signal);
-    if (finding->has_address)
-        json_address(json, "address", finding->address);
-    json_end_object(json);
-}
 
 static void add_locals(struct json *json, const struct local_list *locals)
 {
@@ -55,9 +26,9 @@ static void add_locals(struct json *json, const struct local_list *locals)
         json_string(json, "type", local->type);
         json_string(json, "value", local->text);
         json_number(json, "slot", local->slot);
-        if (local->value.object.address)
-            json_address(json, "address", local->value.object.address);
-        json_string(json, "unavailable", value_state_name(local->value.state));
+        if (local->address)
+            json_address(json, "address", local->address);
+        json_string(json, "unavailable", local->unavailable);
         json_end_object(json);
     }
     json_end_array(json);
@@ -72,7 +43,7 @@ static void add_site(struct json *json, const struct site *site, const struct du
         json_begin_object(json, NULL);
         json_add_location(json, &site->locations[i]);
         if (thread) {
-            json_mark(json, "after_gap", i == 0 && thread->frames[frame].flags & FRAME_AFTER_GAP);
+            json_mark(json, "after_gap", i == 0 && frames_are_missing_above(thread, frame));
             json_add_location_locks(json, thread, frame, i);
             add_locals(json, thread_locals(thread, frame, i));
         }
@@ -92,7 +63,7 @@ static void write_frames(struct report *report, const struct dump_thread *thread
     size_t next_lock = 0;
     json_begin_array(json, "frames");
     for (size_t i = 0; i < thread->frame_count; i++) {
-        if (thread->frames[i].flags & FRAME_AFTER_GAP || thread->locals ||
+        if (frames_are_missing_above(thread, i) || thread->locals ||
             frame_has_locks(&thread->locks, i, &next_lock))
             add_site(json, thread->sites[i], thread, i);
         else
@@ -150,15 +121,16 @@ void write_dump_json(struct writer *writer, const struct dump *dump, bool group)
 {
     struct report report = {writer, {.text = &writer->text}, dump, .cache.render = render_site};
     struct json *json = &report.json;
-    struct target_info target = inspection_info(dump->inspection);
     dump_order_init(&report.order, dump, group);
     json_begin_object(json, NULL);
     json_number(json, "format", 1);
-    json_add_target(json, &target);
+    json_add_target(json, &dump->target);
     json_space(json, "\n");
     json_begin_array(json, "findings");
-    VEC_EACH(&dump->findings, finding)
-        add_finding(&report, finding);
+    VEC_EACH(&dump->findings, finding) {
+        json_space(json, "\n");
+        json_add_finding(json, dump, finding, report.order.positions);
+    }
     json_end_array(json);
     json_space(json, "\n");
     json_begin_array(json, "threads");

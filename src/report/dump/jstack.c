@@ -2,48 +2,28 @@
 
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
-#include "hotspot/threads/vm_threads.h"
-#include "hotspot/vm.h"
 #include "report/dump/jstack_frames.h"
 #include "report/dump/jstack_header.h"
-#include "report/dump/text.h"
-#include "vmstructs/lock_facts.h"
+#include "report/findings/findings.h"
 
 struct report {
     struct writer *writer;
     const struct dump *dump;
-    struct vm *vm;
     struct site_cache cache;
 };
 
-static const char *vm_description(struct vm *vm)
-{
-    struct peek peek = vm_peek(vm);
-    return vm_c_string(vm, peek_static(&peek, vm->layout.vm_info));
-}
-
-static void add_title(struct text *text, struct vm *vm)
+static void add_title(struct text *text, const struct dump *dump)
 {
     char date[32];
-    struct tm now;
-    if (localtime_r(&(time_t){time(NULL)}, &now) && strftime(date, sizeof date, "%F %T", &now))
+    struct tm taken;
+    if (localtime_r(&(time_t){(time_t)(dump->taken_unix_ns / NS_PER_SECOND)}, &taken) &&
+        strftime(date, sizeof date, "%F %T", &taken))
         text_printf(text, "%s\n", date);
-    /* "OpenJDK 64-Bit Server VM (21.0.10+7) for linux-amd64 JRE..." */
-    const char *info = vm ? vm_description(vm) : NULL;
-    const char *end = info ? strstr(info, ") for ") : NULL;
-    AUTO_TEXT struct text title = {0};
-    if (end)
-        text_add_bytes(&title, info, (size_t)(end - info));
-    else
-        text_add(&title, "HotSpot VM (unknown");
-    if (vm && !vm_flag(vm, "UseCompiler"))
-        text_add(&title, " interpreted mode");
-    else
-        text_add(&title, !vm || vm_flag(vm, "UseInterpreter") ? " mixed mode" : " compiled mode");
     text_add(text, "Full thread dump ");
-    text_add_printable(text, text_string(&title));
-    text_add(text, "):\n\n");
+    text_add_printable(text, dump->jstack.vm_name ? dump->jstack.vm_name : "HotSpot VM (unknown");
+    text_printf(text, " %s mode):\n\n", dump->jstack.mode);
 }
 
 /* Only the contended ones are known, so "None" is never said. */
@@ -75,8 +55,8 @@ static void write_threads(struct report *report)
         }
     VEC_EACH(&report->dump->threads, thread)
         if (thread->selected && !is_java_thread(thread) &&
-            (!report->vm || report->dump->options.selector_count ||
-             vm_thread_find(report->vm, thread->thread.nid, thread->snapshot))) {
+            (report->dump->jstack.lists_every_thread ||
+             report->dump->jstack.threads[thread - report->dump->threads.items].record)) {
             jstack_add_header(text, report->dump, thread);
             text_add_char(text, '\n');
         }
@@ -113,7 +93,7 @@ static void write_cycle(struct report *report, const struct cycle *cycle)
 {
     struct text *text = &report->writer->text;
     const struct dump_thread *threads = report->dump->threads.items;
-    bool spaced = vm_thread_dump_style(&report->vm->layout).spaced_cycles;
+    bool spaced = report->dump->jstack.spaced_cycles;
     text_add(text, "\nFound one Java-level deadlock:\n=============================\n");
     for (size_t i = 0; i < cycle->count; i++) {
         add_member(text, report->dump, &threads[cycle->threads[i]]);
@@ -147,7 +127,7 @@ static void add_other_findings(struct text *text, const struct dump *dump)
     VEC_EACH(&dump->findings, finding) {
         struct cycle cycle = {finding->threads, finding->thread_count, false};
         if (finding->kind != FINDING_DEADLOCK || !fits_section(dump, &cycle)) {
-            text_add_finding(text, finding, false);
+            text_add_finding(text, dump, finding, false);
             text_add_char(text, '\n');
         }
     }
@@ -155,9 +135,8 @@ static void add_other_findings(struct text *text, const struct dump *dump)
 
 void write_dump_jstack(struct writer *writer, const struct dump *dump)
 {
-    struct vm *vm = dump->inspection->vm;
-    struct report report = {writer, dump, vm, jstack_site_cache(dump->inspection)};
-    add_title(&writer->text, vm);
+    struct report report = {writer, dump, jstack_site_cache(dump)};
+    add_title(&writer->text, dump);
     write_threads(&report);
     write_deadlocks(&report);
     add_other_findings(&writer->text, dump);

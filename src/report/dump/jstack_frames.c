@@ -1,59 +1,14 @@
 #include "report/dump/jstack_frames.h"
 
 #include "base/escape.h"
-#include "dump/lock_words.h"
-#include "hotspot/meta/method.h"
-#include "stack/symboliser.h"
-#include "vmstructs/lock_facts.h"
+#include "report/phrases.h"
 
-enum {
-    MARK_STATE_BITS = 7,
-    MARK_UNLOCKED = 1,
-    MARK_HASH_SHIFT = 8,
-};
-
-/* The classes that the JDK itself defines as VM-anonymous. No table marks them in every JDK. */
-static bool is_anonymous(const char *name)
-{
-    static const char forms[] = "java.lang.invoke.LambdaForm$";
-    if (strncmp(name, forms, strlen(forms)) == 0)
-        return strspn(name + strlen(forms), "ABCDEFGHIJKLMNOPQRSTUVWXYZ") > 1;
-    return strstr(name, "$$Lambda$");
-}
-
-/* 0 until something has asked for the hash. */
-static uint32_t mirror_hash(struct vm *vm, const struct klass *klass)
-{
-    struct object mirror;
-    struct peek peek = vm_peek(vm);
-    uint64_t mark = klass_mirror(vm, klass, &mirror) ? peek_word(&peek, mirror.address) : 0;
-    return (mark & MARK_STATE_BITS) == MARK_UNLOCKED ? mark >> MARK_HASH_SHIFT & INT32_MAX : 0;
-}
-
-static void add_class(struct text *text, struct vm *vm, const struct klass *klass)
-{
-    enum hidden_class_suffix suffix = vm_thread_dump_style(&vm->layout).suffix;
-    size_t start = text->length;
-    text_add_printable(text, klass->name);
-    if (suffix == SUFFIX_IN_NAME) {
-        char *plus = memrchr(text->data + start, '+', text->length - start);
-        if (plus && strncmp(strrchr(klass->name, '+'), "+0x", 3) == 0)
-            *plus = '/';
-    } else if (is_anonymous(klass->name)) {
-        uint32_t hash = suffix == SUFFIX_IDENTITY_HASH ? mirror_hash(vm, klass) : 0;
-        text_add_char(text, '/');
-        if (hash)
-            text_add_decimal(text, hash);
-        else
-            text_add_hex(text, klass->address, 16);
-    }
-}
-
-static void add_location(struct text *text, const struct inspection *inspection,
+static void add_location(struct text *text, const struct dump *dump,
                          const struct location *location)
 {
     text_add(text, "\tat ");
-    add_class(text, inspection->vm, method_of(inspection, location)->holder);
+    const char *name = map_get(&dump->jstack.class_names, (uintptr_t)location);
+    text_add_printable(text, name ? name : location->class_name);
     text_add_char(text, '.');
     text_add_printable(text, location->method_name);
     text_add_char(text, '(');
@@ -75,15 +30,15 @@ static void add_location(struct text *text, const struct inspection *inspection,
     text_add(text, ")\n");
 }
 
-static void render_site(struct text *text, const struct site *site, const void *inspection)
+static void render_site(struct text *text, const struct site *site, const void *dump)
 {
     for (size_t i = 0; i < site->count; i++)
-        add_location(text, inspection, &site->locations[i]);
+        add_location(text, dump, &site->locations[i]);
 }
 
-struct site_cache jstack_site_cache(const struct inspection *inspection)
+struct site_cache jstack_site_cache(const struct dump *dump)
 {
-    return (struct site_cache){.render = render_site, .context = inspection};
+    return (struct site_cache){.render = render_site, .context = dump};
 }
 
 void jstack_add_lock(struct text *text, const char *words, const struct lock_object *object)
@@ -130,14 +85,14 @@ static void add_top_lines(struct text *text, const struct thread_locks *locks)
             jstack_add_lock(text, "locked ", &lock->object);
 }
 
-static void add_own_site(struct text *text, const struct inspection *inspection,
+static void add_own_site(struct text *text, const struct dump *dump,
                          const struct dump_thread *thread, size_t frame, bool is_top)
 {
     const struct site *site = thread->sites[frame];
     for (size_t depth = 0; depth < site->count; depth++) {
         size_t count;
         const struct frame_lock *locks = locks_at(&thread->locks, frame, depth, &count);
-        add_location(text, inspection, &site->locations[depth]);
+        add_location(text, dump, &site->locations[depth]);
         if (is_top && !depth)
             add_top_lines(text, &thread->locks);
         /* jstack calls a monitor locked even while Object.wait has released it. */
@@ -162,7 +117,7 @@ void write_jstack_frames(struct writer *writer, struct site_cache *cache,
     bool is_top = true;
     size_t next_lock = 0;
     for (size_t i = 0; i < thread->frame_count; i++) {
-        if (thread->frames[i].flags & FRAME_AFTER_GAP && !is_top)
+        if (frames_are_missing_above(thread, i) && !is_top)
             text_add(text, "\t(frames are missing here)\n");
         if (!is_listed(&thread->sites[i]->locations[0]))
             continue;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/writer.h"
-#include "dump/dump.h"
+#include "model/dump.h"
 #include "report/dump/site_cache.h"
 
-/* Free it with site_cache_free. `vm` may be NULL. */
-struct site_cache jstack_site_cache(const struct inspection *inspection);
+/* Free it with site_cache_free. */
+struct site_cache jstack_site_cache(const struct dump *dump);
 
 void write_jstack_frames(struct writer *writer, struct site_cache *cache,
                          const struct dump_thread *thread);

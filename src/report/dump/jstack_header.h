@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "dump/dump.h"
+#include "model/dump.h"
 
 /* The line that names a thread in jstack's format, and the one with its state. */
 void jstack_add_header(struct text *text, const struct dump *dump,

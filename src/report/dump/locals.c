@@ -1,7 +1,6 @@
 #include "report/dump/locals.h"
 
 #include "base/escape.h"
-#include "dump/locals.h"
 #include "report/color.h"
 
 void text_add_locals(struct text *text, const struct dump_thread *thread, size_t frame,
@@ -11,7 +10,7 @@ void text_add_locals(struct text *text, const struct dump_thread *thread, size_t
     if (!locals)
         return;
     VEC_EACH(locals, local) {
-        bool dim = color && local->value.state != VALUE_KNOWN;
+        bool dim = color && local->unavailable;
         text_add(text, "         ");
         if (local->type) {
             color_begin(text, color, COLOR_DETAIL);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "dump/dump.h"
+#include "model/dump.h"
 
 /* Whole lines, to stand under the location's own. */
 void text_add_locals(struct text *text, const struct dump_thread *thread, size_t frame,

@@ -1,8 +1,8 @@
 #include "report/dump/locks_text.h"
 
 #include "base/escape.h"
-#include "dump/lock_words.h"
 #include "report/color.h"
+#include "report/phrases.h"
 
 #define UNDER_HEADER "   - "
 #define UNDER_FRAME "       - "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "dump/dump.h"
+#include "model/dump.h"
 
 /* Under the thread's header: what it waits for, and the locks that no frame shows. */
 void text_add_thread_locks(struct text *text, const struct dump_thread *thread, bool color);

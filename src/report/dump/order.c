@@ -1,16 +1,9 @@
 #include "report/dump/order.h"
 
 #include "base/cleanup.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "report/dump/locals.h"
-
-static size_t crashed_thread(const struct dump *dump)
-{
-    VEC_EACH(&dump->findings, finding)
-        if (finding->kind == FINDING_CRASH && finding->thread_count > 0)
-            return finding->threads[0];
-    return SIZE_MAX;
-}
 
 /* Numbers the stacks in the order that they first appear. Equal frames share a site. */
 static size_t stack_number(struct intern_pool *stacks, struct text *key,
@@ -58,8 +51,8 @@ static void show(struct dump_order *order, const struct dump_thread *thread)
 void dump_order_init(struct dump_order *order, const struct dump *dump, bool group)
 {
     *order = (struct dump_order){.positions = alloc_zeroed(dump->threads.count, sizeof(size_t))};
-    size_t crashed = crashed_thread(dump);
-    if (crashed != SIZE_MAX)
+    size_t crashed = dump->crash ? dump->crash->thread : NO_THREAD;
+    if (crashed != NO_THREAD)
         show(order, &dump->threads.items[crashed]);
     for (size_t i = 0; i < dump->threads.count; i++)
         if (dump->threads.items[i].selected && i != crashed)

@@ -1,7 +1,7 @@
 /* The threads that a report shows, in the order that it shows them. */
 #pragma once
 
-#include "dump/dump.h"
+#include "model/dump.h"
 
 struct shown_thread {
     const struct dump_thread *thread;

@@ -8,7 +8,7 @@
 #include "report/dump/locks_text.h"
 #include "report/dump/order.h"
 #include "report/dump/site_cache.h"
-#include "report/dump/virtual.h"
+#include "report/findings/findings.h"
 
 struct report {
     struct writer *writer;
@@ -24,12 +24,6 @@ static void add_alert(struct text *text, const char *prefix, const char *message
     text_add_printable(text, message);
     color_end(text, color);
     text_add_char(text, '\n');
-}
-
-void text_add_finding(struct text *text, const struct finding *finding, bool color)
-{
-    for (size_t i = 0; i < finding->line_count; i++)
-        add_alert(text, i ? "   " : "", finding->lines[i], color && i == 0);
 }
 
 static void add_word(struct text *text, const char *word)
@@ -107,7 +101,7 @@ static void write_frames(struct report *report, const struct dump_thread *thread
     struct text *text = &report->writer->text;
     size_t next_lock = 0;
     for (size_t i = 0; i < thread->frame_count; i++) {
-        if (thread->frames[i].flags & FRAME_AFTER_GAP)
+        if (frames_are_missing_above(thread, i))
             add_alert(text, "!  ", "frames are missing here", report->color);
         if (thread->locals || (with_locks && frame_has_locks(&thread->locks, i, &next_lock)))
             add_own_site(report, thread, i, with_locks);
@@ -118,22 +112,24 @@ static void write_frames(struct report *report, const struct dump_thread *thread
     text_add_incomplete(text, thread, report->color);
 }
 
-static void report_init(struct report *report, struct writer *writer, const struct dump *dump,
-                        bool color)
+static void add_mount(struct text *text, const struct dump *dump, const struct dump_thread *thread,
+                      bool color)
 {
-    *report = (struct report){writer, dump, color, {.render = render_site, .context = report}};
-}
-
-void write_thread_text(struct writer *writer, const struct dump *dump,
-                       const struct dump_thread *thread, bool color)
-{
-    struct report report;
-    report_init(&report, writer, dump, color);
-    text_add_thread_header(&writer->text, thread, color);
-    text_add_mount(&writer->text, dump, thread, color);
-    text_add_thread_locks(&writer->text, thread, color);
-    write_frames(&report, thread, true);
-    site_cache_free(&report.cache);
+    const struct dump_thread *partner = dump_partner(dump, thread);
+    if (!partner)
+        return;
+    text_add(text, thread->thread.is_virtual ? "   mounted on \"" : "   carries virtual thread \"");
+    text_add_printable(text, partner->thread.name ? partner->thread.name : "");
+    text_add_char(text, '"');
+    if (partner->thread.object)
+        text_printf(text, " #%ld", partner->thread.java_id);
+    if (thread->pinned) {
+        text_add(text, ", ");
+        color_begin(text, color, COLOR_ALERT);
+        text_printf(text, "pinned: %s", thread->pinned);
+        color_end(text, color);
+    }
+    text_add_char(text, '\n');
 }
 
 static void write_group(struct report *report, const struct shown_thread *leader)
@@ -144,7 +140,7 @@ static void write_group(struct report *report, const struct shown_thread *leader
         text_printf(text, "%zu threads with this stack:\n", leader->group_size);
     for (size_t i = 0; i < leader->group_size; i++) {
         text_add_thread_header(text, leader[i].thread, report->color);
-        text_add_mount(text, report->dump, leader[i].thread, report->color);
+        add_mount(text, report->dump, leader[i].thread, report->color);
         text_add_thread_locks(text, leader[i].thread, report->color);
         if (is_shared)
             text_add_frame_locks(text, leader[i].thread, report->color);
@@ -155,12 +151,11 @@ static void write_group(struct report *report, const struct shown_thread *leader
 
 void write_dump_text(struct writer *writer, const struct dump *dump, bool group, bool color)
 {
-    struct report report;
+    struct report report = {writer, dump, color, {.render = render_site, .context = &report}};
     struct dump_order order;
-    report_init(&report, writer, dump, color);
     dump_order_init(&order, dump, group);
     VEC_EACH(&dump->findings, finding) {
-        text_add_finding(&writer->text, finding, color);
+        text_add_finding(&writer->text, dump, finding, color);
         text_add_char(&writer->text, '\n');
     }
     for (size_t i = 0; i < order.shown.count && !writer->failure;

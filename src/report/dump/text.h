@@ -2,14 +2,10 @@
 #pragma once
 
 #include "base/writer.h"
-#include "dump/dump.h"
+#include "model/dump.h"
 
 void write_dump_text(struct writer *writer, const struct dump *dump, bool group, bool color);
 
-void text_add_finding(struct text *text, const struct finding *finding, bool color);
 void text_add_thread_header(struct text *text, const struct dump_thread *thread, bool color);
 /* Adds nothing if the stack is complete. */
 void text_add_incomplete(struct text *text, const struct dump_thread *thread, bool color);
-/* The header, the frames and the end. */
-void write_thread_text(struct writer *writer, const struct dump *dump,
-                       const struct dump_thread *thread, bool color);

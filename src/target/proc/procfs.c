@@ -145,18 +145,20 @@ bool procfs_parse_stat(const char *line, struct procfs_stat *stat)
         FLAGS = 9,
         USER_TIME = 14,
         SYSTEM_TIME = 15,
-        THREADS = 20
+        THREADS = 20,
+        START_TIME = 22,
+        PROCESSOR = 39
     };
     const char *open = strchr(line, '(');
     const char *close = strrchr(line, ')');
     if (!open || !close || close < open || close[1] != ' ' || !close[2])
         return false;
-    uint64_t field[THREADS + 1];
+    uint64_t field[PROCESSOR + 1];
     const char *cursor = close + 3;
-    for (int i = PARENT; i <= THREADS; i++) {
+    for (int i = PARENT; i <= PROCESSOR; i++) {
         char *end;
         field[i] = strtoull(cursor, &end, 10);
-        if (end == cursor)
+        if (end == cursor && i <= THREADS)
             return false;
         cursor = end;
     }
@@ -168,6 +170,8 @@ bool procfs_parse_stat(const char *line, struct procfs_stat *stat)
         .exiting = (field[FLAGS] & TASK_EXITING) || close[2] == 'Z' || close[2] == 'X',
         .cpu_ns = (field[USER_TIME] + field[SYSTEM_TIME]) * tick_ns,
         .threads = (long)field[THREADS],
+        .started_ns = field[START_TIME] * tick_ns,
+        .processor = (int)field[PROCESSOR],
     };
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
     return true;

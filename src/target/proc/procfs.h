@@ -40,6 +40,8 @@ struct procfs_stat {
     bool exiting;
     uint64_t cpu_ns; /* in whole clock ticks */
     long threads;
+    uint64_t started_ns; /* on CLOCK_BOOTTIME */
+    int processor;       /* where it last ran */
 };
 
 bool procfs_parse_stat(const char *line, struct procfs_stat *stat);

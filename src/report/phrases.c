@@ -1,4 +1,4 @@
-#include "dump/lock_words.h"
+#include "report/phrases.h"
 
 void text_add_lock_object(struct text *text, const struct lock_object *object)
 {
@@ -20,7 +20,7 @@ void text_add_lock_object(struct text *text, const struct lock_object *object)
     text_add_char(text, ')');
 }
 
-void text_add_thread_name(struct text *text, const char *name, int64_t java_id)
+static void add_name(struct text *text, const char *name, int64_t java_id)
 {
     if (name && *name) {
         text_add_char(text, '"');
@@ -35,6 +35,11 @@ void text_add_thread_name(struct text *text, const char *name, int64_t java_id)
     }
 }
 
+void text_add_thread(struct text *text, const struct thread *thread)
+{
+    add_name(text, thread->name, thread->object ? thread->java_id : 0);
+}
+
 static void add_owner(struct text *text, const char *introduction, const struct wait *wait)
 {
     if (wait->owner == NO_THREAD && !wait->owner_absent)
@@ -43,7 +48,7 @@ static void add_owner(struct text *text, const char *introduction, const struct 
     if (wait->owner_absent && !wait->owner_id)
         text_add(text, "a thread that cannot be identified");
     else
-        text_add_thread_name(text, wait->owner_name, wait->owner_id);
+        add_name(text, wait->owner_name, wait->owner_id);
     if (wait->owner_ended)
         text_add(text, ", which has ended");
     else if (wait->owner_absent && wait->owner_id)
@@ -90,31 +95,4 @@ void text_add_position(struct text *text, const struct location *location)
     if (location->line)
         text_printf(text, ":%d", location->line);
     text_add(text, location->approximate ? ") [approximate]" : ")");
-}
-
-void finding_end_line(struct finding_writer *writer)
-{
-    VEC_PUSH(&writer->lines,
-             arena_string(&writer->dump->arena, writer->line.data, writer->line.length));
-    writer->line.length = 0;
-}
-
-struct finding *finding_finish(struct finding_writer *writer, enum finding_kind kind,
-                               const size_t *threads, size_t count)
-{
-    struct dump *dump = writer->dump;
-    struct finding *finding = VEC_ADD(&dump->findings);
-    *finding = (struct finding){
-        .kind = kind,
-        .threads = arena_copy(&dump->arena, threads, count * sizeof *threads),
-        .thread_count = count,
-        .lines = arena_copy(&dump->arena, (const void *)writer->lines.items,
-                            writer->lines.count * sizeof(const char *)),
-        .line_count = writer->lines.count,
-    };
-    for (size_t i = 0; i < count; i++)
-        dump->threads.items[threads[i]].selected = true;
-    text_free(&writer->line);
-    VEC_FREE(&writer->lines);
-    return finding;
 }

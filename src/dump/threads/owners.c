@@ -1,4 +1,4 @@
-#include "dump/lock_owners.h"
+#include "dump/threads/owners.h"
 
 #include "hotspot/loom/virtual_thread.h"
 #include "hotspot/threads/java_threads.h"
@@ -6,7 +6,7 @@
 
 /* Each maps to a dump_thread. */
 struct owners {
-    struct dump *dump;
+    struct dump_builder *builder;
     struct vm *vm;
     struct map by_id;
     struct map by_address;    /* JavaThreads, and the places in stacks that were asked for */
@@ -51,7 +51,7 @@ bool thread_is_owner(struct vm *vm, const struct thread *thread, struct lock_own
 
 static void index_threads(struct owners *owners)
 {
-    VEC_EACH(&owners->dump->threads, thread) {
+    VEC_EACH(&owners->builder->dump.threads, thread) {
         if (thread->thread.object)
             map_put(&owners->by_id, (uint64_t)thread->thread.java_id, thread);
         if (thread->thread.java_thread && !is_carrier(thread))
@@ -69,7 +69,7 @@ static struct dump_thread *owner_by_address(struct owners *owners, uint64_t addr
     struct dump_thread *owner = map_get(&owners->by_address, address);
     if (owner)
         return owner;
-    VEC_EACH(&owners->dump->threads, thread)
+    VEC_EACH(&owners->builder->dump.threads, thread)
         if (is_in_stack(&thread->thread, address) && !is_carrier(thread)) {
             map_put(&owners->by_address, address, thread);
             return thread;
@@ -80,9 +80,10 @@ static struct dump_thread *owner_by_address(struct owners *owners, uint64_t addr
 static struct dump_thread *owner_by_lock_stack(struct owners *owners, uint64_t object)
 {
     if (!owners->lock_stacks_read)
-        VEC_EACH(&owners->dump->threads, thread) {
+        VEC_EACH(&owners->builder->dump.threads, thread) {
             /* A resting thread's frames have shown all that it holds. */
-            if (is_carrier(thread) || (thread->locks.wait && thread->end == WALK_COMPLETE))
+            if (is_carrier(thread) ||
+                (thread->locks.wait && capture_of(owners->builder, thread)->end == WALK_COMPLETE))
                 continue;
             uint64_t objects[LOCK_STACK_LIMIT];
             size_t count = locked_objects(owners->vm, thread->thread.java_thread, objects);
@@ -93,18 +94,19 @@ static struct dump_thread *owner_by_lock_stack(struct owners *owners, uint64_t o
     return object ? map_get(&owners->by_lock_stack, object) : NULL;
 }
 
-static struct dump_thread *find_owner(struct owners *owners, const struct wait *wait)
+static struct dump_thread *find_owner(struct owners *owners, const struct wait *wait,
+                                      struct lock_owner clue)
 {
     uint64_t object = wait->lock.address;
     struct dump_thread *holder = wait->monitor ? map_get(&owners->by_frame_lock, object) : NULL;
-    switch (wait->clue.kind) {
+    switch (clue.kind) {
     case OWNER_JAVA_ID:
-        return map_get(&owners->by_id, wait->clue.value);
+        return map_get(&owners->by_id, clue.value);
     case OWNER_ADDRESS:
         /* Only the frames tell a carrier's locks from its virtual thread's. */
-        if (holder && thread_is_owner(owners->vm, &holder->thread, wait->clue, object))
+        if (holder && thread_is_owner(owners->vm, &holder->thread, clue, object))
             return holder;
-        return owner_by_address(owners, wait->clue.value);
+        return owner_by_address(owners, clue.value);
     case OWNER_LOCK_STACK:
         return holder ? holder : owner_by_lock_stack(owners, object);
     default:
@@ -122,23 +124,23 @@ static bool has_ended(struct vm *vm, struct object thread)
 }
 
 /* A thread that has ended, or a virtual one that the dump does not list. */
-static void describe_absent_owner(struct owners *owners, struct wait *wait)
+static void describe_absent_owner(struct owners *owners, struct wait *wait, struct owner_clue clue)
 {
     struct vm *vm = owners->vm;
     struct object thread;
     int64_t id;
-    bool hides_unmounted = !owners->dump->options.unmounted_virtual;
+    bool hides_unmounted = !owners->builder->options.unmounted_virtual;
     wait->owner_absent = true;
     /* Virtual threads have taken their monitors along since owners became ids. */
     wait->owner_may_be_unmounted =
         hides_unmounted && wait->monitor && vm->layout.thread_monitor_owner_id.present;
-    if (wait->clue.kind != OWNER_JAVA_ID)
+    if (clue.owner.kind != OWNER_JAVA_ID)
         return;
-    wait->owner_id = (int64_t)wait->clue.value;
-    if (!object_at(vm, wait->owner_object, &thread) ||
+    wait->owner_id = (int64_t)clue.owner.value;
+    if (!object_at(vm, clue.thread_object, &thread) ||
         !field_integer(vm, thread, thread_class_field(vm, "tid"), &id) || id != wait->owner_id)
         return;
-    wait->owner_name = thread_object_name(vm, thread, &owners->dump->arena);
+    wait->owner_name = thread_object_name(vm, thread, &owners->builder->dump.arena);
     wait->owner_may_be_unmounted = hides_unmounted && is_virtual_thread(vm, thread);
     wait->owner_ended = has_ended(vm, thread);
 }
@@ -153,12 +155,12 @@ static void list_lock(struct owners *owners, struct dump_thread *owner, const st
     if (owner->locks.wait && owner->locks.wait->lock.address == object)
         return;
     map_put(&owners->listed, object, owner);
-    struct other_lock *lock = ARENA_NEW(&owners->dump->arena, struct other_lock);
+    struct other_lock *lock = ARENA_NEW(&owners->builder->dump.arena, struct other_lock);
     *lock = (struct other_lock){wait->lock, wait->monitor != 0, wait->shared, owner->locks.others};
     owner->locks.others = lock;
 }
 
-void wait_clear_owner(struct wait *wait)
+static void wait_clear_owner(struct wait *wait)
 {
     wait->owner = NO_THREAD;
     wait->owner_name = NULL;
@@ -169,34 +171,30 @@ void wait_clear_owner(struct wait *wait)
 static void resolve(struct owners *owners, const struct dump_thread *thread)
 {
     struct wait *wait = thread->locks.wait;
-    struct dump_thread *owner = find_owner(owners, wait);
+    struct owner_clue clue = capture_of(owners->builder, thread)->clue;
+    struct dump_thread *owner = find_owner(owners, wait, clue.owner);
     wait_clear_owner(wait);
     /* Only these can a thread wait for in vain while it is the owner itself. */
     if (owner == thread && wait->kind != WAIT_LOCK && wait->kind != WAIT_JOIN)
         return;
     if (owner) {
-        wait->owner = (size_t)(owner - owners->dump->threads.items);
+        wait->owner = (size_t)(owner - owners->builder->dump.threads.items);
         wait->owner_name = owner->thread.name;
         wait->owner_id = owner->thread.object ? owner->thread.java_id : 0;
         list_lock(owners, owner, wait);
     } else {
-        describe_absent_owner(owners, wait);
+        describe_absent_owner(owners, wait, clue);
     }
 }
 
-static bool has_clue(const struct dump_thread *thread)
+void resolve_owners(struct dump_builder *builder)
 {
-    return thread->locks.wait && thread->locks.wait->clue.kind != OWNER_NONE;
-}
-
-void resolve_owners(struct dump *dump)
-{
-    struct owners owners = {.dump = dump, .vm = dump->inspection->vm};
+    struct owners owners = {.builder = builder, .vm = builder->inspection->vm};
     bool indexed = false;
-    VEC_EACH(&dump->threads, thread)
+    VEC_EACH(&builder->dump.threads, thread)
         thread->locks.others = NULL;
-    VEC_EACH(&dump->threads, thread) {
-        if (!has_clue(thread))
+    VEC_EACH(&builder->dump.threads, thread) {
+        if (!thread->locks.wait || capture_of(builder, thread)->clue.owner.kind == OWNER_NONE)
             continue;
         if (!indexed)
             index_threads(&owners);
@@ -208,4 +206,17 @@ void resolve_owners(struct dump *dump)
     map_free(&owners.by_frame_lock);
     map_free(&owners.by_lock_stack);
     map_free(&owners.listed);
+}
+
+void drop_false_self_waits(struct dump_builder *builder)
+{
+    struct map confirmed = {0};
+    VEC_EACH(&builder->dump.cycles, cycle)
+        map_put(&confirmed, cycle->threads[0], cycle);
+    for (size_t i = 0; i < builder->dump.threads.count; i++) {
+        struct wait *wait = thread_at(builder, i)->locks.wait;
+        if (wait && wait->owner == i && !map_get(&confirmed, i))
+            wait_clear_owner(wait);
+    }
+    map_free(&confirmed);
 }

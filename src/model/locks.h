@@ -1,12 +1,9 @@
-/* What each thread holds, and what it waits for. */
+/* What a thread holds, and what it waits for. */
 #pragma once
 
-#include "hotspot/threads/monitor.h"
-#include "model/location.h"
-#include "model/thread_status.h"
-
-struct dump;
-struct dump_thread;
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define NO_THREAD SIZE_MAX
 
@@ -52,20 +49,22 @@ struct wait {
     struct lock_object object; /* for WAIT_CLASS, only the name of the class */
     struct lock_object lock;   /* what the owner holds: `object`, or a condition's lock */
     uint64_t monitor;          /* the ObjectMonitor, or 0 */
-    bool seen_in_frame;        /* a frame of the thread names the monitor's object too */
     bool timed;
     bool reentering; /* a monitor, on the way out of Object.wait */
     bool shared;     /* the owner is one of a read lock's holders */
 
-    /* The thread without which this one cannot go on. The rest is set by resolve_owners. */
-    struct lock_owner clue;
-    uint64_t owner_object; /* its java.lang.Thread, where the clue came from that */
-    size_t owner;          /* an index into dump.threads, or NO_THREAD */
-    int64_t owner_id;      /* these are known even for some owners that are not in the dump */
+    /* The thread without which this one cannot go on. */
+    size_t owner;     /* an index into dump.threads, or NO_THREAD */
+    int64_t owner_id; /* these are known even for some owners that are not in the dump */
     const char *owner_name;
     bool owner_absent; /* there is one, but not among the dump's threads */
     bool owner_ended;
     bool owner_may_be_unmounted; /* and --virtual would show it */
+
+    /* Where several threads could end the wait, they are all here. It takes all of them, or any. */
+    const size_t *blockers;
+    size_t blocker_count;
+    bool needs_any;
 };
 
 static inline bool needs_its_lock_back(const struct wait *wait)
@@ -73,12 +72,10 @@ static inline bool needs_its_lock_back(const struct wait *wait)
     return wait->kind == WAIT_NOTIFICATION || wait->kind == WAIT_CONDITION;
 }
 
-/* Each thread waits for the next, and the last for the first. */
-struct cycle {
-    const size_t *threads;
-    size_t count;
-    bool timed; /* a timeout will end it, so it is no deadlock */
-};
+static inline bool ends_by_timeout(const struct wait *wait)
+{
+    return wait->timed && !needs_its_lock_back(wait);
+}
 
 struct thread_locks {
     struct frame_lock *items; /* innermost first */
@@ -86,12 +83,6 @@ struct thread_locks {
     const struct other_lock *others;
     struct wait *wait; /* NULL if it waits for nothing that has a name */
 };
-
-/* Call once the thread has its frames. `snapshot` is NULL for an unmounted virtual thread. */
-void read_locks(struct dump *dump, struct dump_thread *thread, const struct snapshot *snapshot);
-
-/* Call once all threads are captured. Finds the owners. */
-void link_locks(struct dump *dump);
 
 /* The locks of one location. */
 const struct frame_lock *locks_at(const struct thread_locks *locks, size_t frame, size_t depth,
@@ -104,16 +95,3 @@ static inline bool frame_has_locks(const struct thread_locks *locks, size_t fram
         ++*next;
     return *next < locks->count && locks->items[*next].frame == frame;
 }
-
-/* What its JavaThread waits for belongs to the virtual thread on top. */
-bool is_carrier(const struct dump_thread *thread);
-
-struct lock_object lock_object_of(struct vm *vm, struct object object);
-
-/* Steps through a thread's Java locations, innermost first. Start with a zeroed one. */
-struct java_cursor {
-    size_t frame, depth;
-    const struct location *location;
-};
-
-bool next_java_location(const struct dump_thread *thread, struct java_cursor *cursor);

@@ -1,4 +1,4 @@
-#include "dump/pinning.h"
+#include "dump/threads/pinning.h"
 
 #include "hotspot/loom/continuation_layout.h"
 #include "hotspot/threads/java_threads.h"
@@ -17,14 +17,14 @@ static bool is_call_into_java(struct vm *vm, const struct frame *frame)
 }
 
 /* Frames of the VM or of native code cannot be moved to the heap. */
-static void add_native_frames(struct vm *vm, const struct dump_thread *thread, struct text *reasons)
+static void add_native_frames(const struct dump_builder *builder, const struct dump_thread *thread,
+                              struct text *reasons)
 {
     bool in_initialiser = false;
     bool under_native = false;
     for (size_t i = 1; i < thread->frame_count; i++) {
-        const struct site *callee = thread->sites[i - 1];
-        const char *called = callee->locations[callee->count - 1].method_name;
-        if (!is_call_into_java(vm, &thread->frames[i]))
+        const char *called = physical_location(thread, i - 1)->method_name;
+        if (!is_call_into_java(builder->inspection->vm, &capture_of(builder, thread)->frames[i]))
             continue;
         *(called && strcmp(called, "<clinit>") == 0 ? &in_initialiser : &under_native) = true;
     }
@@ -67,19 +67,19 @@ static const char *why_it_blocks_its_carrier(const struct dump_thread *thread)
     return thread->thread.status & STATUS_IN_WAIT ? "is in Object.wait" : NULL;
 }
 
-const char *why_pinned(struct dump *dump, const struct dump_thread *thread,
+const char *why_pinned(struct dump_builder *builder, const struct dump_thread *thread,
                        const struct snapshot *snapshot, uint64_t entry)
 {
-    struct vm *vm = dump->inspection->vm;
+    struct vm *vm = builder->inspection->vm;
     AUTO_TEXT struct text reasons = {0};
     const uint8_t *pin_count = snapshot_bytes(snapshot, entry + vm->layout.entry_pin_count.at, 4);
     if (pin_count && load_u32(pin_count))
         add_reason(&reasons, "is in a critical section");
-    add_native_frames(vm, thread, &reasons);
+    add_native_frames(builder, thread, &reasons);
     if (holds_pinning_monitor(vm, thread, snapshot))
         add_reason(&reasons, "holds a monitor");
     const char *blocked = why_it_blocks_its_carrier(thread);
     if (blocked)
         add_reason(&reasons, blocked);
-    return reasons.length ? arena_string(&dump->arena, reasons.data, reasons.length) : NULL;
+    return reasons.length ? arena_string(&builder->dump.arena, reasons.data, reasons.length) : NULL;
 }

@@ -1,6 +1,5 @@
-#include "dump/findings/deadlock_words.h"
-
-#include "dump/lock_words.h"
+#include "report/findings/lines.h"
+#include "report/phrases.h"
 
 static bool is_in_jdk(const struct location *location)
 {
@@ -12,7 +11,7 @@ static bool is_in_jdk(const struct location *location)
 }
 
 /* The program's own code matters most. The JDK's does where it is the one that takes the lock. */
-static void add_place_of_wait(struct finding_writer *writer, const struct dump_thread *thread)
+static void add_place_of_wait(struct text *line, const struct dump_thread *thread)
 {
     const struct wait *wait = thread->locks.wait;
     struct java_cursor cursor = {0};
@@ -22,14 +21,14 @@ static void add_place_of_wait(struct finding_writer *writer, const struct dump_t
     while (is_in_jdk(cursor.location) && next_java_location(thread, &cursor)) {
     }
     const struct location *own = is_in_jdk(cursor.location) ? top : cursor.location;
-    text_add(&writer->line, "   at ");
+    text_add(line, "   at ");
     if (own != top &&
         (wait->kind == WAIT_CLASS || (wait->kind == WAIT_MONITOR && !wait->reentering))) {
-        text_add_position(&writer->line, top);
-        text_add(&writer->line, ", under ");
+        text_add_position(line, top);
+        text_add(line, ", under ");
     }
-    text_add_position(&writer->line, own);
-    finding_end_line(writer);
+    text_add_position(line, own);
+    end_line(line);
 }
 
 /* The outermost frame that has it locked is the one that took it. */
@@ -53,53 +52,51 @@ static const struct location *place_of_initialiser(const struct dump_thread *thr
     return NULL;
 }
 
-static void add_what_it_holds(struct finding_writer *writer, const struct dump_thread *thread,
+static void add_what_it_holds(struct text *line, const struct dump_thread *thread,
                               const struct wait *awaited)
 {
     const struct location *place = NULL;
     if (awaited->kind == WAIT_JOIN)
         return;
     if (awaited->kind == WAIT_CLASS) {
-        text_printf(&writer->line, "   while initialising class %s", awaited->object.class_name);
+        text_printf(line, "   while initialising class %s", awaited->object.class_name);
         place = place_of_initialiser(thread, awaited->object.class_name);
     } else {
-        text_add(&writer->line, "   while holding ");
-        text_add_lock_object(&writer->line, &awaited->lock);
-        text_add(&writer->line, awaited->shared ? " for reading" : "");
+        text_add(line, "   while holding ");
+        text_add_lock_object(line, &awaited->lock);
+        text_add(line, awaited->shared ? " for reading" : "");
         place = awaited->monitor ? place_of_monitor(thread, awaited->lock.address) : NULL;
     }
     if (place) {
-        text_add(&writer->line, " in ");
-        text_add_position(&writer->line, place);
+        text_add(line, " in ");
+        text_add_position(line, place);
     }
-    finding_end_line(writer);
+    end_line(line);
 }
 
-void add_deadlock_finding(struct dump *dump, const struct cycle *cycle, size_t followers)
+void describe_deadlock(struct text *line, const struct dump *dump, const struct finding *finding)
 {
-    struct finding_writer writer = {.dump = dump};
-    if (cycle->count == 1)
-        text_add(&writer.line, "Deadlock: a thread waits for itself");
+    size_t followers = finding->deadlock.followers;
+    if (finding->thread_count == 1)
+        text_add(line, "Deadlock: a thread waits for itself");
     else
-        text_printf(&writer.line, "Deadlock: %zu threads wait for each other", cycle->count);
+        text_printf(line, "Deadlock: %zu threads wait for each other", finding->thread_count);
     if (followers)
-        text_printf(&writer.line, ", and %zu more %s stuck behind %s", followers,
-                    followers == 1 ? "is" : "are", cycle->count == 1 ? "it" : "them");
-    finding_end_line(&writer);
-    for (size_t i = 0; i < cycle->count; i++) {
-        const struct dump_thread *thread = &dump->threads.items[cycle->threads[i]];
-        size_t previous = cycle->threads[(i ? i : cycle->count) - 1];
-        text_add_thread_name(&writer.line, thread->thread.name,
-                             thread->thread.object ? thread->thread.java_id : 0);
-        text_add(&writer.line, " is ");
-        text_add_wait(&writer.line, thread->locks.wait);
-        finding_end_line(&writer);
-        add_place_of_wait(&writer, thread);
-        add_what_it_holds(&writer, thread, dump->threads.items[previous].locks.wait);
+        text_printf(line, ", and %zu more %s stuck behind %s", followers,
+                    followers == 1 ? "is" : "are", finding->thread_count == 1 ? "it" : "them");
+    end_line(line);
+    for (size_t i = 0; i < finding->thread_count; i++) {
+        const struct dump_thread *thread = &dump->threads.items[finding->threads[i]];
+        size_t previous = finding->threads[(i ? i : finding->thread_count) - 1];
+        text_add_thread(line, &thread->thread);
+        text_add(line, " is ");
+        text_add_wait(line, thread->locks.wait);
+        end_line(line);
+        add_place_of_wait(line, thread);
+        add_what_it_holds(line, thread, dump->threads.items[previous].locks.wait);
         if (needs_its_lock_back(thread->locks.wait)) {
-            text_add(&writer.line, "   and however that wait ends, it must take the lock back");
-            finding_end_line(&writer);
+            text_add(line, "   and however that wait ends, it must take the lock back");
+            end_line(line);
         }
     }
-    finding_finish(&writer, FINDING_DEADLOCK, cycle->threads, cycle->count);
 }

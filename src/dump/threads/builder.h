@@ -1,0 +1,74 @@
+/* A dump that is being gathered: the model, and beside it what leads back into the JVM. */
+#pragma once
+
+#include "hotspot/threads/monitor.h"
+#include "hotspot/threads/safepoint.h"
+#include "model/dump.h"
+#include "stack/walker.h"
+
+struct dump_options {
+    const char *const *selectors;
+    size_t selector_count;
+    bool may_stop; /* running threads, to copy them */
+    bool locals;
+    bool unmounted_virtual;
+    bool keep_snapshots;
+    bool jstack_details;
+    /* For a frozen target: called once all is read, before debug files are. May be NULL. */
+    void (*thaw)(struct target *target);
+};
+
+/* What a lock says of its owner, before that is matched with a thread. */
+struct owner_clue {
+    struct lock_owner owner;
+    uint64_t thread_object; /* its java.lang.Thread, where the clue came from that */
+};
+
+struct thread_capture {
+    const struct frame *frames; /* one for each of the thread's sites */
+    enum walk_end end;
+    struct snapshot *snapshot; /* only with keep_snapshots, and for cores */
+    uint64_t run_count;        /* as in a snapshot */
+    struct owner_clue clue;    /* of what it waits for */
+    bool wait_seen_in_frame;   /* one of its frames names the awaited monitor's object too */
+    bool heap_moved;           /* a collection ran while it was read: its references may be stale */
+    bool code_moved;           /* code may have been freed between its capture and its walk */
+};
+
+struct dump_builder {
+    struct inspection *inspection;
+    struct dump_options options;
+    struct dump dump;
+    VEC(struct thread_capture) captures; /* one for each of the dump's threads */
+    unsigned look;                       /* 0 for the first, which captures every thread */
+    struct map variables;                /* by method */
+    struct map values;                   /* by the address of a local_list */
+    struct map virtual_threads;          /* from ids to indexes */
+    uint32_t collections_at_listing;
+    const char *virtual_gap; /* why some virtual threads are missing, or NULL */
+    struct {
+        uint64_t witness; /* a JavaThread that the VM has counted in, or 0 */
+        struct safepoint_details details;
+        uint32_t first_counter;
+        uint64_t first_seen_ns;
+    } safepoint;
+};
+
+static inline struct dump_thread *thread_at(const struct dump_builder *builder, size_t index)
+{
+    return &builder->dump.threads.items[index];
+}
+
+static inline struct thread_capture *capture_of(const struct dump_builder *builder,
+                                                const struct dump_thread *thread)
+{
+    return &builder->captures.items[thread - builder->dump.threads.items];
+}
+
+/* The threads may move, so keep indexes across this and not pointers. */
+static inline size_t builder_add_thread(struct dump_builder *builder, struct thread thread)
+{
+    VEC_PUSH(&builder->dump.threads, {.thread = thread});
+    VEC_PUSH(&builder->captures, {0});
+    return builder->captures.count - 1;
+}

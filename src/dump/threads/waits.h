@@ -1,0 +1,9 @@
+#pragma once
+
+#include "dump/threads/builder.h"
+
+/* Sets the thread's wait, unless it waits for nothing that has a name. Its owner stays a clue. */
+void read_wait(struct dump_builder *builder, struct dump_thread *thread,
+               const struct snapshot *snapshot);
+
+struct lock_object lock_object_of(struct vm *vm, struct object object);

@@ -1,0 +1,135 @@
+/*
+ * Every thread's stack at about one time, and what follows from them. Strings are raw, and NULL
+ * where they are unknown.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "model/crash.h"
+#include "model/finding.h"
+#include "model/location.h"
+#include "model/locks.h"
+#include "model/safepoint.h"
+#include "model/target_info.h"
+#include "model/thread.h"
+
+struct local {
+    const char *name;
+    const char *type;        /* as Java source spells it */
+    const char *text;        /* the value, or in angle brackets the reason why there is none */
+    const char *unavailable; /* that reason alone */
+    uint64_t address;        /* of an object, or 0 */
+    uint32_t slot;
+};
+
+struct local_list {
+    struct local *items;
+    size_t count;
+};
+
+struct dump_thread {
+    struct thread thread;
+    bool selected; /* by --thread, or because a finding names it; reports show no other */
+    bool captured; /* a thread that is not selected is left alone while it runs */
+    bool exited;
+    bool cpu_known;
+    uint64_t cpu_ns;
+    const struct site **sites; /* one for each frame, innermost first */
+    size_t frame_count;
+    const bool *after_gap;         /* see frames_are_missing_above */
+    const char *incomplete_reason; /* NULL if the stack is complete */
+    struct local_list **locals;    /* see thread_locals */
+    struct thread_locks locks;
+    size_t partner;     /* see dump_partner */
+    const char *pinned; /* why a mounted virtual thread cannot unmount; NULL if it can */
+    /* It was last seen in this look, and had then been asleep in one wait since that one. */
+    unsigned last_look, asleep_since_look;
+};
+
+/* Each thread waits for the next, and the last for the first. */
+struct cycle {
+    const size_t *threads;
+    size_t count;
+    bool timed; /* a timeout will end it, so it is no deadlock */
+};
+
+/* What only jstack's format shows of a thread. */
+struct jstack_thread {
+    uint64_t record; /* an address that no other thread has; 0 if the VM does not know the thread */
+    uint64_t java_sp; /* of the innermost Java frame, or 0 */
+    bool has_priority, has_nice, has_age;
+    int priority, nice;
+    uint64_t age_ns;
+};
+
+/* And of the JVM, with the habits of its own jstack. */
+struct jstack_details {
+    const char *vm_name; /* "OpenJDK 64-Bit Server VM (21.0.10+7" */
+    const char *mode;    /* "mixed", "interpreted" or "compiled" */
+    bool has_times, decimal_nid, spaced_cycles;
+    bool lists_every_thread;       /* also those that the VM does not know */
+    struct jstack_thread *threads; /* one for each of the dump's */
+    struct map class_names;        /* by the address of a location, where it has another */
+};
+
+struct dump {
+    struct target_info target;
+    uint64_t taken_unix_ns;
+    VEC(struct dump_thread) threads;
+    const struct crash *crash; /* or NULL */
+    struct safepoint safepoint;
+    VEC(struct cycle) cycles;
+    VEC(struct finding) findings;
+    struct jstack_details jstack; /* only if it was asked for */
+    struct arena arena;
+};
+
+void dump_free(struct dump *dump);
+
+/* The carrier of a mounted virtual thread, and the reverse. NULL for any other thread. */
+static inline struct dump_thread *dump_partner(const struct dump *dump,
+                                               const struct dump_thread *thread)
+{
+    return thread->partner ? &dump->threads.items[thread->partner - 1] : NULL;
+}
+
+/* The thread whose frames are on top of this one's stack: its virtual thread, or itself. */
+static inline size_t dump_topmost(const struct dump *dump, size_t index)
+{
+    const struct dump_thread *thread = &dump->threads.items[index];
+    return thread->partner && !thread->thread.is_virtual ? thread->partner - 1 : index;
+}
+
+/* What its JavaThread waits for belongs to the virtual thread on top. */
+static inline bool is_carrier(const struct dump_thread *thread)
+{
+    return thread->thread.carried_id != 0;
+}
+
+static inline bool frames_are_missing_above(const struct dump_thread *thread, size_t frame)
+{
+    return thread->after_gap && thread->after_gap[frame];
+}
+
+/* The frame's own location, into which its others are inlined. */
+static inline const struct location *physical_location(const struct dump_thread *thread,
+                                                       size_t frame)
+{
+    return &thread->sites[frame]->locations[thread->sites[frame]->count - 1];
+}
+
+/* Of one location of one frame. NULL unless it is Java's and the dump was taken with locals. */
+static inline const struct local_list *thread_locals(const struct dump_thread *thread, size_t frame,
+                                                     size_t depth)
+{
+    return thread->locals && thread->locals[frame] ? &thread->locals[frame][depth] : NULL;
+}
+
+/* Steps through a thread's Java locations, innermost first. Start with a zeroed one. */
+struct java_cursor {
+    size_t frame, depth;
+    const struct location *location;
+};
+
+bool next_java_location(const struct dump_thread *thread, struct java_cursor *cursor);

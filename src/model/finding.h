@@ -1,0 +1,38 @@
+/* What is wrong with a JVM, as facts. The words are in report/findings/. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/*
+ * In the order in which they are looked for. A kind NAME has find_NAME in dump/findings/NAME.c and
+ * describe_NAME in report/findings/NAME.c.
+ */
+#define FINDING_KINDS(X) X(CRASH, crash) X(SAFEPOINT, safepoint) X(DEADLOCK, deadlock)
+
+enum finding_kind {
+#define DECLARE(KIND, name) FINDING_##KIND,
+    FINDING_KINDS(DECLARE)
+#undef DECLARE
+};
+
+enum {
+    CRASH_CALLER_LIMIT = 5
+};
+
+struct finding {
+    enum finding_kind kind;
+    const size_t *threads; /* indexes into dump.threads */
+    size_t thread_count;
+    bool unconfirmed; /* it was seen, but could not be shown to last */
+    union {
+        /* The frames worth naming: the culprit, and then callers. None if they are unknown. */
+        struct {
+            size_t frames[1 + CRASH_CALLER_LIMIT];
+            size_t frame_count;
+        } crash;
+        struct {
+            size_t followers; /* threads outside the cycle that are stuck behind it */
+        } deadlock;
+    };
+};

@@ -1,0 +1,14 @@
+/* Findings in words. */
+#pragma once
+
+#include "base/codec/json.h"
+#include "model/dump.h"
+
+/* Whole lines, escaped. */
+void text_add_finding(struct text *text, const struct dump *dump, const struct finding *finding,
+                      bool color);
+/* Its first line alone, raw and without a newline. */
+void text_add_headline(struct text *text, const struct dump *dump, const struct finding *finding);
+/* One object. `positions` gives each thread's place in the report. */
+void json_add_finding(struct json *json, const struct dump *dump, const struct finding *finding,
+                      const size_t *positions);

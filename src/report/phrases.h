@@ -1,0 +1,14 @@
+/* Locks, waits and positions in words, for findings and reports alike. All of it is unescaped. */
+#pragma once
+
+#include "base/text.h"
+#include "model/dump.h"
+
+/* <0x00000000ffd3e700> (a java.lang.Object) */
+void text_add_lock_object(struct text *text, const struct lock_object *object);
+/* waiting to lock <0x00000000ffd3e700> (a java.lang.Object), held by "main" #1 */
+void text_add_wait(struct text *text, const struct wait *wait);
+/* "main" #1 */
+void text_add_thread(struct text *text, const struct thread *thread);
+/* Main.run(Main.java:12) */
+void text_add_position(struct text *text, const struct location *location);
