@@ -8,6 +8,9 @@ enum event_kind {
     EVENT_SAMPLE,   /* `count` samples with one stack, spread evenly over the duration */
     EVENT_LOST,     /* `count` samples were due and not taken */
     EVENT_INTERVAL, /* a JVM was sampled for so long. One comes before its first sample. */
+    /* The JVM itself paused: for `count` collections, or at `count` safepoints. */
+    EVENT_COLLECTION,
+    EVENT_SAFEPOINT,
 };
 
 /* Its pointers lead into a stack table, and last until that is cleared. */
@@ -29,6 +32,9 @@ struct event {
     /* Intervals */
     uint64_t cpu_ns;           /* what the whole JVM used */
     uint64_t longest_pause_ns; /* for which jpns held a thread */
+
+    /* Collections and safepoints. Several may share an event, whose duration is then their sum. */
+    const char *collector, *cause; /* NULL if unknown */
 };
 
 struct event_sink {

@@ -24,6 +24,29 @@ static void add_sample(struct profile *profile, const struct event *event)
     profile->stacks.items[number].count += event->count;
     profile->stacks.items[number].weight += event->weight;
     profile->samples += event->count;
+    if (profile->detail.keeps_times)
+        VEC_PUSH(&profile->timeline,
+                 {event->time_ns, event->duration_ns, event->weight, event->thread, number,
+                  (uint8_t)event->state, event->resting});
+}
+
+static void add_pause(struct profile *profile, struct pause_total *total, const struct event *event)
+{
+    total->count += event->count;
+    total->total_ns += event->duration_ns;
+    if (event->count == 1)
+        total->longest_ns = MAX(total->longest_ns, event->duration_ns);
+    if (profile->detail.keeps_times)
+        VEC_PUSH(&profile->pauses, *event);
+}
+
+static void note_jvm(struct profile *profile, const struct jvm_info *jvm)
+{
+    for (size_t i = profile->jvms.count; i-- > 0;)
+        if (profile->jvms.items[i] == jvm)
+            return;
+    VEC_PUSH(&profile->jvms, jvm);
+    profile->jvm = *jvm;
 }
 
 /* JVMs that run at once have intervals that overlap. */
@@ -36,7 +59,7 @@ static void add_interval(struct profile *profile, const struct event *event)
         profile->duration_ns += end_ns - MAX(event->time_ns, profile->ended_unix_ns);
         profile->ended_unix_ns = end_ns;
     }
-    profile->jvm = *event->jvm;
+    note_jvm(profile, event->jvm);
     profile->target_cpu_ns += event->cpu_ns;
     profile->longest_pause_ns = MAX(profile->longest_pause_ns, event->longest_pause_ns);
 }
@@ -47,8 +70,12 @@ void profile_add(struct profile *profile, const struct event *event)
         add_sample(profile, event);
     else if (event->kind == EVENT_LOST)
         profile->lost += event->count;
-    else
+    else if (event->kind == EVENT_INTERVAL)
         add_interval(profile, event);
+    else
+        add_pause(profile,
+                  event->kind == EVENT_COLLECTION ? &profile->collections : &profile->safepoints,
+                  event);
 }
 
 uint64_t profile_period_ns(const struct profile *profile)
@@ -59,6 +86,9 @@ uint64_t profile_period_ns(const struct profile *profile)
 void profile_clear(struct profile *profile)
 {
     VEC_FREE(&profile->stacks);
+    VEC_FREE(&profile->jvms);
+    VEC_FREE(&profile->timeline);
+    VEC_FREE(&profile->pauses);
     intern_free(&profile->stack_keys);
     *profile = (struct profile){.table = profile->table, .detail = profile->detail};
 }

@@ -7,6 +7,7 @@ struct profile_detail {
     bool by_thread;
     bool by_line;
     bool by_offset;
+    bool keeps_times; /* fills `timeline` and `pauses`, which grow with the events */
 };
 
 struct profile_stack {
@@ -18,6 +19,21 @@ struct profile_stack {
     pid_t tid;              /* 0 unless by_thread */
     bool is_virtual;
     uint64_t count, weight;
+};
+
+/* One sample event. */
+struct timed_sample {
+    uint64_t time_ns, duration_ns;
+    uint64_t weight;
+    const struct event_thread *thread;
+    uint32_t stack; /* an index into profile.stacks */
+    uint8_t state;  /* an enum java_state */
+    bool resting;
+};
+
+struct pause_total {
+    uint64_t count, total_ns;
+    uint64_t longest_ns; /* of those that had an event to themselves */
 };
 
 /* Zero it, then set the first two. */
@@ -32,6 +48,13 @@ struct profile {
     uint64_t longest_pause_ns;
     uint64_t target_cpu_ns; /* what the JVMs used meanwhile */
     VEC(struct profile_stack) stacks;
+    struct pause_total collections, safepoints;
+    VEC(const struct jvm_info *) jvms; /* in order of their first interval */
+
+    /* In the order that they came, which is only roughly that of time. */
+    VEC(struct timed_sample) timeline;
+    VEC(struct event) pauses;
+
     struct intern_pool stack_keys;
 };
 

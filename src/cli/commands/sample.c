@@ -69,7 +69,7 @@ static bool write_profile(struct run *run)
     struct sampling *sampling = &run->sampling;
     if (run->next_progress_ns != NEVER)
         summary_erase_progress();
-    struct profile_report report = {&sampling->profile};
+    struct profile_report report = {.profile = &sampling->profile};
     if (!sample_output_write(&run->output, &report, run->file_unix_ns)) {
         run->failed = true;
         return false;
@@ -217,9 +217,7 @@ int command_sample(const struct options *options)
         .next_progress_ns = NEVER,
         .file_unix_ns = clock_ns(CLOCK_REALTIME),
     };
-    sampling_init(
-        &run.sampling, options,
-        (struct profile_detail){options->by_thread, options->by_line, options->by_offset});
+    sampling_init(&run.sampling, options, profile_detail_of(options));
     struct error error;
     int status = EXIT_FAILED;
     pid_t likely_pid = options->launch ? getpid() : options->pid;

@@ -10,6 +10,12 @@ static void (*const writers[])(struct writer *writer, const struct profile_repor
 #include "cli/options/format_rows.h"
 };
 
+struct profile_detail profile_detail_of(const struct options *options)
+{
+    return (struct profile_detail){options->by_thread, options->by_line, options->by_offset,
+                                   .keeps_times = options->format == FORMAT_HTML};
+}
+
 static char *choose_pattern(const struct options *options)
 {
     if (options->output)

@@ -13,6 +13,9 @@ struct sample_output {
     bool reader_left;
 };
 
+/* What a profile must keep for these outputs. */
+struct profile_detail profile_detail_of(const struct options *options);
+
 /*
  * Opens the first file, so that a wrong path fails before any sampling. `pid` may be a guess.
  * Call sample_output_free whether or not it succeeds.

@@ -6,6 +6,7 @@
 
 struct profile_report {
     const struct profile *profile;
+    const struct profile *base; /* to compare with, or NULL. It has a stack table of its own. */
 };
 
 void report_profile_collapsed(struct writer *writer, const struct profile_report *report);
