@@ -59,6 +59,8 @@ static enum walk_end step_native(struct inspection *inspection, struct java_walk
     case NATIVE_ROOT:
         *at_root = true;
         return WALK_COMPLETE;
+    case NATIVE_RETURNS_NOWHERE:
+        return WALK_UNKNOWN_PC;
     case NATIVE_NO_UNWIND_DATA:
         return WALK_NO_UNWIND_DATA;
     case NATIVE_UNKNOWN_REGISTER:

@@ -98,7 +98,7 @@ static bool stack_goes_on(const struct recovery *recovery, struct cursor frame)
             return recovery->step(recovery->modules, module, &(struct snapshot){0}, &caller) ==
                    NATIVE_ROOT;
         if (step != NATIVE_STEPPED)
-            return true;
+            return step != NATIVE_RETURNS_NOWHERE;
         const struct route *route;
         if (sp_of(recovery, &caller) <= sp_of(recovery, &frame) ||
             leads_to(recovery, caller.registers.pc, &frame, &route) == VERDICT_NO)

@@ -196,7 +196,7 @@ static enum native_step apply_offsets(const struct cpu *cpu, const struct rule *
     else if (!snapshot_word(snapshot, cfa + (uint64_t)(int64_t)rule->return_offset, &pc))
         return NATIVE_STACK_NOT_COPIED;
     if (!pc)
-        return NATIVE_ROOT;
+        return rule->returns_by_link ? NATIVE_ROOT : NATIVE_RETURNS_NOWHERE;
 
     uint32_t known = registers->known & rule->kept;
     for (size_t i = 0; i < rule->saved_count; i++) {
@@ -235,7 +235,7 @@ static enum native_step apply_expressions(const struct cpu *cpu, const struct ru
     if (outcome != NATIVE_STEPPED)
         return outcome;
     if (!caller.pc && !expressions->signal_frame)
-        return NATIVE_ROOT;
+        return rule->returns_by_link ? NATIVE_ROOT : NATIVE_RETURNS_NOWHERE;
 
     caller.pc &= cpu->address_mask;
     caller.known &= rule->kept;
