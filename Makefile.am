@@ -11,6 +11,11 @@ noinst_LIBRARIES = libjpns.a libvmstructs.a
 include src/sources.mk
 include vmstructs/sources.mk
 LDADD = libjpns.a libvmstructs.a $(DEPENDENCY_LIBS) -ldl -lm
+if STATIC
+noinst_LIBRARIES += libcompat.a
+libcompat_a_SOURCES = compat/eu_search.c
+LDADD += libcompat.a
+endif
 
 bin_PROGRAMS = jpns
 jpns_SOURCES = src/cli/main.c

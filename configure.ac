@@ -28,8 +28,10 @@ AC_ARG_WITH([linking],
 AS_CASE([$with_linking],
   [mixed | shared], [],
   [static], [LDFLAGS="$LDFLAGS -static"
+             jpns_compat=$srcdir/compat/eu_search.c
              AC_DEFINE([JPNS_STATIC], [1], [Define if the program cannot load libraries.])],
   [AC_MSG_ERROR([--with-linking takes mixed, shared or static])])
+AM_CONDITIONAL([STATIC], [test $with_linking = static])
 
 missing=
 dnl JPNS_MISSING(WHAT, DEBIAN_PACKAGE, FEDORA_PACKAGE)
@@ -39,7 +41,7 @@ AC_DEFUN([JPNS_MISSING], [missing="$missing
 dnl jpns_links FUNCTION LIBRARIES
 jpns_links() {
   jpns_saved_libs=$LIBS
-  LIBS="$[]2 $LIBS"
+  LIBS="$[]2 $jpns_compat $LIBS"
   AC_LINK_IFELSE([AC_LANG_CALL([], [$[]1])], [jpns_status=0], [jpns_status=1])
   LIBS=$jpns_saved_libs
   return $jpns_status

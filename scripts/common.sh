@@ -152,6 +152,11 @@ build() {
     read -ra targets <<<"$2"
     say "Building in $1/"
     [[ -f $ROOT/configure ]] || (cd "$ROOT" && autoreconf --install 2>&1 | sed '/: installing /d')
+    # Autotools would take the top folder's objects for this folder's, and so refuses to configure.
+    if [[ -f $ROOT/config.status ]]; then
+        say "Removing the build in the top folder with make distclean; what was installed stays"
+        make --silent -C "$ROOT" distclean >/dev/null
+    fi
     mkdir -p "$folder"
     [[ -f $folder/Makefile ]] || (cd "$folder" && ../configure --quiet "${@:3}")
     make --silent -C "$folder" -j "$(nproc)" "${targets[@]}" | sed -E '/^  [A-Z]+ +\S+$/d'

@@ -79,24 +79,31 @@ def test_installed_from_the_tarball(unpacked, sandwich, tmp_path):
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-def test_installed_from_a_clone(sandwich, tmp_path):
+def test_the_readmes_commands_work_in_any_order_in_a_clone(sandwich, tmp_path):
     clone, prefix = tmp_path / "clone", tmp_path / "prefix"
     run(tmp_path, "git", "clone", "--depth=1", ROOT.as_uri(), clone)
-    run(clone, "autoreconf", "-i")
-    run(clone, "./configure", f"--prefix={prefix}", "--with-linking=shared")
-    run(clone, "make", "-j2", "install")
+    line = re.search(r"autoreconf -i && .*make install", (clone / "README.md").read_text())[0]
+    line = line.replace("configure", f"configure --prefix={prefix} --with-linking=shared")
+
+    def install():
+        shutil.rmtree(prefix, ignore_errors=True)
+        run(clone, "sh", "-c", f"export MAKEFLAGS=-j2; {line.replace('sudo ', '')}")
+        assert files_in(prefix) == INSTALLED
+
+    install()
+    assert "Sandwich.callback" in run(clone, "scripts/demo", "-t", "sandwich")
+    install()
+    assert "1 passed" in run(clone, "scripts/test", "--numprocesses=0",
+                             "tests/cli/test_command_line.py::test_version")
     assert run(clone, "git", "status", "--porcelain") == ""
     shutil.rmtree(clone)
-    assert files_in(prefix) == INSTALLED
+    assert "\\-\\-never\\-stop" in (prefix / "share/man/man1/jpns.1").read_text()
     assert_works(sandwich, program=prefix / "bin" / "jpns", cwd=tmp_path)
 
 
 @pytest.fixture(scope="module")
 def static(unpacked):
     build = unpacked / "_build" / "static"
-    symbols = output_of("nm", output_of("cc", "-print-file-name=libelf.a").strip())
-    if "U eu_search_tree_init" in symbols and "T eu_search_tree_init" not in symbols:
-        pytest.skip("this system's libelf.a lacks functions that it calls, as in elfutils 0.192")
     run(build, "../../configure", "--with-linking=static")
     run(build, "make", "-j2", "jpns")
     return build / "jpns"
