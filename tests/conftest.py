@@ -7,6 +7,7 @@ import signal
 import pytest
 
 import testkit
+from support.needs import skip_or_fail
 from testkit import jdks, jpns
 
 MARKERS = (
@@ -15,11 +16,7 @@ MARKERS = (
     "plain_only: left out when jpns is built with sanitizers, to which the test adds nothing",
 )
 
-pytest.register_assert_rewrite("dump_checks")
-
-
-def skip_or_fail(reason):
-    (pytest.fail if jdks.required() else pytest.skip)(str(reason))
+pytest.register_assert_rewrite("support.cores", "support.dumps", "support.locks", "support.repl")
 
 
 def found(find, *arguments):

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from dump_checks import (QUICK, assert_complete, assert_equals_jstack, assert_in_order,
-                         assert_stepped_right, frame_named, java_view)
+from support.dumps import (QUICK, assert_complete, assert_equals_jstack, assert_in_order,
+                           assert_stepped_right, frame_named, java_view)
 from guest import PATIENCE, boot
 from testkit import jpns, parse_jstack, profiles, wait_until
 from testkit.call_check import CallCheck

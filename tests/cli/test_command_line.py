@@ -2,11 +2,11 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 
+from support.needs import need_tool
 from testkit import ROOT, jpns
 from testkit.processes import output_of
 
@@ -117,8 +117,7 @@ def test_the_man_page_agrees_with_help(man_page, options):
 
 
 def test_the_man_page_formats_without_warnings(man_page):
-    if not shutil.which("groff"):
-        pytest.skip("groff is not installed")
+    need_tool("groff")
     result = subprocess.run(["groff", "-man", "-Tutf8", "-ww", "-z"], input=man_page,
                             capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
@@ -192,8 +191,7 @@ SHELLS = {"bash": ["bash", "--norc", "-c", BASH, "bash"], "zsh": ["zsh", "-f", "
 @pytest.fixture(params=SHELLS)
 def complete(request, tmp_path):
     """Gives the candidates that the real shell offers at the end of each line."""
-    if not shutil.which(request.param):
-        pytest.skip(f"{request.param} is not installed")
+    need_tool(request.param)
     (tmp_path / "core.17").touch()
     environment = {"PATH": f"{jpns.PATH.parent}:{os.environ['PATH']}", "HOME": str(tmp_path),
                    "COMPLETIONS": str(ROOT / "completions"), "TERM": "xterm", "LC_ALL": "C.UTF-8"}

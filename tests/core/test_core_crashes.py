@@ -7,8 +7,8 @@ import signal
 
 import pytest
 
-from core_support import (SANDWICH, assert_in_order, crash_of, enter, frame_named, from_elsewhere,
-                          line_of, short_names)
+from support.cores import (SANDWICH, assert_in_order, crash_of, enter, frame_named, from_elsewhere,
+                           line_of, short_names)
 from testkit import cores, jpns, wait_until
 
 UNMAPPED = 0x12340

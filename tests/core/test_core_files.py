@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from core_support import (JAVA_SANDWICH, SANDWICH, assert_in_order, crash_of, enter, frame_named,
-                          from_elsewhere, gone, line_of, mapped_files, patch, place, short_names,
-                          stacks)
+from support.cores import (JAVA_SANDWICH, SANDWICH, assert_in_order, crash_of, enter, frame_named,
+                           from_elsewhere, gone, line_of, mapped_files, patch, place, short_names,
+                           stacks)
 from testkit import cores, gcore, jpns, scenarios
 from testkit.processes import output_of
 from testkit.scenarios import QUICK_TOOL_START
@@ -174,8 +174,8 @@ def test_absolute_links_stay_inside_the_sysroot(default_jdk, stack, tmp_path):
 
 @pytest.mark.parametrize("option", ["--sysroot", "--java-home"])
 def test_a_missing_directory_is_an_error(stripped, option, tmp_path):
-    result = jpns.run(option, tmp_path / "typo", stripped[0], status=None)
-    assert result.status != 0 and option in result.stderr and "typo" in result.stderr
+    result = jpns.run(option, tmp_path / "typo", stripped[0], status=1)
+    assert option in result.stderr and "typo" in result.stderr
 
 
 def dump_archive(jdk, archive, *classes):

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from core_support import (JAVA_SANDWICH, NT_FILE_HEADER, SANDWICH, assert_in_order, copy, crash_of,
-                          enter, file_note, mapped_files, offset_of, patch, segments, stacks)
+from support.cores import (JAVA_SANDWICH, NT_FILE_HEADER, SANDWICH, assert_in_order, copy, crash_of,
+                           enter, file_note, mapped_files, offset_of, patch, segments, stacks)
+from support.needs import need_tool
 from testkit import cores, gcore, jpns, scenarios, spawn
 from testkit.processes import output_of
 
@@ -34,8 +35,7 @@ def expected(core):
 
 
 def compress(source, destination, tool, *flags):
-    if not shutil.which(tool):
-        pytest.skip(f"{tool} is not installed")
+    need_tool(tool)
     with source.open("rb") as plain, destination.open("ab") as packed:
         subprocess.run([tool, "-c", *flags], stdin=plain, stdout=packed, check=True)
     return destination

@@ -3,8 +3,8 @@
 import pytest
 
 import testkit
-from dump_checks import (QUICK, assert_complete, assert_equals_jstack, assert_in_order,
-                         dump_at_rest, frame_named)
+from support.dumps import (QUICK, assert_complete, assert_equals_jstack, assert_in_order,
+                           dump_at_rest, frame_named)
 from testkit import jpns, profiles, wait_until
 
 DEPTH = 20_000

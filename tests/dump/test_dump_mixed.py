@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 import testkit
-from dump_checks import (QUICK, assert_complete, assert_equals_jstack, assert_in_order,
-                         dump_at_rest, frame_named)
-from testkit import jpns, scenarios, wait_until
+from support.dumps import (QUICK, assert_complete, assert_equals_jstack, assert_in_order,
+                           dump_at_rest, frame_named)
+from testkit import jpns, proc, scenarios, wait_until
 
 CROSSINGS = 30
 
@@ -73,18 +73,20 @@ def test_a_plain_native_thread_has_no_java_attributes(natives):
 
 
 def test_every_thread_is_there_and_complete(natives):
-    def agrees_with_proc(dump):
-        tids = sorted(map(int, os.listdir(f"/proc/{natives.pid}/task")))
-        return sorted(thread["tid"] for thread in dump["threads"]) == tids
+    def while_no_thread_starts_or_ends():
+        before = set(proc.threads(natives.pid))
+        dump = jpns.dump(natives, *QUICK)
+        return set(proc.threads(natives.pid)) == before and (dump, before)
 
-    dump = jpns.dump_when(natives, agrees_with_proc, *QUICK)
+    dump, tids = wait_until(while_no_thread_starts_or_ends, "the JVM's threads to settle")
+    assert sorted(thread["tid"] for thread in dump["threads"]) == sorted(tids)
+    assert sum(thread["cpu_ms"] for thread in dump["threads"]) > 10
     assert dump["format"] == 1
     assert (dump["target"]["pid"], dump["target"]["source"]) == (natives.pid, "live")
     assert dump["target"]["java_version"].startswith(natives.jdk.version)
     assert dump["findings"] == []
     for thread in dump["threads"]:
         assert_complete(thread)
-        assert thread["cpu_ms"] >= 0
     assert_in_order(jpns.thread(dump, "VM Thread"), r"VMThread::run\(\)")
 
 

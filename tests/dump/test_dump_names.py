@@ -3,7 +3,7 @@
 import pytest
 
 import testkit
-from dump_checks import QUICK, assert_complete
+from support.dumps import QUICK, assert_complete
 from testkit import jpns
 
 AWKWARD = [

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dump_checks import QUICK
+from support.dumps import QUICK
 from testkit import jpns, wait_until
 
 ENOUGH = 12

@@ -7,7 +7,7 @@ import re
 import pytest
 
 import testkit
-from dump_checks import QUICK, dump_at_rest
+from support.dumps import QUICK, dump_at_rest
 from testkit import jpns, wait_until
 
 POSITION = r"(  \(\S+\))?(  \[[a-z ,]+\])*"

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import testkit
-from dump_checks import QUICK, frame_named
+from support.dumps import QUICK, frame_named
 from testkit import cores, jpns, scenarios
 from testkit.paths import SCENARIOS
 from testkit.processes import output_of

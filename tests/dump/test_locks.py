@@ -5,8 +5,8 @@ import re
 import pytest
 
 import testkit
-from dump_checks import QUICK
-from lock_checks import SMALL_CORE, UNLOCK, case, dump_once_waiting, jstack_threads
+from support.dumps import QUICK
+from support.locks import SMALL_CORE, UNLOCK, case, dump_once_waiting, jstack_threads
 from testkit import cores, jcmd, jpns
 
 COMPILED = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=500"]

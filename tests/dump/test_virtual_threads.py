@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from dump_checks import QUICK, assert_complete, without_address
+from support.dumps import QUICK, assert_complete, without_address
 from testkit import cores, jcmd, jpns, profiles, scenarios, wait_until
 from testkit.call_check import call_check
 from testkit.processes import output_of

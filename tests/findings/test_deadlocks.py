@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import testkit
-from dump_checks import QUICK
-from lock_checks import SMALL_CORE, UNLOCK, case, cycles, dump_once_waiting, jstack_threads, line_of
+from support.dumps import QUICK
+from support.locks import (SMALL_CORE, UNLOCK, case, cycles, dump_once_waiting, jstack_threads,
+                           line_of)
 from testkit import cores, jcmd, jpns
 
 FOUR = [[f"{kind}-a", f"{kind}-b"] for kind in ("init", "lock", "mixed", "monitor")]

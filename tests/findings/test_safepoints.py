@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import testkit
-from dump_checks import QUICK
-from lock_checks import SMALL_CORE
+from support.dumps import QUICK
+from support.locks import SMALL_CORE
 from testkit import cores, jpns
 from testkit.stripped import stripped_libjvm
 

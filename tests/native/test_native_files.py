@@ -10,6 +10,7 @@ import threading
 import pytest
 
 import testkit
+from support.needs import need_dynamic_build
 from testkit import jpns, scenarios
 from testkit.processes import output_of
 from testkit.stripped import stripped_libjvm
@@ -160,6 +161,7 @@ def test_dwarf_shared_by_dwz(plugin, tmp_path):
 @pytest.fixture
 def debuginfod(tmp_path):
     """A server on loopback: its files by path, the paths asked for, and jpns's environment."""
+    need_dynamic_build()
     files, requests = {}, []
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -192,8 +194,6 @@ def test_debuginfod(plugin, debuginfod, tmp_path):
 
     files[address] = scenarios.library("plugin", "-Wl,--build-id", "-gdwarf-4").read_bytes()
     assert library.names(env=env) == WITH_EXPORTS
-    if "static build" in library.stderr:
-        pytest.skip("a static build has no debuginfod")
     assert "it is another file" in library.stderr
 
     shutil.rmtree(tmp_path / "cache")
@@ -211,8 +211,6 @@ def test_debuginfod_gives_a_core_its_missing_library(plugin, debuginfod, tmp_pat
     assert library.names("--debuginfo", "none") == WITH_EXPORTS
     fetched = library.names(env=env)
     core.unlink()
-    if "static build" in library.stderr:
-        pytest.skip("a static build has no debuginfod")
     assert fetched == WITH_DWARF
 
 

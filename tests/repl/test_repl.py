@@ -5,7 +5,8 @@ import re
 import pytest
 
 import testkit
-from repl_support import CLERK, INLINING, answers, frame_number
+from support.repl import CLERK, INLINING, answers, frame_number
+from support.needs import need_capstone
 from testkit import cores, jcmd, jdks, jpns, scenarios
 from testkit.paths import SCENARIOS
 from testkit.processes import output_of
@@ -180,9 +181,8 @@ def test_find_knows_classes_threads_and_stubs(target):
 
 
 def test_disassemble_marks_the_instruction_after_the_call(target):
-    (code,) = in_frame(target, "thread compiled", "Inspected.outer", "disassemble", status=None)
-    if "apstone" in code:
-        pytest.skip(code)
+    need_capstone()
+    (code,) = in_frame(target, "thread compiled", "Inspected.outer", "disassemble")
     assert re.search(r":  (call|bl) .*(nmethod \d+ Inspected\.rest\(\)V|stub ).*\n=> ", code)
 
 

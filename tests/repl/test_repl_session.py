@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import testkit
-from core_support import enter
-from repl_support import CLERK, INLINING, answers, frame_number, on_terminal, through_pipes
+from support.cores import enter
+from support.repl import CLERK, INLINING, answers, frame_number, on_terminal, through_pipes
 from testkit import ROOT, cores, jpns, scenarios, wait_until
 from testkit.paths import SCENARIOS
 from testkit.processes import TIMEOUT

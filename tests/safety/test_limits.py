@@ -119,7 +119,9 @@ def stopped(jdk):
     with testkit.launch(jdk, "Fleet", 4, 3) as jvm, open(f"/proc/{jvm}/mem", "r+b") as file:
         os.kill(jvm.pid, signal.SIGSTOP)
         wait_until(lambda: all(each["State"][0] == "T" for each in proc.threads(jvm.pid).values()))
-        yield Memory(jvm, file.fileno())
+        memory = Memory(jvm, file.fileno())
+        memory.undamaged = jpns.dump(jvm, *QUICK)
+        yield memory
 
 
 @pytest.fixture
@@ -128,12 +130,20 @@ def memory(stopped):
     stopped.repair()
 
 
+def calls(thread):
+    return [(frame["pc"], jpns.frame_name(frame)) for frame in thread["frames"]]
+
+
 def dump_damaged(memory, *options):
-    """Every thread is still there, and is complete or says why not."""
+    """Every thread is still there, and a stack that is called complete is the undamaged one."""
     result = jpns.run("-f", "json", *QUICK, *options, memory.jvm, prefix=capped())
     threads = result.json()["threads"]
     assert {thread["tid"] for thread in threads} >= set(proc.threads(memory.jvm.pid))
-    assert all(thread["complete"] or thread["incomplete_reason"] for thread in threads)
+    undamaged = {thread["tid"]: thread for thread in memory.undamaged["threads"]}
+    assert all(thread["complete"] for thread in undamaged.values())
+    for thread in threads:
+        if thread["complete"]:
+            assert calls(thread) == calls(undamaged[thread["tid"]]), thread["name"]
     return result
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import re
 import signal
 import subprocess
 import time
@@ -246,7 +247,7 @@ def test_frozen_cgroup(witness, version):
     for document in documents:
         check_resting_threads(document)
         worker = jpns.thread(document, "worker")
-        assert "Witness.spin" in jpns.names(worker) or worker["incomplete_reason"]
+        assert "Witness.spin" in jpns.names(worker) or not worker["complete"]
 
 
 @pytest.mark.parametrize("ending", ["exit", "exec"])
@@ -265,7 +266,9 @@ def test_the_jvm_ends_meanwhile(default_jdk, launch, mode, ending):
         jvm.process.stdin.flush()
         result = running.result()
     assert jvm.process.wait(60) == 7
-    assert result.status == 0 or (result.status == 1 and result.stderr)
+    if result.status:
+        assert result.status == 1
+        assert re.search(rf"^jpns: .*(\b{jvm.pid}\b|ended|exited)", result.stderr, re.MULTILINE)
 
 
 def test_more_running_threads_than_cpus(default_jdk, launch):

@@ -1,6 +1,7 @@
 """What the samples say: on perf events and on ptrace, in CPU and in wall mode."""
 
 import json
+import math
 import os
 import re
 import signal
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import testkit
+from support.needs import need_perf_events
 from testkit import jpns, profiles, scenarios, spawn, wait_until
 from testkit.profiles import WITHOUT_PRIVILEGE, count, gather, percent, percent_under, stacks
 from testkit.workloads import running
@@ -27,11 +29,8 @@ def jvm(default_jdk):
 
 
 @pytest.fixture(scope="module")
-def perf(jvm):
-    result = jpns.run("sample", "--engine", "perf", "-d", "1ms", "-o", "-", jvm, status=None,
-                      prefix=WITHOUT_PRIVILEGE)
-    if re.search("are forbidden|has no perf events", result.stderr):
-        pytest.skip(result.stderr)
+def perf():
+    need_perf_events(WITHOUT_PRIVILEGE)
     return ("--engine", "perf", *QUICK)
 
 
@@ -49,13 +48,20 @@ def schedstat(jvm, name):
     return lambda: (int(path.read_text().split()[0]) / 1e9, int(path.read_text().split()[2]))
 
 
-def assert_shares(expected, tolerance, jvm, thread, samples, *arguments):
-    def shares(taken):
-        return {name: percent_under(taken, name) for name in expected}
+def sample_size(percentages, tolerance):
+    """So many that the tolerance is four standard errors, which chance exceeds once in 16,000.
 
-    wanted = pytest.approx(expected, abs=tolerance)
-    taken = gather(jvm, thread, samples, *arguments, settled=lambda taken: shares(taken) == wanted)
-    assert shares(taken) == wanted, arguments
+    A share p of n independent samples has the variance p(1 - p) / n. On a loaded machine one stop
+    by ptrace stands for several samples, so three are taken to be worth one independent one.
+    """
+    variance = max(share * (100 - share) for share in percentages)
+    return 3 * math.ceil(variance * (4 / tolerance) ** 2)
+
+
+def assert_shares(expected, tolerance, jvm, thread, *arguments):
+    taken = gather(jvm, thread, sample_size(expected.values(), tolerance), *arguments)
+    shares = {name: percent_under(taken, name) for name in expected}
+    assert shares == pytest.approx(expected, abs=tolerance), arguments
     return taken
 
 
@@ -68,7 +74,7 @@ def test_split_has_its_known_shares_on_both_engines(jdk, launch):
     split = launch(jdk, "Split")
     for choice in ("auto", "ptrace"):
         busy = assert_shares({"Split.sixty": 60, "Split.thirty": 30, "Split.ten": 10}, 5,
-                             split, "busy", 1000, "-r", 2000, "--engine", choice, *QUICK)
+                             split, "busy", "-r", 2000, "--engine", choice, *QUICK)
         assert percent(busy, profiles.is_rooted) >= 99, choice
 
 
@@ -87,7 +93,7 @@ def test_counts_follow_the_cpu_time_used(jvm, engine):
 def test_bursts_between_sleeps_weigh_their_cpu_time(jvm, engine):
     with running(jvm, "bursts"):
         assert_shares({"Workloads.early": 50, "Workloads.late": 50}, 8,
-                      jvm, "bursts", 500, "-r", 1000, *engine)
+                      jvm, "bursts", "-r", 1000, *engine)
 
 
 def test_an_ordinary_user_gets_perf_events_without_kernel_frames(jvm, perf):

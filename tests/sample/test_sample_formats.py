@@ -8,7 +8,8 @@ import xml.etree.ElementTree as xml
 import pytest
 
 import testkit
-from testkit import browser, jdks, jpns, profiles, wait_until
+from support.needs import need, need_module
+from testkit import browser, jpns, profiles, wait_until
 from testkit.paths import CACHE
 from testkit.processes import output_of
 from testkit.workloads import running
@@ -19,12 +20,6 @@ METHOD = "x<.script><!--&amp\\t\".say \"hi\" & ]\\n\\x1b 9"
 FILE = "<b>;\\r.java"
 SUFFIXES = {"json": "json", "collapsed": "collapsed", "svg": "svg", "html": "html",
             "pprof": "pb.gz", "speedscope": "speedscope.json"}
-
-
-def needed(path, what):
-    if not path:
-        (pytest.fail if jdks.required() else pytest.skip)(f"{what} is missing")
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -127,10 +122,10 @@ def test_svg_is_well_formed_and_its_boxes_nest(hostile):
 @pytest.mark.parametrize("by_thread", [True, False])
 def test_speedscope_meets_its_schema(hostile, sandwich, by_thread):
     found = CACHE.glob("tools/node_modules/speedscope/dist/release/file-format-schema.json")
-    schema = json.loads(needed(next(found, None), "npm's speedscope").read_text())
+    schema = json.loads(need(next(found, None), "npm's speedscope").read_text())
     document = (json.loads(hostile["speedscope"].read_text()) if by_thread
                 else resting(sandwich, "-f", "speedscope").json())
-    pytest.importorskip("jsonschema").validate(document, schema)
+    need_module("jsonschema").validate(document, schema)
     [profile] = document["profiles"]
     assert sum(profile["weights"]) == profile["endValue"] > 0
     assert len(profile["weights"]) == len(profile["samples"])
@@ -148,7 +143,7 @@ def test_speedscope_meets_its_schema(hostile, sandwich, by_thread):
 
 def pprof(*arguments):
     go = shutil.which("go", path=CACHE / "tools" / "go" / "bin") or shutil.which("go")
-    return output_of(needed(go, "go"), "tool", "pprof", *arguments)
+    return output_of(need(go, "go"), "tool", "pprof", *arguments)
 
 
 def test_pprof_reads_counts_inlines_lines_and_build_ids(sandwich, tmp_path):
@@ -171,7 +166,7 @@ def test_pprof_shows_hostile_names_as_text(hostile):
 
 @pytest.fixture(scope="module")
 def page():
-    with browser.browse(needed(browser.find_chromium(), "chromium")) as opened:
+    with browser.browse(need(browser.find_chromium(), "chromium")) as opened:
         yield opened
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dump_checks import assert_stepped_right
+from support.dumps import assert_stepped_right
 from testkit import jpns, scenarios
 from testkit.call_check import call_check
 from testkit.call_graph import CALLERS, TIERS, compile_commands

@@ -15,10 +15,9 @@ from pathlib import Path
 import pytest
 
 import testkit
+from support.needs import need_module
 from testkit import jpns, spawn, wait_until
 from testkit.workloads import running
-
-pyte = pytest.importorskip("pyte")
 
 QUICK = ("--debuginfo", "none")
 LEAVE_ALTERNATE_SCREEN = b"\033[?25h\033[?1049l"
@@ -35,8 +34,8 @@ class Terminal:
         self.master = master
         self.process = None
         self.received = b""
-        self.screen = pyte.Screen(120, 40)
-        self.stream = pyte.ByteStream(self.screen)
+        self.screen = need_module("pyte").Screen(120, 40)
+        self.stream = need_module("pyte").ByteStream(self.screen)
         self.resize(120, 40)
         self.original_settings = termios.tcgetattr(master)
 

@@ -56,15 +56,12 @@ def sample(target: object, *arguments: object, **options: Any) -> Json:
 
 
 def gather(target: object, thread: str, samples: int, *arguments: object,
-           settled: Callable[[list[Stack]], bool] = bool, **options: Any) -> list[Stack]:
-    """Samples until the thread has had that many, which takes longer on a loaded machine.
-
-    A loaded machine also adds noise, so it takes up to five times as many if they have not settled.
-    """
+           **options: Any) -> list[Stack]:
+    """Samples until the thread has had that many, which takes longer on a loaded machine."""
     gathered: list[Stack] = []
     for _ in range(20 + samples // 10):
         gathered += stacks(sample(target, "-d", "600ms", *arguments, **options), thread)
-        if count(gathered) >= samples and (settled(gathered) or count(gathered) >= 5 * samples):
+        if count(gathered) >= samples:
             return gathered
     raise TimeoutError(f"{thread!r} had only {count(gathered)} of {samples} samples")
 

@@ -1,5 +1,7 @@
 #include "../unit.h"
 
+#include <dlfcn.h>
+
 #include "arch/disassembler.h"
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -42,15 +44,31 @@ static void random_bytecodes_stay_in_bounds(void **state)
     }
 }
 
+/* Found without the code under test. CI has everything, so there it must be present. */
+static bool has_capstone(void)
+{
+    const char *required = getenv("JPNS_REQUIRE_JDKS");
+    if (required && *required && strcmp(required, "0") != 0)
+        return true;
+#if __has_include(<capstone/capstone.h>)
+    return dlopen("libcapstone.so", RTLD_LAZY) != NULL;
+#else
+    return false;
+#endif
+}
+
 static void expect_machine_code(const struct cpu *cpu, const char *code, size_t size,
                                 const char *mnemonic, uint64_t reference)
 {
-    struct error error;
-    struct disassembler *disassembler = disassembler_open(cpu, &error);
-    if (!disassembler) {
-        print_message("%s\n", error.message);
+    if (!has_capstone()) {
+        print_message("Capstone is missing\n");
         skip();
     }
+    struct error error;
+    struct disassembler *disassembler = disassembler_open(cpu, &error);
+    if (!disassembler)
+        print_error("%s\n", error.message);
+    assert_non_null(disassembler);
     struct machine_instruction instruction;
     disassemble_one(disassembler, (const uint8_t *)code, size, 0x1000, &instruction);
     disassembler_close(disassembler);

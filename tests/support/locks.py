@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dump_checks import QUICK
+from support.dumps import QUICK
 from testkit import cores, jpns
 from testkit.paths import SCENARIOS
 
