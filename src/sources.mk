@@ -194,6 +194,10 @@ libjpns_a_SOURCES = \
 	src/hotspot/threads/safepoint.h \
 	src/hotspot/threads/vm_threads.c \
 	src/hotspot/threads/vm_threads.h \
+	src/hotspot/values/collection.c \
+	src/hotspot/values/collection.h \
+	src/hotspot/values/collection_layouts.c \
+	src/hotspot/values/collection_layouts.h \
 	src/hotspot/values/constant_pool.c \
 	src/hotspot/values/constant_pool.h \
 	src/hotspot/values/frame_values.c \

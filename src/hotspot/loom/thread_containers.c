@@ -3,13 +3,11 @@
 #include "hotspot/loom/continuation_layout.h"
 #include "hotspot/loom/virtual_thread.h"
 #include "hotspot/threads/java_threads.h"
+#include "hotspot/values/collection.h"
 
 enum {
     ENTRY_LIMIT = 64 * 1000 * 1000,
     SCOPE_LIMIT = 4096,
-    /* The hashes of ConcurrentHashMap's special nodes. */
-    HASH_MOVED = -1,
-    HASH_TREE = -2,
 };
 
 typedef VEC(struct object) object_list;
@@ -18,7 +16,7 @@ struct lister {
     struct vm *vm;
     struct virtual_listing *listing;
     object_list containers;
-    struct map seen; /* containers, tables and threads */
+    struct map seen; /* containers, sets and threads */
     size_t budget;
 };
 
@@ -54,53 +52,16 @@ static struct object static_member(struct lister *lister, struct klass *klass, c
     return field_of(lister, mirror, klass_find_field(lister->vm, klass, name));
 }
 
-static bool spend(struct lister *lister)
-{
-    lister->listing->damaged |= lister->budget == 0;
-    return lister->budget && lister->budget--;
-}
-
-/* A node of a chain, or a special one that stands for a tree or for a larger table. */
-static void add_bin(struct lister *lister, struct object node, object_list *tables,
-                    object_list *keys)
-{
-    int64_t hash = 0;
-    lister->listing->damaged |= node.klass && !object_integer(lister->vm, node, "hash", &hash);
-    if (hash == HASH_MOVED)
-        VEC_PUSH(tables, member(lister, node, "nextTable"));
-    if (hash == HASH_TREE)
-        node = member(lister, node, "first");
-    for (; node.klass && first_sight(lister, node) && spend(lister);
-         node = member(lister, node, "next")) {
-        struct object key = field_of(lister, node, klass_find_field(lister->vm, node.klass, "key"));
-        if (key.klass)
-            VEC_PUSH(keys, key);
-    }
-}
-
 static void add_keys(struct lister *lister, struct object set, object_list *keys)
 {
-    object_list tables = {0};
-    VEC_PUSH(&tables, member(lister, member(lister, set, "map"), "table"));
-    while (tables.count > 0) {
-        struct object table = tables.items[--tables.count];
-        struct array bins;
-        if (!first_sight(lister, table))
-            continue;
-        if (!strstr(table.klass->name, "ConcurrentHashMap$") ||
-            !object_array(lister->vm, table, &bins)) {
-            lister->listing->damaged = true;
-            continue;
-        }
-        for (uint64_t i = 0; i < bins.length && spend(lister); i++) {
-            struct object node;
-            if (object_in_slot(lister->vm, bins.elements + i * bins.element_size, &node))
-                add_bin(lister, node, &tables, keys);
-            else
-                lister->listing->damaged = true;
-        }
-    }
-    VEC_FREE(&tables);
+    if (!first_sight(lister, set))
+        return;
+    AUTO_COLLECTION struct collection contents;
+    lister->listing->damaged |= !collection_read(lister->vm, set, lister->budget, &contents) ||
+                                contents.damaged || contents.size > lister->budget;
+    lister->budget -= contents.entries.count;
+    VEC_EACH(&contents.entries, entry)
+        VEC_PUSH(keys, entry->item);
 }
 
 static void add_scopes_of(struct lister *lister, struct object thread, const struct field *head)
