@@ -13,7 +13,7 @@
          (item)++)
 
 static const struct command_spec commands[] = {
-#define COMMAND(id, name, ...) {#name, __VA_ARGS__},
+#define COMMAND(id, word, targets, ...) {.takes = (targets), #word, __VA_ARGS__},
 #include "cli/options/command_rows.h"
 };
 

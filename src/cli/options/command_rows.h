@@ -1,6 +1,6 @@
 /*
- * COMMAND(ID, name, the rest of a struct command_spec). A row needs command_NAME() in
- * cli/commands/NAME.c. This file is included wherever the list is needed.
+ * COMMAND(ID, name, what it takes, the rest of a struct command_spec). A row needs command_NAME()
+ * in cli/commands/NAME.c. This file is included wherever the list is needed.
  */
 /* clang-format off */
 COMMAND(LIST, list, 0, {"[list]"}, "list the HotSpot JVMs in sight",

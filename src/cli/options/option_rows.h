@@ -8,7 +8,7 @@
 {"output", 'o', IN_DUMP | IN_SAMPLE, "FILE", STORE(word, output),
     "write to FILE, or to stdout for -; its suffix picks the format"},
 {"format", 'f', IN_DUMP | IN_SAMPLE, "FORMAT", STORE(word, format_name),
-    "the format; the first is the default"},
+    "the format; --help lists the default first"},
 {"group", 0, IN_DUMP, NULL, STORE(flag, group), "print identical stacks once, with their threads"},
 {"locals", 0, IN_DUMP, NULL, STORE(flag, locals), "show the arguments and locals of Java frames"},
 {"virtual", 0, IN_DUMP | IN_REPL, NULL, STORE(flag, unmounted_virtual),

@@ -22,17 +22,12 @@ struct words {
     char **after_dashes; /* NULL without "--" */
 };
 
-static void *field_of(struct options *options, const struct option_spec *spec)
-{
-    return (char *)options + spec->offset;
-}
-
 static bool store(struct options *options, const struct option_spec *spec, const char *word,
                   struct error *error)
 {
     if (spec->value && !*word && !spec->may_be_empty)
         return fail(error, ERROR_USAGE, "--%s: the value is empty", spec->name);
-    return spec->store(field_of(options, spec), word, spec->value, error) ||
+    return spec->store((char *)options + spec->offset, word, spec->value, error) ||
            fail(error, error->code, "--%s: %s", spec->name, error->message);
 }
 
@@ -142,7 +137,8 @@ static void take_command(struct options *options, struct words *words)
         options->help = true;
         drop_first(&words->operands);
     }
-    options->command = command_of_word(words->operands.count ? words->operands.items[0] : "");
+    options->command =
+        words->operands.count ? command_of_word(words->operands.items[0]) : COMMAND_COUNT;
     options->command_named = options->command < COMMAND_COUNT;
     if (options->command_named) {
         drop_first(&words->operands);
@@ -293,5 +289,5 @@ void options_free(struct options *options)
 {
     EACH_OPTION(spec)
         if (spec->store == store_list)
-            VEC_FREE((word_list *)field_of(options, spec));
+            VEC_FREE((word_list *)((char *)options + spec->offset));
 }

@@ -35,12 +35,12 @@ enum {
 };
 
 struct command_spec {
-    const char *name;
+    enum format format; /* the default */
     unsigned takes;
+    const char *name;
     const char *usages[2];
     const char *summary;
     const char *details;
-    enum format format; /* the default */
     const char *examples[3];
 };
 

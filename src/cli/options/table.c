@@ -3,7 +3,7 @@
 #include "cli/options/values.h"
 
 const struct command_spec command_specs[] = {
-#define COMMAND(id, name, ...) {#name, __VA_ARGS__},
+#define COMMAND(id, word, targets, ...) {.takes = (targets), #word, __VA_ARGS__},
 #include "cli/options/command_rows.h"
 };
 
