@@ -324,12 +324,11 @@ libjpns_a_SOURCES = \
 	src/repl/value.c \
 	src/repl/value.h \
 	src/report/color.h \
+	src/report/dump/formats.h \
 	src/report/dump/frame_text.c \
 	src/report/dump/frame_text.h \
 	src/report/dump/json.c \
-	src/report/dump/json.h \
 	src/report/dump/jstack.c \
-	src/report/dump/jstack.h \
 	src/report/dump/jstack_frames.c \
 	src/report/dump/jstack_frames.h \
 	src/report/dump/jstack_header.c \

@@ -125,8 +125,7 @@ void read_jstack_details(struct dump_builder *builder)
     };
     if (inspection->vm)
         describe_vm(inspection->vm, details, &builder->dump.arena);
-    AUTO_FREE bool *sites_seen =
-        alloc_zeroed(symboliser_site_count(inspection->symboliser), sizeof(bool));
+    AUTO_FREE bool *sites_seen = alloc_zeroed(inspection->sites.count, sizeof(bool));
     AUTO_FREE char *path = alloc_printf("/proc/%d/task", inspection->target->pid);
     AUTO_CLOSE int tasks =
         inspection->target->live ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;

@@ -202,13 +202,3 @@ void add_annotation(struct text *text, struct session *session, uint64_t word)
         add_explanation(text, session, &meaning);
     }
 }
-
-struct address_meaning session_identify(struct session *session, uint64_t address)
-{
-    struct address_meaning meaning = identify_address(&session->builder, address);
-    bool needs_no_memory = meaning.kind == ADDRESS_STACK || meaning.kind == ADDRESS_THREAD ||
-                           meaning.kind == ADDRESS_LIBRARY;
-    if (session->jvm == JVM_ENDED && !needs_no_memory)
-        meaning.kind = ADDRESS_UNREADABLE;
-    return meaning;
-}

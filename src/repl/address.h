@@ -1,7 +1,6 @@
 /* Addresses as the user writes them, and as the REPL explains them. */
 #pragma once
 
-#include "repl/address_meaning.h"
 #include "repl/session.h"
 #include "repl/terminal.h"
 
@@ -27,8 +26,6 @@ struct frame_registers {
  */
 bool nearest_registers(struct session *session, struct frame_registers *found, struct error *error);
 
-/* Once the JVM has ended, only what needs none of its memory is recognised. */
-struct address_meaning session_identify(struct session *session, uint64_t address);
 /* Like text_add_meaning, but with a stack's frame and an object's value. */
 void add_explanation(struct text *text, struct session *session,
                      const struct address_meaning *meaning);

@@ -214,3 +214,13 @@ bool session_goes_on(struct session *session)
     writer_drain(session->out);
     return !session->out->failure && !terminal_interrupted();
 }
+
+struct address_meaning session_identify(struct session *session, uint64_t address)
+{
+    struct address_meaning meaning = identify_address(&session->builder, address);
+    bool needs_no_memory = meaning.kind == ADDRESS_STACK || meaning.kind == ADDRESS_THREAD ||
+                           meaning.kind == ADDRESS_LIBRARY;
+    if (session->jvm == JVM_ENDED && !needs_no_memory)
+        meaning.kind = ADDRESS_UNREADABLE;
+    return meaning;
+}

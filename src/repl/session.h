@@ -4,6 +4,7 @@
 #include "base/writer.h"
 #include "dump/dump.h"
 #include "hotspot/heap/gc_counts.h"
+#include "repl/address_meaning.h"
 
 /* The REPL numbers inlined frames too, as gdb does. */
 struct numbered_frame {
@@ -79,6 +80,9 @@ bool session_java_frame(const struct session *session, size_t *number, struct er
 bool session_locals_frame(const struct session *session, size_t *number, struct error *error);
 /* Never NULL. */
 const struct local_list *session_locals(const struct session *session, size_t number);
+
+/* Once the JVM has ended, only what needs none of its memory is recognised. */
+struct address_meaning session_identify(struct session *session, uint64_t address);
 
 /* Prints one line, with control characters escaped. */
 void say(struct session *session, const char *format, ...) __attribute__((format(printf, 2, 3)));

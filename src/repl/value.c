@@ -6,7 +6,6 @@
 #include "dump/threads/locals.h"
 #include "hotspot/meta/method.h"
 #include "hotspot/values/value_text.h"
-#include "repl/address.h"
 #include "repl/class_names.h"
 #include "stack/symboliser.h"
 

@@ -177,7 +177,7 @@ void sampler_forget_stacks(struct sampler *sampler)
 bool sampler_inspection_is_bloated(const struct sampler *sampler)
 {
     const struct sample_walker *walker = &sampler->jvm.walker;
-    return symboliser_site_count(walker->inspection->symboliser) >
+    return walker->inspection->sites.count >
            BLOAT_FACTOR * walker->sites_used + SITES_WORTH_FREEING;
 }
 

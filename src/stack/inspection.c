@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "hotspot/vm.h"
 #include "native/module_symbols.h"
-#include "stack/symboliser.h"
 #include "target/core/core.h"
 #include "target/proc/diagnosis.h"
 
@@ -102,7 +101,6 @@ struct inspection *inspection_open(struct target *target, const struct native_op
     target_forget_pages(target);
     inspection->target = target;
     inspection->modules = modules_new(target, options);
-    inspection->symboliser = symboliser_new();
     inspection->mappings_checked_ns = monotonic_ns();
     if (identify(inspection, error))
         return inspection;
@@ -115,7 +113,9 @@ void inspection_close(struct inspection *inspection)
 {
     if (!inspection)
         return;
-    symboliser_free(inspection->symboliser);
+    map_free(&inspection->sites);
+    map_free(&inspection->methods);
+    arena_free(&inspection->site_arena);
     vm_close(inspection->vm);
     modules_free(inspection->modules);
     target_close(inspection->target);

@@ -9,9 +9,10 @@ struct inspection {
     struct target *target;
     struct modules *modules;
     struct module *libjvm;
-    struct vm *vm;            /* NULL if the layout is unknown: only native frames are walked */
-    const char *java_version; /* NULL if unknown */
-    struct symboliser *symboliser;
+    struct vm *vm;             /* NULL if the layout is unknown: only native frames are walked */
+    const char *java_version;  /* NULL if unknown */
+    struct map sites, methods; /* the symboliser's */
+    struct arena site_arena;
     struct intern_pool strings;
     uint64_t mappings_checked_ns;
     uint64_t advanced_ns;

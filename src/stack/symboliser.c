@@ -23,32 +23,20 @@ struct known_site {
     const struct site *site;
 };
 
-struct symboliser {
-    struct map sites;
-    struct arena arena;
-    VEC(struct location) scratch;
-    struct map methods; /* by the address of a location */
-    const struct method *scratch_methods[INLINE_DEPTH_LIMIT];
+/* A frame's locations, and for Java's their methods. */
+struct expansion {
+    struct inspection *inspection;
+    size_t count;
+    struct location locations[INLINE_DEPTH_LIMIT];
+    const struct method *methods[INLINE_DEPTH_LIMIT];
 };
 
-struct symboliser *symboliser_new(void)
-{
-    return NEW(struct symboliser);
-}
+_Static_assert((int)NATIVE_INLINE_LIMIT <= INLINE_DEPTH_LIMIT, "native frames must fit too");
 
-void symboliser_free(struct symboliser *symboliser)
-{
-    map_free(&symboliser->sites);
-    map_free(&symboliser->methods);
-    arena_free(&symboliser->arena);
-    VEC_FREE(&symboliser->scratch);
-    free(symboliser);
-}
-
-static struct location *add_location(struct inspection *inspection, const struct frame *frame,
+static struct location *add_location(struct expansion *expansion, const struct frame *frame,
                                      enum location_kind kind)
 {
-    struct location *location = VEC_ADD(&inspection->symboliser->scratch);
+    struct location *location = &expansion->locations[expansion->count++];
     *location = (struct location){.kind = kind,
                                   .pc = frame->pc,
                                   .approximate = frame->flags & FRAME_APPROXIMATE,
@@ -56,12 +44,12 @@ static struct location *add_location(struct inspection *inspection, const struct
     return location;
 }
 
-static void describe_method(struct inspection *inspection, const struct method *method, int bci,
+static void describe_method(struct expansion *expansion, const struct method *method, int bci,
                             struct location *location)
 {
-    struct vm *vm = inspection->vm;
+    struct vm *vm = expansion->inspection->vm;
     klass_read_module(vm, method->holder);
-    inspection->symboliser->scratch_methods[inspection->symboliser->scratch.count - 1] = method;
+    expansion->methods[expansion->count - 1] = method;
     location->class_name = method->holder->name;
     location->method_name = method->name;
     location->signature = method->signature;
@@ -120,28 +108,29 @@ static const char *compiler_name(struct vm *vm, const struct blob *blob)
     return vm->uses_jvmci ? "jvmci" : "c2";
 }
 
-static void expand_compiled(struct inspection *inspection, const struct frame *frame)
+static void expand_compiled(struct expansion *expansion, const struct frame *frame)
 {
     const struct blob *blob = frame->blob;
     struct inlined_scope scopes[INLINE_DEPTH_LIMIT];
     bool exact = true;
-    size_t count =
-        blob->kind == BLOB_NMETHOD ? find_scopes(inspection->vm, frame, scopes, &exact) : 0;
+    size_t count = blob->kind == BLOB_NMETHOD
+                       ? find_scopes(expansion->inspection->vm, frame, scopes, &exact)
+                       : 0;
     for (size_t i = 0; i < count || i == 0; i++) {
-        struct location *location = add_location(inspection, frame, LOCATION_COMPILED);
+        struct location *location = add_location(expansion, frame, LOCATION_COMPILED);
         if (count) {
             int bci = scopes[i].scope.bci;
-            describe_method(inspection, scopes[i].method, bci < 0 ? 0 : bci, location);
+            describe_method(expansion, scopes[i].method, bci < 0 ? 0 : bci, location);
             location->approximate |= !exact;
         } else {
             /* The method is certain. A frame that is not whole has nothing inlined into it. */
-            describe_method(inspection, blob->method, UNKNOWN_BCI, location);
+            describe_method(expansion, blob->method, UNKNOWN_BCI, location);
             location->approximate |=
                 blob->kind == BLOB_NMETHOD && !(frame->flags & FRAME_UNFINISHED);
         }
         location->inlined = i + 1 < count;
         location->tier = blob->tier;
-        location->compiler = compiler_name(inspection->vm, blob);
+        location->compiler = compiler_name(expansion->inspection->vm, blob);
         location->compile_id = blob->compile_id;
         location->osr = blob->osr_bci != NOT_OSR && !location->inlined;
         location->deoptimised = frame->flags & FRAME_DEOPTIMISED;
@@ -149,10 +138,10 @@ static void expand_compiled(struct inspection *inspection, const struct frame *f
     }
 }
 
-static void expand_native(struct inspection *inspection, const struct frame *frame)
+static void expand_native(struct expansion *expansion, const struct frame *frame)
 {
     if (!frame->module) {
-        add_location(inspection, frame, LOCATION_NATIVE);
+        add_location(expansion, frame, LOCATION_NATIVE);
         return;
     }
     /* A signal handler returns to the very start of its trampoline, which made no call. */
@@ -161,7 +150,7 @@ static void expand_native(struct inspection *inspection, const struct frame *fra
                     &description);
     for (size_t i = 0; i < description.count; i++) {
         const struct native_function *function = &description.functions[i];
-        struct location *location = add_location(inspection, frame, LOCATION_NATIVE);
+        struct location *location = add_location(expansion, frame, LOCATION_NATIVE);
         location->inlined = i + 1 < description.count;
         location->file = function->file;
         location->line = function->line;
@@ -171,27 +160,27 @@ static void expand_native(struct inspection *inspection, const struct frame *fra
         location->build_id = module_build_id(frame->module);
         location->offset = description.offset;
         location->symbol_offset = description.symbol_offset;
-        location->in_vm = frame->module == inspection->libjvm;
+        location->in_vm = frame->module == expansion->inspection->libjvm;
     }
 }
 
-static void expand(struct inspection *inspection, const struct frame *frame)
+static void expand(struct expansion *expansion, const struct frame *frame)
 {
     struct location *location;
     switch ((enum frame_kind)frame->kind) {
     case FRAME_NATIVE:
-        expand_native(inspection, frame);
+        expand_native(expansion, frame);
         break;
     case FRAME_INTERPRETED:
-        location = add_location(inspection, frame, LOCATION_INTERPRETED);
-        describe_method(inspection, frame->method, frame->bci, location);
+        location = add_location(expansion, frame, LOCATION_INTERPRETED);
+        describe_method(expansion, frame->method, frame->bci, location);
         break;
     case FRAME_COMPILED:
-        expand_compiled(inspection, frame);
+        expand_compiled(expansion, frame);
         break;
     case FRAME_STUB:
-        location = add_location(inspection, frame, LOCATION_STUB);
-        location->symbol = stub_label(inspection->vm, frame->blob, frame->pc);
+        location = add_location(expansion, frame, LOCATION_STUB);
+        location->symbol = stub_label(expansion->inspection->vm, frame->blob, frame->pc);
         location->short_symbol = location->symbol;
         break;
     }
@@ -199,43 +188,37 @@ static void expand(struct inspection *inspection, const struct frame *frame)
 
 static const struct site *create_site(struct inspection *inspection, const struct frame *frame)
 {
-    struct symboliser *symboliser = inspection->symboliser;
-    symboliser->scratch.count = 0;
-    expand(inspection, frame);
-    size_t size = symboliser->scratch.count * sizeof(struct location);
-    struct site *site = arena_alloc(&symboliser->arena, sizeof *site + size);
-    site->number = (uint32_t)symboliser->sites.count;
-    site->count = (uint32_t)symboliser->scratch.count;
-    memcpy(site->locations, symboliser->scratch.items, size);
+    struct expansion expansion;
+    expansion.inspection = inspection;
+    expansion.count = 0;
+    expand(&expansion, frame);
+    size_t size = expansion.count * sizeof(struct location);
+    struct site *site = arena_alloc(&inspection->site_arena, sizeof *site + size);
+    site->number = (uint32_t)inspection->sites.count;
+    site->count = (uint32_t)expansion.count;
+    memcpy(site->locations, expansion.locations, size);
     for (size_t i = 0; i < site->count && is_java(site->locations); i++)
-        map_put(&symboliser->methods, (uintptr_t)&site->locations[i],
-                (void *)symboliser->scratch_methods[i]);
+        map_put(&inspection->methods, (uintptr_t)&site->locations[i], (void *)expansion.methods[i]);
     return site;
 }
 
 const struct method *method_of(const struct inspection *inspection, const struct location *location)
 {
-    return map_get(&inspection->symboliser->methods, (uintptr_t)location);
-}
-
-size_t symboliser_site_count(const struct symboliser *symboliser)
-{
-    return symboliser->sites.count;
+    return map_get(&inspection->methods, (uintptr_t)location);
 }
 
 const struct site *symbolise(struct inspection *inspection, const struct frame *frame)
 {
-    struct symboliser *symboliser = inspection->symboliser;
     struct key key = {frame->pc, frame->blob,
                       (uint64_t)frame->bci << 16 | (uint64_t)frame->kind << 8 |
                           (frame->flags & SIGNIFICANT_FLAGS)};
     uint64_t hash = hash_mix(hash_mix(key.pc, key.rest << 32), (uintptr_t)key.owner);
     struct known_site *known;
-    for (; (known = map_get(&symboliser->sites, hash)); hash++)
+    for (; (known = map_get(&inspection->sites, hash)); hash++)
         if (known->key.pc == key.pc && known->key.owner == key.owner && known->key.rest == key.rest)
             return known->site;
-    known = ARENA_NEW(&symboliser->arena, struct known_site);
+    known = ARENA_NEW(&inspection->site_arena, struct known_site);
     *known = (struct known_site){key, create_site(inspection, frame)};
-    map_put(&symboliser->sites, hash, known);
+    map_put(&inspection->sites, hash, known);
     return known->site;
 }

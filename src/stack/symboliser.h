@@ -5,10 +5,6 @@
 #include "model/location.h"
 #include "stack/inspection.h"
 
-struct symboliser *symboliser_new(void);
-void symboliser_free(struct symboliser *symboliser);
-size_t symboliser_site_count(const struct symboliser *symboliser);
-
 /* Never fails: a frame that nothing is known about gets a bare pc. Lasts as the inspection does. */
 const struct site *symbolise(struct inspection *inspection, const struct frame *frame);
 

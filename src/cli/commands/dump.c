@@ -3,9 +3,7 @@
 #include "cli/commands/commands.h"
 #include "cli/io/output.h"
 #include "cli/jvm/open.h"
-#include "report/dump/json.h"
-#include "report/dump/jstack.h"
-#include "report/dump/text.h"
+#include "report/dump/formats.h"
 #include "target/live/live.h"
 
 static bool take(struct inspection *inspection, const struct options *options,

@@ -1,4 +1,4 @@
-#include "report/dump/json.h"
+#include "report/dump/formats.h"
 
 #include "base/clock.h"
 #include "report/dump/locks_json.h"

@@ -1,4 +1,4 @@
-#include "report/dump/jstack.h"
+#include "report/dump/formats.h"
 
 #include <time.h>
 

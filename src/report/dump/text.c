@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "report/color.h"
+#include "report/dump/formats.h"
 #include "report/dump/frame_text.h"
 #include "report/dump/locals.h"
 #include "report/dump/locks_text.h"
