@@ -61,6 +61,7 @@ libjpns_a_SOURCES = \
 	src/cli/commands/repl.c \
 	src/cli/commands/sample.c \
 	src/cli/commands/top.c \
+	src/cli/commands/why.c \
 	src/cli/io/full_screen.c \
 	src/cli/io/full_screen.h \
 	src/cli/io/output.c \
@@ -75,6 +76,8 @@ libjpns_a_SOURCES = \
 	src/cli/jvm/launch.h \
 	src/cli/jvm/open.c \
 	src/cli/jvm/open.h \
+	src/cli/jvm/run_dump.c \
+	src/cli/jvm/run_dump.h \
 	src/cli/options/command_rows.h \
 	src/cli/options/format_rows.h \
 	src/cli/options/formats.c \
@@ -345,6 +348,7 @@ libjpns_a_SOURCES = \
 	src/report/dump/site_cache.h \
 	src/report/dump/text.c \
 	src/report/dump/text.h \
+	src/report/dump/why.c \
 	src/report/findings/crash.c \
 	src/report/findings/deadlock.c \
 	src/report/findings/findings.c \

@@ -11,6 +11,7 @@
 #include "dump/threads/owners.h"
 #include "dump/unmounted.h"
 #include "stack/virtual.h"
+#include "target/live/live.h"
 
 /* Findings need the waiting threads, selected or not, and those can be read without a stop. */
 static bool is_worth_capturing(struct dump_builder *builder, struct dump_thread *thread)
@@ -81,12 +82,43 @@ static void run_finder(struct dump_builder *builder, void (*find)(struct search 
     }
 }
 
+static void put_problems_first(struct dump *dump)
+{
+    struct finding *findings = dump->findings.items;
+    for (size_t i = 0, problems = 0; i < dump->findings.count; i++) {
+        struct finding finding = findings[i];
+        if (finding.is_problem) {
+            memmove(findings + problems + 1, findings + problems, (i - problems) * sizeof finding);
+            findings[problems++] = finding;
+        }
+    }
+}
+
+static bool freeze(struct dump_builder *builder, struct error *error)
+{
+    builder->frozen = live_freeze(builder->inspection->target, error);
+    size_t missed = builder->frozen ? live_freeze_missed(builder->inspection->target) : 0;
+    if (missed)
+        notice("%zu %s not stop, and may be from another instant", missed,
+               missed == 1 ? "thread would" : "threads would");
+    return builder->frozen;
+}
+
 bool dump_take(struct inspection *inspection, const struct dump_options *options,
                struct dump_builder *builder, struct error *error)
 {
     *builder = (struct dump_builder){
         inspection, *options, .dump = {inspection_info(inspection), clock_ns(CLOCK_REALTIME)}};
     builder->options.keep_snapshots |= !inspection->target->live || options->jstack_details;
+    builder->dump.for_why = options->for_why;
+    if (options->watch_ns && inspection->target->live) {
+        struct timespec pause = timespec_from_ns(options->watch_ns);
+        nanosleep(&pause, NULL);
+        builder->dump.watched_ns = options->watch_ns;
+        inspection_advance(inspection);
+    }
+    if (options->freeze && inspection->target->live && !freeze(builder, error))
+        return false;
     thread_list threads = {0};
     VEC(size_t) wanted = {0};
     bool listed = threads_list(inspection, &threads, error);
@@ -101,7 +133,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     if (wants_unmounted(builder))
         dump_add_unmounted(builder);
     link_locks(builder);
-    if (builder->options.thaw)
+    if (builder->frozen)
         thaw_and_name_native_frames(builder);
     if (listed && inspection->thread_list_damaged)
         notice("the JVM's list of threads is damaged or kept changing: some threads lack their "
@@ -114,6 +146,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
 #define RUN(KIND, name) run_finder(builder, find_##name);
     FINDING_KINDS(RUN)
 #undef RUN
+    put_problems_first(&builder->dump);
     drop_false_self_waits(builder);
     if (options->jstack_details)
         read_jstack_details(builder);

@@ -76,6 +76,8 @@ struct jstack_details {
 struct dump {
     struct target_info target;
     uint64_t taken_unix_ns;
+    bool for_why;        /* it has the findings that a plain dump leaves out */
+    uint64_t watched_ns; /* how long the JVM was watched just before; or 0 */
     VEC(struct dump_thread) threads;
     const struct crash *crash; /* or NULL */
     struct safepoint safepoint;

@@ -5,10 +5,15 @@
 #include <stddef.h>
 
 /*
- * In the order in which they are looked for. A kind NAME has find_NAME in dump/findings/NAME.c and
- * describe_NAME in report/findings/NAME.c.
+ * In order of importance, with causes before their effects. A kind NAME has find_NAME in
+ * dump/findings/NAME.c and describe_NAME in report/findings/NAME.c.
  */
-#define FINDING_KINDS(X) X(CRASH, crash) X(SAFEPOINT, safepoint) X(DEADLOCK, deadlock)
+/* clang-format off */
+#define FINDING_KINDS(X) \
+    X(CRASH, crash) \
+    X(DEADLOCK, deadlock) \
+    X(SAFEPOINT, safepoint)
+/* clang-format on */
 
 enum finding_kind {
 #define DECLARE(KIND, name) FINDING_##KIND,
@@ -24,6 +29,7 @@ struct finding {
     enum finding_kind kind;
     const size_t *threads; /* indexes into dump.threads */
     size_t thread_count;
+    bool is_problem;  /* it is certainly a fault, and will not pass by itself; otherwise a note */
     bool unconfirmed; /* it was seen, but could not be shown to last */
     union {
         /* The frames worth naming: the culprit, and then callers. None if they are unknown. */

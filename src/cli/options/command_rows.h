@@ -5,6 +5,11 @@
 /* clang-format off */
 COMMAND(LIST, list, 0, {"[list]"}, "list the HotSpot JVMs in sight",
     .details = "Each line has the pid, the user, the JDK, and the main class or jar.")
+COMMAND(WHY, why, TAKES_PID | TAKES_CORE, {"why [OPTIONS] PID|CORE"},
+    "say what is wrong, on one screen", .format = FORMAT_TEXT,
+    .details = "It watches a running JVM for a second. The cause of a hang comes first, and then "
+               "what the other threads do.",
+    .examples = {"jpns why 4242", "jpns why --check -d 5 -f json 4242"})
 COMMAND(DUMP, dump, TAKES_PID | TAKES_CORE, {"[dump] [OPTIONS] PID|CORE"},
     "print every thread's mixed stack", .format = FORMAT_TEXT,
     .details = "A crash, deadlocks and threads that hold up a safepoint come first.",

@@ -9,6 +9,7 @@ enum exit_status {
     EXIT_WRITTEN = 0,
     EXIT_FAILED = 1,
     EXIT_USAGE = 2,
+    EXIT_PROBLEM = 3,
 };
 
 enum color_choice {
@@ -48,6 +49,8 @@ struct options {
     bool never_stop;
     bool freeze;
     bool group;
+    bool java_only;
+    bool check;
     bool locals;
     bool unmounted_virtual;
 

@@ -47,6 +47,7 @@ void find_crash(struct search *search)
         return;
     const struct dump_thread *thread = &search->dump->threads.items[crash->thread];
     struct finding *finding = add_finding(search->dump, FINDING_CRASH, &crash->thread, 1);
+    finding->is_problem = true;
     const struct location *named = NULL;
     for (size_t i = culprit(crash, thread);
          i < thread->frame_count && finding->crash.frame_count <= CRASH_CALLER_LIMIT; i++) {

@@ -54,7 +54,10 @@ void find_deadlock(struct search *search)
     search->look.pause_ns =
         search->looks < QUIET_LOOKS ? 0 : NS_PER_MS * LOOK_PAUSE_MS * search->looks;
     VEC_EACH(&dump->cycles, cycle)
-        if (!search->look.wanted && !cycle->timed)
-            add_finding(dump, FINDING_DEADLOCK, cycle->threads, cycle->count)->deadlock.followers =
-                count_followers(search, cycle->threads[0]);
+        if (!search->look.wanted && !cycle->timed) {
+            struct finding *finding =
+                add_finding(dump, FINDING_DEADLOCK, cycle->threads, cycle->count);
+            finding->is_problem = true;
+            finding->deadlock.followers = count_followers(search, cycle->threads[0]);
+        }
 }

@@ -14,8 +14,9 @@ struct dump_options {
     bool unmounted_virtual;
     bool keep_snapshots;
     bool jstack_details;
-    /* For a frozen target: called once all is read, before debug files are. May be NULL. */
-    void (*thaw)(struct target *target);
+    bool for_why;
+    uint64_t watch_ns; /* how long to watch a live JVM first */
+    bool freeze;       /* a live JVM, while its threads are read */
 };
 
 /* What a lock says of its owner, before that is matched with a thread. */
@@ -40,6 +41,7 @@ struct dump_builder {
     struct dump_options options;
     struct dump dump;
     VEC(struct thread_capture) captures; /* one for each of the dump's threads */
+    bool frozen;                         /* by options.freeze */
     unsigned look;                       /* 0 for the first, which captures every thread */
     struct map variables;                /* by method */
     struct map values;                   /* by the address of a local_list */

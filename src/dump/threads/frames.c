@@ -3,6 +3,7 @@
 #include "dump/threads/locals.h"
 #include "dump/threads/locks.h"
 #include "stack/symboliser.h"
+#include "target/live/live.h"
 
 static const char *explain_end(struct dump_builder *builder, const struct stack *stack,
                                const struct snapshot *snapshot)
@@ -22,15 +23,15 @@ static const char *explain_end(struct dump_builder *builder, const struct stack 
 /* Naming a native frame can take seconds, which a frozen JVM must not wait for. */
 static const struct site *site_of(struct dump_builder *builder, struct frame frame)
 {
-    if (builder->options.thaw && frame.kind == FRAME_NATIVE)
+    if (builder->frozen && frame.kind == FRAME_NATIVE)
         frame.module = NULL;
     return symbolise(builder->inspection, &frame);
 }
 
 void thaw_and_name_native_frames(struct dump_builder *builder)
 {
-    builder->options.thaw(builder->inspection->target);
-    builder->options.thaw = NULL;
+    live_thaw(builder->inspection->target);
+    builder->frozen = false;
     VEC_EACH(&builder->dump.threads, thread)
         for (size_t i = 0; i < thread->frame_count; i++)
             if (capture_of(builder, thread)->frames[i].kind == FRAME_NATIVE)

@@ -155,7 +155,8 @@ static void tell_messages(struct text *line, const struct crash *crash)
                        "turned into this abort");
 }
 
-void describe_crash(struct text *line, const struct dump *dump, const struct finding *finding)
+const char *describe_crash(struct text *line, const struct dump *dump,
+                           const struct finding *finding)
 {
     const struct crash *crash = dump->crash;
     const struct dump_thread *thread = &dump->threads.items[crash->thread];
@@ -178,4 +179,12 @@ void describe_crash(struct text *line, const struct dump *dump, const struct fin
     else if (crash->last_signal)
         add_line(line, "%s caught the signal, and then the process ended with %s",
                  crash->handled_by_vm ? "the VM" : "a handler", crash->last_signal);
+    if (crash->stack_overflow)
+        return "bound the recursion, or give threads more stack with -Xss.";
+    if (crash->out_of_native_memory)
+        return "give the process more memory, or a smaller heap, so that native memory has room.";
+    if (crash->signal.detailed && crash->signal.code <= 0 && !crash->signal.raised_itself)
+        return "find out why the other process sent the signal.";
+    return "update or mend the code of the first frame named; -Xcheck:jni finds many faults of JNI "
+           "libraries.";
 }

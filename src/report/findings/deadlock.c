@@ -74,7 +74,8 @@ static void add_what_it_holds(struct text *line, const struct dump_thread *threa
     end_line(line);
 }
 
-void describe_deadlock(struct text *line, const struct dump *dump, const struct finding *finding)
+const char *describe_deadlock(struct text *line, const struct dump *dump,
+                              const struct finding *finding)
 {
     size_t followers = finding->deadlock.followers;
     if (finding->thread_count == 1)
@@ -99,4 +100,6 @@ void describe_deadlock(struct text *line, const struct dump *dump, const struct 
             end_line(line);
         }
     }
+    return "take the locks in the same order everywhere, and wait for no other thread while "
+           "holding one. Only a restart ends this one.";
 }

@@ -6,7 +6,8 @@
 
 static const struct {
     const char *name;
-    void (*describe)(struct text *lines, const struct dump *dump, const struct finding *finding);
+    const char *(*describe)(struct text *lines, const struct dump *dump,
+                            const struct finding *finding);
 } kinds[] = {
 #define ROW(KIND, name) {#name, describe_##name},
     FINDING_KINDS(ROW)
@@ -17,7 +18,8 @@ void text_add_finding(struct text *text, const struct dump *dump, const struct f
                       bool color)
 {
     AUTO_TEXT struct text lines = {0};
-    kinds[finding->kind].describe(&lines, dump, finding);
+    const char *advice = kinds[finding->kind].describe(&lines, dump, finding);
+    add_line(&lines, "Usual fix: %s", advice);
     for (size_t at = 0; at < lines.length; at += strlen(lines.data + at) + 1) {
         color_begin(text, color && !at, COLOR_ALERT);
         text_add(text, at ? "   " : "");
@@ -39,17 +41,19 @@ void json_add_finding(struct json *json, const struct dump *dump, const struct f
 {
     json_begin_object(json, NULL);
     json_string(json, "kind", kinds[finding->kind].name);
+    json_string(json, "severity", finding->is_problem ? "problem" : "note");
     json_begin_array(json, "threads");
     for (size_t i = 0; i < finding->thread_count; i++)
         json_number(json, NULL, (int64_t)positions[finding->threads[i]]);
     json_end_array(json);
     AUTO_TEXT struct text lines = {0};
-    kinds[finding->kind].describe(&lines, dump, finding);
+    const char *advice = kinds[finding->kind].describe(&lines, dump, finding);
     for (size_t i = 0; i + 1 < lines.length; i++)
         if (!lines.data[i])
             lines.data[i] = '\n';
     json_string(json, "text", lines.data);
-    if (finding->kind == FINDING_SAFEPOINT)
+    json_string(json, "advice", advice);
+    if (finding->kind == FINDING_SAFEPOINT || finding->unconfirmed)
         json_boolean(json, "confirmed", !finding->unconfirmed);
     if (finding->kind == FINDING_CRASH) {
         json_string(json, "signal", dump->crash->signal.name);

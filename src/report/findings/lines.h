@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "model/dump.h"
 
+/* Each adds the lines, and gives one sentence on what usually mends such a thing. */
 #define DECLARE(KIND, name)                                                                        \
-    void describe_##name(struct text *line, const struct dump *dump, const struct finding *finding);
+    const char *describe_##name(struct text *line, const struct dump *dump,                        \
+                                const struct finding *finding);
 FINDING_KINDS(DECLARE)
 #undef DECLARE
 

@@ -72,7 +72,8 @@ static void add_late_thread(struct text *line, const struct dump_thread *thread)
     }
 }
 
-void describe_safepoint(struct text *line, const struct dump *dump, const struct finding *finding)
+const char *describe_safepoint(struct text *line, const struct dump *dump,
+                               const struct finding *finding)
 {
     const struct safepoint *safepoint = &dump->safepoint;
     add_headline(line, safepoint);
@@ -85,4 +86,9 @@ void describe_safepoint(struct text *line, const struct dump *dump, const struct
         text_add_thread(line, &dump->threads.items[safepoint->requester].thread);
         add_line(line, " asked for the operation.");
     }
+    return safepoint->phase == SAFEPOINT_INSIDE
+               ? "for a collection, look at the heap's size and at swapping; otherwise stop what "
+                 "asks for the operation."
+               : "let the long loop reach a poll: run with -XX:+UseCountedLoopSafepoints, or split "
+                 "the loop.";
 }

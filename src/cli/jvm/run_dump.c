@@ -1,0 +1,71 @@
+#include "cli/jvm/run_dump.h"
+
+#include "base/notice.h"
+#include "cli/io/output.h"
+#include "cli/jvm/open.h"
+#include "target/live/live.h"
+
+static bool take(struct inspection *inspection, const struct options *options,
+                 struct dump_options wanted, struct dump_builder *builder, struct error *error)
+{
+    wanted.selectors = options->threads.items;
+    wanted.selector_count = options->threads.count;
+    wanted.may_stop = !options->never_stop;
+    wanted.freeze = options->freeze;
+    return dump_take(inspection, &wanted, builder, error);
+}
+
+/* Other threads may show all the same, and must not be taken for the one that was asked for. */
+static void report_unmatched_selectors(const struct dump *dump, const struct options *options)
+{
+    VEC_EACH(&options->threads, selector)
+        if (!dump_has_match(dump, *selector, true))
+            notice("no thread matches --thread %s", *selector);
+}
+
+static bool has_something_to_show(const struct dump_builder *builder, struct error *error)
+{
+    struct target *target = builder->inspection->target;
+    size_t shown = 0;
+    bool some_exited = false;
+    VEC_EACH(&builder->dump.threads, thread) {
+        shown += thread->selected && !thread->exited;
+        some_exited |= thread->exited;
+    }
+    if (some_exited && target->live && !live_is_alive(target)) {
+        if (!shown)
+            return fail(error, ERROR_ENDED, "process %d ended before its threads could be read",
+                        target->pid);
+        notice("process %d ended during the dump; some threads are missing", target->pid);
+    }
+    return shown || !builder->options.selector_count ||
+           fail(error, ERROR_NOT_FOUND,
+                "no thread matches --thread; run without it to see their names and ids");
+}
+
+int run_dump(const struct options *options, struct dump_options wanted, dump_report *report)
+{
+    struct output output;
+    if (!output_begin(&output, options->output))
+        return EXIT_FAILED;
+    struct error error;
+    struct dump_builder builder = {0};
+    int status = EXIT_FAILED;
+    struct inspection *inspection = open_inspection(options, &error);
+    if (inspection && take(inspection, options, wanted, &builder, &error) &&
+        has_something_to_show(&builder, &error)) {
+        report(&output.writer, &builder.dump, options);
+        status = output_finish(&output);
+        const struct finding *first = builder.dump.findings.items;
+        if (status == EXIT_WRITTEN && options->check && first && first->is_problem)
+            status = EXIT_PROBLEM;
+        report_unmatched_selectors(&builder.dump, options);
+        modules_report_gaps(inspection->modules);
+    } else {
+        output_close(&output);
+        notice("%s", error.message);
+    }
+    dump_builder_free(&builder);
+    inspection_close(inspection);
+    return status;
+}

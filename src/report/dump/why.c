@@ -1,0 +1,10 @@
+#include "report/dump/formats.h"
+#include "report/findings/findings.h"
+
+void write_why(struct writer *writer, const struct dump *dump, bool color)
+{
+    VEC_EACH(&dump->findings, finding) {
+        text_add_finding(&writer->text, dump, finding, color);
+        text_add_char(&writer->text, '\n');
+    }
+}
