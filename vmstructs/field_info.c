@@ -15,14 +15,12 @@ enum packed_slot {
 enum {
     PACKED_HAS_GENERIC_SIGNATURE = 0x800,
     PACKED_TAG_BITS = 2,
-    STREAM_INJECTED = 1 << 1,
-    /* Initial value, generic signature and contention group: each adds one number. */
-    STREAM_OPTIONAL_ITEMS = 1 << 0 | 1 << 2 | 1 << 4,
 };
 
-void field_reader_open_stream(struct field_reader *reader, struct unsigned5 stream)
+void field_reader_open_stream(struct field_reader *reader, struct unsigned5 stream,
+                              struct field_flags flags)
 {
-    *reader = (struct field_reader){.stream = stream};
+    *reader = (struct field_reader){.stream = stream, .flags = flags};
     reader->declared_count = unsigned5_next(&reader->stream);
     reader->total_count = reader->declared_count + unsigned5_next(&reader->stream);
 }
@@ -71,8 +69,9 @@ bool field_reader_next(struct field_reader *reader, struct field_info *field)
     field->offset = unsigned5_next(&reader->stream);
     field->access = (uint16_t)unsigned5_next(&reader->stream);
     uint32_t flags = unsigned5_next(&reader->stream);
-    field->injected = flags & STREAM_INJECTED;
-    for (int i = __builtin_popcount(flags & STREAM_OPTIONAL_ITEMS); i > 0; i--)
+    field->injected = flags & reader->flags.injected;
+    field->flat = flags & reader->flags.flat;
+    for (int i = __builtin_popcount(flags & reader->flags.optional_items); i > 0; i--)
         unsigned5_next(&reader->stream);
     return !reader->stream.failed;
 }

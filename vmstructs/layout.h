@@ -1,6 +1,7 @@
 /* One flat description of a JVM's structures, the same in shape for every JDK. */
 #pragma once
 
+#include "vmstructs/field_info.h"
 #include "vmstructs/schema.h"
 #include "vmstructs/schema_zgc.h"
 #include "vmstructs/tables.h"
@@ -38,7 +39,8 @@ enum blob_part {
 };
 
 enum {
-    MISSING_LIMIT = 16
+    MISSING_LIMIT = 16,
+    NEWEST_TESTED_RELEASE = 28,
 };
 
 /* The field of a structure that lies inside another. */
@@ -64,7 +66,9 @@ struct vm_layout {
     VM_SCHEMA(DECLARE)
     struct zgc_layout zgc, older_zgc; /* the second where -XX:-ZGenerational chooses it */
     struct vm_part parts[PART_COUNT];
-    int release; /* 8, 11, 17...; 0 if unknown. Only for what no probe can tell. */
+    struct field_flags field_flags;
+    int release;      /* 8, 11, 17...; 0 if unknown. Only for what no probe can tell. */
+    bool is_untested; /* newer than NEWEST_TESTED_RELEASE */
 
     /* What the tables do not say: see unexported.c. */
     uint8_t unsigned5_excluded;

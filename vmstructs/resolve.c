@@ -134,6 +134,25 @@ static void resolve_parts(struct vm_layout *layout, const struct vm_tables *tabl
         metadata->present = probe_if_named(tables, "CodeBlob::_data_offset", &metadata->offsets[1]);
 }
 
+static uint32_t mask_of(struct vm_field bit)
+{
+    return bit.present && bit.at < 32 ? UINT32_C(1) << bit.at : 0;
+}
+
+static void resolve_field_flags(struct vm_layout *layout)
+{
+    layout->field_flags = (struct field_flags){
+        .injected = mask_of(layout->field_injected_bit),
+        .flat = mask_of(layout->field_flat_bit),
+        .optional_items = mask_of(layout->field_initialized_bit) |
+                          mask_of(layout->field_generic_bit) |
+                          mask_of(layout->field_contended_bit) | mask_of(layout->field_flat_bit) |
+                          mask_of(layout->field_null_marker_bit),
+    };
+    require(layout, layout->klass_field_count.present || layout->field_injected_bit.present,
+            "FieldInfo::FieldFlags::_ff_injected");
+}
+
 static int read_release(const struct vm_layout *layout, const struct vm_source *source)
 {
     /* Through JDK 8 the number is HotSpot's own, and only those have a single code heap. */
@@ -175,6 +194,8 @@ void vm_layout_resolve(struct vm_layout *layout, const struct vm_tables *tables,
             "ThreadsList::_threads");
     require(layout, layout->pool_source_file.present || layout->klass_source_file.present,
             "ConstantPool::_source_file_name_index");
+    resolve_field_flags(layout);
     layout->release = read_release(layout, source);
+    layout->is_untested = layout->release > NEWEST_TESTED_RELEASE;
     vm_layout_add_unexported(layout);
 }

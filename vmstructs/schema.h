@@ -136,6 +136,13 @@
     X(klass_source_file, FIELD, OPTIONAL, "InstanceKlass::_source_file_name_index") \
     X(klass_fields, FIELD, REQUIRED, "InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields") \
     X(klass_field_count, FIELD, OPTIONAL, "InstanceKlass::_java_fields_count") \
+    X(field_injected_bit, CONSTANT, OPTIONAL, "FieldInfo::FieldFlags::_ff_injected") \
+    X(field_initialized_bit, CONSTANT, OPTIONAL, "FieldInfo::FieldFlags::_ff_initialized") \
+    X(field_generic_bit, CONSTANT, OPTIONAL, "FieldInfo::FieldFlags::_ff_generic") \
+    X(field_contended_bit, CONSTANT, OPTIONAL, "FieldInfo::FieldFlags::_ff_contended") \
+    X(field_flat_bit, CONSTANT, OPTIONAL, "FieldInfo::FieldFlags::_ff_flat") \
+    X(field_null_marker_bit, CONSTANT, OPTIONAL, "FieldInfo::FieldFlags::_ff_null_marker") \
+    X(value_klass_size, TYPE, OPTIONAL, "ValueKlass") \
     X(array_length, FIELD, REQUIRED, "Array<int>::_length|Array<Klass*>::_length") \
     X(array_data, FIELD, REQUIRED, "Array<u1>::_data") \
     X(mirror_klass_offset, FIELD, OPTIONAL, "java_lang_Class::_klass_offset")

@@ -111,7 +111,7 @@ static struct scope_value decode_definition(struct decoder *decoder, enum scope_
     if (kind == SCOPE_OBJECT && decoder->dialect.objects_have_flag)
         unsigned5_byte(stream);
     value.parts = stream->position;
-    skip_values(decoder, kind == SCOPE_MERGE ? 2 : 1);
+    skip_values(decoder, kind == SCOPE_MERGE || decoder->dialect.objects_have_properties ? 2 : 1);
     value.list = stream->position;
     skip_values(decoder, unsigned5_next(stream));
     if (decoder->wanted && value.number == decoder->wanted_id && !stream->failed)

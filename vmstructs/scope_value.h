@@ -5,8 +5,9 @@
 
 /* What differs between JVMs. */
 struct scope_dialect {
-    uint8_t narrow_oop_type; /* Location::narrowoop */
-    bool objects_have_flag;  /* wherever allocation merges are reduced */
+    uint8_t narrow_oop_type;      /* Location::narrowoop */
+    bool objects_have_flag;       /* wherever allocation merges are reduced */
+    bool objects_have_properties; /* a value after the class, wherever there are value classes */
 };
 
 enum scope_value_kind {

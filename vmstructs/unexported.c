@@ -42,8 +42,10 @@ void vm_layout_add_unexported(struct vm_layout *layout)
     add_safepoints(layout);
     layout->full_collection_count = nested_field(layout->collection_count, field_at(4, 4));
     layout->waiter_monitor = field_at(32, 8);
-    layout->entry_monitor_count = field_at(48, 4);
-    layout->entry_pin_count = field_at(56, 4);
+    /* From 26 no monitor pins, and their count is gone. */
+    if (layout->release < 26)
+        layout->entry_monitor_count = field_at(48, 4);
+    layout->entry_pin_count = field_at(layout->entry_monitor_count.present ? 56 : 48, 4);
     /* The tables give the field no type. It became a handle when monitors got their list. */
     layout->monitor_object.is_handle = layout->monitors_in_use.present;
 }

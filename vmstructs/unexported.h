@@ -3,12 +3,13 @@
 
 #include "vmstructs/layout.h"
 
-/* Offsets that are the same in every release. */
+/* Offsets and bits that are the same in every release. */
 enum {
     /* A ContinuationEntry fills the frame of Continuation.enterSpecial. */
     ENTRY_PARENT = 8,
     ENTRY_CONTINUATION = 16,
     ENTRY_IS_VIRTUAL_THREAD = 32,
+    LAYOUT_HELPER_FLAT = 1 << 29, /* an array that holds value objects in place */
     /* Generational ZGC's StackWatermark, and its iterator. */
     WATERMARK_STATE = 8, /* the colour, above a bit that says that every frame has it */
     WATERMARK_THREAD = 32,

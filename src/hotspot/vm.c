@@ -67,6 +67,7 @@ struct vm *vm_open(struct target *target, const struct vm_symbols *symbols,
     vm->flags = flags_read(target, &vm->layout, &vm->arena);
     vm->scope_dialect.narrow_oop_type = (uint8_t)vm->layout.location_narrow_oop.at;
     vm->scope_dialect.objects_have_flag = flags_find(&vm->flags, "ReduceAllocationMerges");
+    vm->scope_dialect.objects_have_properties = vm->layout.value_klass_size.present;
     vm->uses_jvmci = vm_flag(vm, "UseJVMCICompiler");
     vm->records_every_pc = vm_flag(vm, "DebugNonSafepoints");
     return vm;

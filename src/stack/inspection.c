@@ -70,6 +70,10 @@ static bool open_vm(struct inspection *inspection)
         return false;
     report_missing_entries(&inspection->vm->layout);
     inspection->java_version = vm_java_version(inspection->vm);
+    if (inspection->vm->layout.is_untested)
+        notice("this JVM is newer than JDK %d, the newest that this jpns was tested on; "
+               "what is shown may be incomplete or wrong",
+               NEWEST_TESTED_RELEASE);
     return true;
 }
 

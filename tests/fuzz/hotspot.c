@@ -79,7 +79,7 @@ FUZZ_TARGET(fields)
 {
     uint32_t declared = (uint32_t)fuzz_take_number(&input, 2);
     struct field_reader reader;
-    field_reader_open_stream(&reader, take_stream(&input));
+    field_reader_open_stream(&reader, take_stream(&input), (struct field_flags){2, 8, 0x1d});
     read_fields(&reader, input.size);
     field_reader_open_packed(&reader, input.bytes, input.size, declared);
     read_fields(&reader, input.size);

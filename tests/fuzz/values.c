@@ -8,7 +8,9 @@
 FUZZ_TARGET(values)
 {
     uint32_t choice = (uint32_t)fuzz_take_number(&input, 2);
-    struct scope_dialect dialect = {.narrow_oop_type = 9, .objects_have_flag = choice & 2};
+    struct scope_dialect dialect = {.narrow_oop_type = 9,
+                                    .objects_have_flag = choice & 2,
+                                    .objects_have_properties = choice & 4};
     struct unsigned5 start = {.bytes = input.bytes, .size = input.size, .excluded = choice & 1};
     struct unsigned5 stream = start;
     for (struct scope_monitor monitor; scope_monitor_decode(&stream, dialect, &monitor);)

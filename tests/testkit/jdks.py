@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .paths import CACHE
 
-LONG_TERM_RELEASES = (8, 11, 17, 21, 25)
+TESTED_RELEASES = (8, 11, 17, 21, 25, 26, 27)
 PREFERRED_RELEASE = 21
 
 
@@ -70,7 +70,7 @@ def of_release(release: int) -> Jdk:
     for jdk in installed():
         if jdk.release == release:
             return jdk
-    raise MissingJdk(f"JDK {release} is not installed: with micromamba, scripts/test installs it")
+    raise MissingJdk(f"JDK {release} is not installed: run scripts/install-jdk {release}")
 
 
 def required() -> bool:
@@ -94,7 +94,7 @@ def selected() -> tuple[Jdk, ...]:
     if choice:
         return tuple(_named(word) for word in choice.split(","))
     present = {jdk.release for jdk in installed()}
-    releases = [release for release in LONG_TERM_RELEASES if release in present or required()]
+    releases = [release for release in TESTED_RELEASES if release in present or required()]
     return tuple(map(of_release, releases)) or installed()
 
 

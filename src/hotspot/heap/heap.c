@@ -4,6 +4,7 @@
 #include "base/unicode.h"
 #include "hotspot/heap/zgc.h"
 #include "vmstructs/mark_word.h"
+#include "vmstructs/unexported.h"
 
 enum {
     CODER_UTF16 = 1,
@@ -176,7 +177,8 @@ bool object_integer(struct vm *vm, struct object holder, const char *name, int64
 
 bool object_array(struct vm *vm, struct object object, struct array *array)
 {
-    if (!object.klass || object.klass->layout_helper >= 0)
+    if (!object.klass || object.klass->layout_helper >= 0 ||
+        object.klass->layout_helper & LAYOUT_HELPER_FLAT)
         return false;
     uint32_t helper = (uint32_t)object.klass->layout_helper;
     struct peek peek = vm_peek(vm);

@@ -9,6 +9,9 @@ enum {
     ACCESS_NATIVE = 0x100,
 };
 
+/* Of a field that holds a value object in place. It is no type, so nothing reads such a field. */
+#define FLAT_SIGNATURE "Q"
+
 struct field {
     const char *name;
     const char *signature;

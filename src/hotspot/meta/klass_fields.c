@@ -32,16 +32,17 @@ static void read_fields(struct vm *vm, struct klass *klass)
         return;
 
     struct field_reader reader;
+    struct unsigned5 stream = {
+        .bytes = bytes, .size = size, .excluded = layout->unsigned5_excluded};
     if (packed)
         field_reader_open_packed(&reader, bytes, size, (uint32_t)declared);
     else
-        field_reader_open_stream(
-            &reader, (struct unsigned5){
-                         .bytes = bytes, .size = size, .excluded = layout->unsigned5_excluded});
+        field_reader_open_stream(&reader, stream, layout->field_flags);
     VEC(struct field) fields = {0};
     for (struct field_info info; field_reader_next(&reader, &info);) {
         const char *name = field_text(vm, pool, info.name_index, info.injected);
-        const char *signature = field_text(vm, pool, info.signature_index, info.injected);
+        const char *signature =
+            info.flat ? FLAT_SIGNATURE : field_text(vm, pool, info.signature_index, info.injected);
         if (name && signature)
             VEC_PUSH(&fields, {name, signature, info.offset, info.access, info.injected});
     }

@@ -184,6 +184,7 @@ static struct java_value replaced_object(const struct frame_view *view,
     if (!field)
         return value;
     /* A long or a double comes after a filler. */
+    stream.position = source->list;
     for (uint32_t count = unsigned5_next(&stream); count > 0 && !stream.failed; count--)
         scope_value_decode(&stream, view->vm->scope_dialect, &part);
     struct java_value content = plain_value(view, &part, *field->signature);

@@ -125,7 +125,8 @@ static void both_field_encodings_skip_generic_signatures(void **state)
     expect_two_fields(&reader);
     for (size_t i = 0; i < COUNT_OF(streamed); i++)
         encode(&bytes, 1, streamed[i]);
-    field_reader_open_stream(&reader, stream_of(&bytes, 1));
+    field_reader_open_stream(&reader, stream_of(&bytes, 1),
+                             (struct field_flags){.injected = 1 << 1, .optional_items = 1 << 2});
     expect_two_fields(&reader);
 }
 
