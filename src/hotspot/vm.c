@@ -77,8 +77,9 @@ void vm_close(struct vm *vm)
 {
     if (!vm)
         return;
-    struct map *maps[] = {&vm->symbol_addresses, &vm->klasses,      &vm->methods,   &vm->blobs,
-                          &vm->code_points,      &vm->scope_points, &vm->scope_data};
+    struct map *maps[] = {
+        &vm->symbol_addresses, &vm->klasses,      &vm->methods,    &vm->blobs,
+        &vm->code_points,      &vm->scope_points, &vm->scope_data, &vm->monitor_index.monitors};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     intern_free(&vm->strings);

@@ -51,6 +51,11 @@ struct vm {
     struct map klasses, methods, blobs;   /* by address */
     struct map code_points, scope_points; /* by pc */
     struct map scope_data;                /* by struct blob */
+    struct {
+        struct map monitors; /* by their object's address, and by their own */
+        uint64_t unread;     /* the rest of the VM's list */
+        uint64_t epoch;
+    } monitor_index;
     struct klass *thread_class;
     struct heap *heap;
     const struct codelet *last_codelet;

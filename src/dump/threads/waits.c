@@ -201,6 +201,8 @@ static bool read_mounted(struct reader *reader)
         return false;
     struct java_cursor top = {0};
     bool has_java = next_java_location(thread, &top);
+    if (pending && is_raw_monitor(vm, pending))
+        return false;
     if (pending) {
         wait_for_monitor(reader, pending);
         reader->wait.reentering = pending == waiting;

@@ -6,8 +6,7 @@ enum {
     ANONYMOUS_OWNER = 1,
     DEFLATER_MARKER = 2,
     LOCKING_MODE_LOCK_STACKS = 2,
-    /* Each step may cost a read, and the answer only decides whether one lock is shown. */
-    MONITOR_SEARCH_LIMIT = 4096,
+    MONITOR_LIMIT = 16 * 1000 * 1000,
 };
 
 struct lock_owner monitor_owner(struct vm *vm, uint64_t monitor)
@@ -35,6 +34,13 @@ bool monitor_object(struct vm *vm, uint64_t monitor, struct object *object)
     return object_from_vm_field(vm, field, value, object) && object->klass;
 }
 
+bool is_raw_monitor(struct vm *vm, uint64_t monitor)
+{
+    struct peek peek = vm_peek(vm);
+    return !vm->layout.monitor_object.is_handle &&
+           !peek_field(&peek, monitor, vm->layout.monitor_object) && !peek.failed;
+}
+
 static bool uses_lock_stacks(struct vm *vm)
 {
     const struct flag *mode = flags_find(&vm->flags, "LockingMode");
@@ -43,19 +49,38 @@ static bool uses_lock_stacks(struct vm *vm)
                 : vm->layout.thread_lock_stack.present;
 }
 
+static bool is_monitor_of(struct vm *vm, uint64_t monitor, struct object object)
+{
+    struct object owned;
+    return monitor_object(vm, monitor, &owned) && owned.address == object.address;
+}
+
+/* The VM's table is not exported. Its list is read once in each epoch, and only as far as needed.
+ */
 static uint64_t search_monitors(struct vm *vm, struct object object)
 {
     const struct vm_layout *layout = &vm->layout;
+    __auto_type index = &vm->monitor_index;
     struct peek peek = vm_peek(vm);
-    uint64_t monitor =
-        peek_static(&peek, nested_field(layout->monitors_in_use, layout->monitor_list_head));
-    for (int count = 0; monitor && count < MONITOR_SEARCH_LIMIT; count++) {
-        struct object owned;
-        if (monitor_object(vm, monitor, &owned) && owned.address == object.address)
-            return monitor;
-        monitor = peek_field(&peek, monitor, layout->monitor_next);
+    if (index->epoch != vm->code_epoch) {
+        map_free(&index->monitors);
+        index->epoch = vm->code_epoch;
+        index->unread =
+            peek_static(&peek, nested_field(layout->monitors_in_use, layout->monitor_list_head));
     }
-    return 0;
+    while (!map_get(&index->monitors, object.address) && index->unread &&
+           !map_get(&index->monitors, index->unread) &&
+           index->monitors.count < 2 * (size_t)MONITOR_LIMIT) {
+        struct object owned;
+        void *monitor = (void *)(uintptr_t)index->unread;
+        map_put(&index->monitors, index->unread, monitor);
+        /* An object's newest monitor comes first. */
+        if (monitor_object(vm, index->unread, &owned) && !map_get(&index->monitors, owned.address))
+            map_put(&index->monitors, owned.address, monitor);
+        index->unread = peek_field(&peek, index->unread, layout->monitor_next);
+    }
+    uint64_t monitor = (uintptr_t)map_get(&index->monitors, object.address);
+    return is_monitor_of(vm, monitor, object) ? monitor : 0;
 }
 
 struct lock_owner object_owner(struct vm *vm, struct object object)
@@ -67,8 +92,9 @@ struct lock_owner object_owner(struct vm *vm, struct object object)
     if (mark_state(mark) == MARK_FAST_LOCKED)
         return (struct lock_owner){uses_lock_stacks(vm) ? OWNER_LOCK_STACK : OWNER_ADDRESS, mark};
     if (mark_state(mark) == MARK_INFLATED)
-        return monitor_owner(vm, vm_flag(vm, "UseObjectMonitorTable") ? search_monitors(vm, object)
-                                                                      : mark_pointer(mark));
+        return monitor_owner(vm, is_monitor_of(vm, mark_pointer(mark), object)
+                                     ? mark_pointer(mark)
+                                     : search_monitors(vm, object));
     uint64_t favoured = mark_bias_owner(&vm->layout, mark);
     return (struct lock_owner){favoured ? OWNER_ADDRESS : OWNER_NONE, favoured};
 }

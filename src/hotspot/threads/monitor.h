@@ -15,9 +15,11 @@ struct lock_owner {
     uint64_t value;
 };
 
-/* These two take an ObjectMonitor. */
+/* These take an ObjectMonitor. */
 struct lock_owner monitor_owner(struct vm *vm, uint64_t monitor);
 bool monitor_object(struct vm *vm, uint64_t monitor, struct object *object);
+/* In older VMs an agent's own locks, such as a debugger's, are ObjectMonitors without an object. */
+bool is_raw_monitor(struct vm *vm, uint64_t monitor);
 
 /* An object that is biased towards a thread counts as that thread's. */
 struct lock_owner object_owner(struct vm *vm, struct object object);
