@@ -83,7 +83,6 @@ struct vm_layout {
     struct vm_field safepoint_arrived;      /* 0 until the VM thread has counted the thread in */
     struct vm_field safepoint_called_back;
     struct vm_field thread_poll_word; /* absent where all threads share one page */
-    uint64_t poll_armed_bit;
     struct vm_field entry_monitor_count, entry_pin_count; /* of a ContinuationEntry */
 
     /* Required entries that the tables lack. */

@@ -27,13 +27,26 @@ static void add_safepoints(struct vm_layout *layout)
     layout->safepoint_thread = field_at(8, 8);
     layout->safepoint_arrived = field_at(16, 1);
     layout->safepoint_called_back = field_at(1, 1);
-    layout->poll_armed_bit = layout->release == 11 ? 8 : 1;
-    if (layout->release == 11)
-        layout->thread_poll_word = field_at(0x108, 8);
-    else if (layout->release >= 17 && layout->release <= 23)
+    /* The poll word has moved from Thread to JavaThread, and back to Thread's first words. */
+    if (layout->release >= 10 && layout->release <= 15)
+        layout->thread_poll_word = word_before(layout->thread_tlab, 8);
+    else if (layout->thread_saved_exception_pc.at > layout->thread_state.at + 24)
         layout->thread_poll_word = word_before(layout->thread_saved_exception_pc, 24);
-    else if (layout->release == 24 || layout->release == 25)
+    else if (layout->release == 16)
+        layout->thread_poll_word = word_before(layout->thread_tlab, 16);
+    else if (layout->release > 16)
         layout->thread_poll_word = field_at(0x28, 8);
+}
+
+static bool is_page(uint64_t address)
+{
+    return address && address % 4096 == 0 && !(address >> 56);
+}
+
+bool poll_is_armed(const struct vm_layout *layout, uint64_t word, uint64_t next_word)
+{
+    /* Up to 15 the word is the polling page's address with a bit set. Then they became a pair. */
+    return layout->release <= 15 ? is_page(word ^ 8) : word == 1 && is_page(next_word);
 }
 
 void vm_layout_add_unexported(struct vm_layout *layout)

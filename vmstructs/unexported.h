@@ -5,6 +5,8 @@
 
 /* Offsets and bits that are the same in every release. */
 enum {
+    /* In a debug build some structures begin with a vtable, which moves their fields this far. */
+    DEBUG_VTABLE_SIZE = 8,
     /* A ContinuationEntry fills the frame of Continuation.enterSpecial. */
     ENTRY_PARENT = 8,
     ENTRY_CONTINUATION = 16,
@@ -19,3 +21,6 @@ enum {
 
 /* Adds those that follow from an exported neighbour, or else from the release. */
 void vm_layout_add_unexported(struct vm_layout *layout);
+
+/* Of the words at thread_poll_word. Only the exact value counts, in case the offset is wrong. */
+bool poll_is_armed(const struct vm_layout *layout, uint64_t word, uint64_t next_word);

@@ -7,6 +7,7 @@
 #include "dump/crash_signal.h"
 #include "native/module_symbols.h"
 #include "vmstructs/symbols.h"
+#include "vmstructs/unexported.h"
 
 enum {
     MESSAGE_BYTES = 2048,
@@ -15,6 +16,7 @@ enum {
 };
 
 /* An error's id is a signal's number, or one of these. */
+#define ID_INTERNAL_ERROR 0xe0000000
 #define ID_MALLOC_FAILED 0xe0000001
 #define ID_MPROTECT_FAILED 0xe0000003
 
@@ -73,6 +75,13 @@ static enum record_status read_statics(struct inspection *inspection, uint64_t *
     return values[FIELD_ID] ? RECORD_READ : RECORD_EMPTY;
 }
 
+static bool has_error_id(struct target *target, uint64_t object)
+{
+    uint32_t id;
+    return target_read(target, object, &id, sizeof id) && id &&
+           (id < NSIG || id >> 8 == ID_INTERNAL_ERROR >> 8);
+}
+
 static enum record_status read_object(struct inspection *inspection, uint64_t *values,
                                       struct crash_record *record)
 {
@@ -80,6 +89,10 @@ static enum record_status read_object(struct inspection *inspection, uint64_t *v
         return RECORD_UNKNOWN;
     if (!record->on_stack)
         return RECORD_EMPTY;
+    if (!has_error_id(inspection->target, record->on_stack))
+        record->on_stack += DEBUG_VTABLE_SIZE;
+    if (!has_error_id(inspection->target, record->on_stack))
+        return RECORD_UNKNOWN;
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         values[i] = 0;
         if (!target_read(inspection->target, record->on_stack + 8 * fields[i].word_in_object,

@@ -1,5 +1,7 @@
 #include "hotspot/threads/safepoint.h"
 
+#include "vmstructs/unexported.h"
+
 enum {
     STATE_SYNCHRONIZING = 1,
     MESSAGE_LIMIT = 256,
@@ -10,6 +12,8 @@ enum arrival thread_arrival(struct vm *vm, uint64_t java_thread)
     const struct vm_layout *layout = &vm->layout;
     struct peek peek = vm_peek(vm);
     uint64_t state = peek_field(&peek, java_thread, layout->thread_safepoint_state);
+    if (peek_field(&peek, state, layout->safepoint_thread) != java_thread)
+        state += DEBUG_VTABLE_SIZE;
     uint64_t owner = peek_field(&peek, state, layout->safepoint_thread);
     uint64_t arrived = peek_field(&peek, state, layout->safepoint_arrived);
     if (peek.failed || owner != java_thread)
@@ -24,7 +28,8 @@ bool thread_poll_is_armed(struct vm *vm, uint64_t java_thread)
 {
     const struct vm_layout *layout = &vm->layout;
     struct peek peek = vm_peek(vm);
-    return peek_field(&peek, java_thread, layout->thread_poll_word) & layout->poll_armed_bit;
+    uint64_t address = java_thread + peek_layout(&peek, layout->thread_poll_word);
+    return poll_is_armed(layout, peek_word(&peek, address), peek_word(&peek, address + 8));
 }
 
 static uint64_t peek_variable(struct vm *vm, struct peek *peek, const char *name, size_t width)
