@@ -73,6 +73,7 @@ struct vm_layout {
     /* What the tables do not say: see unexported.c. */
     uint8_t unsigned5_excluded;
     bool interpreter_has_mirror_slot;
+    bool bcp_may_be_index; /* during a full collection */
     int aarch64_sender_sp_register;
     uint32_t const_method_hidden_flag; /* 0 where the flag is in the Method */
     struct vm_field stub_desc_next, stub_desc_name, stub_desc_begin, stub_desc_end;

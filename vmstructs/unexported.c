@@ -11,6 +11,7 @@ static void add_code(struct vm_layout *layout)
     bool has_field_stream = !layout->klass_field_count.present;
     layout->unsigned5_excluded = layout->release >= 20 || (!layout->release && has_field_stream);
     layout->interpreter_has_mirror_slot = layout->release != 8;
+    layout->bcp_may_be_index = layout->release == 8;
     layout->aarch64_sender_sp_register = layout->release >= 20 ? 19 : 13;
     layout->const_method_hidden_flag = layout->release >= 21 ? 0x1000 : 0;
 

@@ -26,6 +26,11 @@ static bool find_position(const struct java_walk *walk, const struct codelet *co
     int live = walk->vm->cpu->bcp_register;
     if (slots->unfinished || method->access & ACCESS_NATIVE)
         return true;
+    if (walk->vm->layout.bcp_may_be_index && !walk->cursor.interrupted &&
+        slots->bcp < method->code_size) {
+        frame->bci = (int32_t)slots->bcp;
+        return true;
+    }
     if (!is_within(method, slots->bcp)) {
         /* On its way to OSR code, the interpreter of older JDKs keeps the nmethod here. */
         frame->bci = -1;
