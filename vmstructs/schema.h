@@ -195,7 +195,7 @@
 
 #define VM_SCHEMA_OOP_MAPS(X) \
     X(oop_map_set_size, TYPE, OPTIONAL, "ImmutableOopMapSet") \
-    X(oop_map_set_count, FIELD, OPTIONAL, "ImmutableOopMapSet::_count") \
+    X(oop_map_set_count, FIELD, OPTIONAL, "ImmutableOopMapSet::_count|OopMapSet::_om_count") \
     X(oop_map_pair_size, TYPE, OPTIONAL, "ImmutableOopMapPair") \
     X(oop_map_pair_offset, FIELD, OPTIONAL, "ImmutableOopMapPair::_oopmap_offset") \
     X(oop_map_size, TYPE, OPTIONAL, "ImmutableOopMap") \

@@ -31,7 +31,7 @@ struct vm {
     size_t code_heap_count;
     struct scope_dialect scope_dialect;
     bool uses_jvmci;
-    bool records_every_pc; /* DebugNonSafepoints: inlining is known between calls too */
+    bool records_every_pc; /* DebugNonSafepoints is on now: see the blob's own field */
 
     /* Code can be freed at any time, so blobs are checked again in each code epoch. */
     uint64_t code_epoch;

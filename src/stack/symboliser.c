@@ -94,7 +94,7 @@ static size_t find_scopes(struct vm *vm, const struct frame *frame, struct inlin
     if (frame->flags & FRAME_UNFINISHED ||
         !nmethod_record_from(vm, frame->blob, frame->pc + interrupted, &record))
         return 0;
-    *exact = (!interrupted && record.pc == frame->pc) || vm->records_every_pc;
+    *exact = (!interrupted && record.pc == frame->pc) || frame->blob->records_every_pc;
     size_t count = nmethod_scopes(vm, frame->blob, &record, scopes);
     return *exact || interrupted || !count ? count : keep_shared_scopes(vm, frame, scopes, count);
 }

@@ -56,6 +56,20 @@ static uint64_t read_part(struct peek *peek, const struct vm *vm, uint64_t blob,
     return address;
 }
 
+/*
+ * A profiler can turn DebugNonSafepoints on after this was compiled. Without it, each record but
+ * the two that enclose the rest belongs to a safepoint, and so has an oop map.
+ */
+static bool has_records_between_calls(struct vm *vm, const struct blob *blob)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    uint64_t maps = peek_field(&peek, blob->address, layout->blob_oop_maps);
+    uint64_t safepoints = maps ? peek_field(&peek, maps, layout->oop_map_set_count) : 0;
+    uint64_t size = blob->parts[PART_PC_DESCS_END] - blob->parts[PART_PC_DESCS];
+    return size > (safepoints + 2) * peek_layout(&peek, layout->pc_desc_size) && !peek.failed;
+}
+
 static bool read_compiled(struct vm *vm, struct blob *blob)
 {
     const struct vm_layout *layout = &vm->layout;
@@ -69,6 +83,7 @@ static bool read_compiled(struct vm *vm, struct blob *blob)
     for (enum blob_part part = PART_STUBS; part <= PART_DEOPT_MH_HANDLER; part++)
         if (blob->parts[part] <= blob->code_begin || blob->parts[part] >= blob->code_end)
             blob->parts[part] = 0;
+    blob->records_every_pc = vm->records_every_pc && has_records_between_calls(vm, blob);
     blob->method = method_at(vm, peek_field(&peek, blob->address, layout->nmethod_method));
     return !peek.failed && blob->method;
 }

@@ -36,6 +36,7 @@ struct blob {
     int tier;
     int osr_bci;
     int original_pc_offset;
+    bool records_every_pc;      /* its inlining is known between calls too */
     uint64_t parts[PART_COUNT]; /* addresses; 0 for a part that it lacks */
 
     uint64_t name_address;
