@@ -76,6 +76,15 @@
     X(heap_block_used, FIELD, REQUIRED, "HeapBlock::Header::_used") \
     X(blob_name, FIELD, REQUIRED, "CodeBlob::_name") \
     X(blob_size, FIELD, REQUIRED, "CodeBlob::_size") \
+    X(blob_kind, FIELD, OPTIONAL, "CodeBlob::_kind") \
+    X(kind_adapter, CONSTANT, OPTIONAL, "CodeBlobKind::Adapter") \
+    X(kind_handle_adapter, CONSTANT, OPTIONAL, "CodeBlobKind::MHAdapter") \
+    X(kind_vtable, CONSTANT, OPTIONAL, "CodeBlobKind::Vtable") \
+    X(kind_safepoint, CONSTANT, OPTIONAL, "CodeBlobKind::Safepoint") \
+    X(kind_deoptimisation, CONSTANT, OPTIONAL, "CodeBlobKind::Deoptimization") \
+    X(kind_uncommon_trap, CONSTANT, OPTIONAL, "CodeBlobKind::UncommonTrap") \
+    X(kind_exception, CONSTANT, OPTIONAL, "CodeBlobKind::Exception") \
+    X(kind_upcall, CONSTANT, OPTIONAL, "CodeBlobKind::Upcall") \
     X(blob_header_size, FIELD, OPTIONAL, "CodeBlob::_header_size") \
     X(blob_frame_size, FIELD, REQUIRED, "CodeBlob::_frame_size") \
     X(blob_oop_maps, FIELD, OPTIONAL, "CodeBlob::_oop_maps") \

@@ -6,33 +6,40 @@ enum {
     HEADER_LIMIT = 1024,
 };
 
-/* Names work on every JDK. C++ vtables and the kind field each serve only some. */
-static const struct {
-    const char *prefix;
-    enum blob_kind kind;
-    const char *label;
-} known_names[] = {
-    {"nmethod", BLOB_NMETHOD, NULL},
-    {"native nmethod", BLOB_NATIVE_WRAPPER, NULL},
-    {"Interpreter", BLOB_INTERPRETER, "Interpreter"},
-    {"StubRoutines", BLOB_STUB_ROUTINES, NULL},
-    {"I2C/C2I adapters", BLOB_ADAPTERS, "AdapterBlob"},
-    {"MethodHandles adapters", BLOB_OTHER, "MethodHandlesAdapterBlob"},
-    {"vtable chunks", BLOB_OTHER, "VtableBlob"},
-    {"SafepointBlob", BLOB_SAFEPOINT, "SafepointBlob"},
-    {"DeoptimizationBlob", BLOB_DEOPTIMISATION, "DeoptimizationBlob"},
-    {"UncommonTrapBlob", BLOB_DEOPTIMISATION, "UncommonTrapBlob"},
-    {"ExceptionBlob", BLOB_OTHER, "ExceptionBlob"},
-    {"upcall_stub", BLOB_UPCALL, NULL},
-};
-
+/* By its kind where the VM has one, since an AOT cache renames blobs, and otherwise by its name. */
 static void classify(struct vm *vm, struct blob *blob, bool has_frame)
 {
+    const struct vm_layout *layout = &vm->layout;
+    const struct {
+        const char *prefix;
+        enum blob_kind kind;
+        const char *label;
+        const struct vm_field *number;
+    } kinds[] = {
+        {"nmethod", BLOB_NMETHOD, NULL, NULL},
+        {"native nmethod", BLOB_NATIVE_WRAPPER, NULL, NULL},
+        {"Interpreter", BLOB_INTERPRETER, "Interpreter", NULL},
+        {"StubRoutines", BLOB_STUB_ROUTINES, NULL, NULL},
+        {"I2C/C2I adapters", BLOB_ADAPTERS, "AdapterBlob", &layout->kind_adapter},
+        {"MethodHandles adapters", BLOB_OTHER, "MethodHandlesAdapterBlob",
+         &layout->kind_handle_adapter},
+        {"vtable chunks", BLOB_OTHER, "VtableBlob", &layout->kind_vtable},
+        {"SafepointBlob", BLOB_SAFEPOINT, "SafepointBlob", &layout->kind_safepoint},
+        {"DeoptimizationBlob", BLOB_DEOPTIMISATION, "DeoptimizationBlob",
+         &layout->kind_deoptimisation},
+        {"UncommonTrapBlob", BLOB_DEOPTIMISATION, "UncommonTrapBlob", &layout->kind_uncommon_trap},
+        {"ExceptionBlob", BLOB_OTHER, "ExceptionBlob", &layout->kind_exception},
+        {"upcall_stub", BLOB_UPCALL, NULL, &layout->kind_upcall},
+    };
+    struct peek peek = vm_peek(vm);
+    uint64_t number = peek_field(&peek, blob->address, layout->blob_kind);
     blob->kind = BLOB_OTHER;
-    for (size_t i = 0; i < COUNT_OF(known_names); i++) {
-        if (strncmp(blob->name, known_names[i].prefix, strlen(known_names[i].prefix)) == 0) {
-            blob->kind = known_names[i].kind;
-            blob->label = known_names[i].label;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        bool by_number = !peek.failed && kinds[i].number && kinds[i].number->present;
+        if (by_number ? number == kinds[i].number->at
+                      : strncmp(blob->name, kinds[i].prefix, strlen(kinds[i].prefix)) == 0) {
+            blob->kind = kinds[i].kind;
+            blob->label = kinds[i].label;
             break;
         }
     }
