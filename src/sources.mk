@@ -327,6 +327,7 @@ libjpns_a_SOURCES = \
 	src/repl/value.c \
 	src/repl/value.h \
 	src/report/color.h \
+	src/report/dump/formats.h \
 	src/report/dump/frame_text.c \
 	src/report/dump/frame_text.h \
 	src/report/dump/json.c \

@@ -33,7 +33,7 @@ static void classify(struct vm *vm, struct blob *blob, bool has_frame)
     };
     struct peek peek = vm_peek(vm);
     uint64_t number = peek_field(&peek, blob->address, layout->blob_kind);
-    blob->kind = BLOB_OTHER;
+    blob->kind = strstr(blob->name, "(stub gen)") ? BLOB_STUB_ROUTINES : BLOB_OTHER;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         bool by_number = !peek.failed && kinds[i].number && kinds[i].number->present;
         if (by_number ? number == kinds[i].number->at
