@@ -11,7 +11,6 @@
 #include "target/live/live.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
-#define REAP_INTERVAL_NS (100 * NS_PER_MS)
 #define NEVER UINT64_MAX
 
 struct run {
@@ -20,12 +19,13 @@ struct run {
     struct signal_queue signals;
     struct sample_output output;
     struct launch launch; /* only with options->launch */
-    unsigned jvm_count;   /* a script may run several in turn */
+    unsigned jvm_count;   /* so far; a command may run several */
+    bool follows_background;
 
-    uint64_t end_ns, next_file_ns, next_progress_ns, next_reap_ns; /* each may be NEVER */
+    uint64_t end_ns, next_file_ns, next_progress_ns; /* each may be NEVER */
     uint64_t file_unix_ns;
     uint64_t own_cpu_reported_ns;
-    bool matched, advised, advised_on_inlining, failed;
+    bool advised, advised_on_inlining, failed;
 };
 
 static uint64_t earlier(uint64_t a, uint64_t b)
@@ -50,18 +50,10 @@ static bool attach(struct run *run, struct inspection *inspection, struct error 
     sampling_adopt(&run->sampling, inspection);
     if (!sampling_start(&run->sampling, run->options->mode, error))
         return false;
-    if (run->jvm_count++ == 0) {
-        sampling_report_fallback(&run->sampling);
+    sampling_report_fallback(&run->sampling);
+    if (run->jvm_count++ == 0)
         start_clocks(run);
-    }
     return true;
-}
-
-static void detach(struct run *run)
-{
-    if (run->sampling.sampler)
-        run->matched |= sampler_has_matched(run->sampling.sampler);
-    sampling_stop(&run->sampling);
 }
 
 static bool write_profile(struct run *run)
@@ -88,8 +80,7 @@ static bool write_profile(struct run *run)
 /* A profile that cannot be written is kept, and goes into the next file. */
 static void next_file(struct run *run)
 {
-    if (run->sampling.sampler)
-        sampler_settle(run->sampling.sampler);
+    sampling_settle(&run->sampling);
     if (run->sampling.profile.duration_ns && write_profile(run))
         sampling_begin_again(&run->sampling);
     uint64_t loop_ns = run->options->loop_ns;
@@ -98,35 +89,44 @@ static void next_file(struct run *run)
     run->file_unix_ns += passed_ns;
 }
 
+static void step(struct run *run)
+{
+    for (pid_t ended; (ended = sampling_step(&run->sampling));)
+        launch_forget_jvm(&run->launch, ended);
+}
+
 /*
- * Gives false when there is nothing more to sample. A JVM that the command leaves in the background
- * is followed only if it is the first: a build tool's daemon is not what was asked for.
+ * Gives false when there is nothing more to sample. JVMs that the command leaves in the background
+ * are followed only if it ran none to its end: a build tool's daemon is not what was asked for.
  */
 static bool follow_launch(struct run *run, uint64_t now)
 {
     struct launch *launch = &run->launch;
-    bool searching = !run->sampling.sampler;
-    if (searching || now >= run->next_reap_ns) {
-        launch_reap(launch);
-        run->next_reap_ns = now + REAP_INTERVAL_NS;
-    }
-    if (launch->ended && run->jvm_count + searching > 1)
-        return false;
-    if (!searching || now < launch->next_search_ns)
+    if (now < launch->next_search_ns)
         return true;
-    struct inspection *inspection = launch_open_jvm(launch, run->options);
+    launch_reap(launch);
+    if (launch->ended && !run->follows_background) {
+        step(run); /* which notices a JVM that ended with the command */
+        if (sampling_active(&run->sampling) < run->jvm_count)
+            return false;
+        run->follows_background = true;
+    }
+    struct launched_jvm *jvm;
+    struct inspection *inspection = launch_open_jvm(launch, run->options, &jvm);
     if (!inspection)
-        return !launch_is_hopeless(launch);
-    /* A JVM that ended at once leaves room for the next. Any other failure would recur. */
-    return attach(run, inspection, &launch->last_failure) || !live_is_alive(inspection->target);
+        return sampling_active(&run->sampling) || !launch_is_hopeless(launch);
+    /* What keeps the first JVM from being sampled would recur, unless it merely ended. */
+    return attach(run, inspection, &jvm->failure) || run->jvm_count ||
+           !live_is_alive(inspection->target);
 }
 
 /* Gives false when sampling is over. */
 static bool take_turn(struct run *run)
 {
     struct sampling *sampling = &run->sampling;
-    uint64_t deadline =
-        sampling->sampler ? sampler_deadline(sampling->sampler) : run->launch.next_search_ns;
+    uint64_t deadline = sampling_deadline(sampling);
+    if (run->options->launch)
+        deadline = earlier(deadline, run->launch.next_search_ns);
     deadline = earlier(earlier(deadline, run->end_ns), run->next_file_ns);
     struct wakening wakening = signal_queue_wait(&run->signals, -1, deadline);
     if (wakening.signal) {
@@ -138,14 +138,13 @@ static bool take_turn(struct run *run)
     uint64_t now = monotonic_ns();
     if (now >= run->end_ns)
         return false;
-    if (sampling->sampler && !sampler_step(sampling->sampler))
-        detach(run);
-    if (run->options->launch ? !follow_launch(run, now) : !sampling->sampler)
+    step(run);
+    if (run->options->launch ? !follow_launch(run, now) : !sampling_active(sampling))
         return false;
     if (now >= run->next_file_ns)
         next_file(run);
     if (now >= run->next_progress_ns) {
-        sampler_report_rests(sampling->sampler);
+        sampler_report_rests(sampling_newest(sampling)->sampler);
         summary_show_progress(sampling);
         run->next_progress_ns = now + PROGRESS_INTERVAL_NS;
     }
@@ -156,8 +155,8 @@ static void sample_and_write(struct run *run)
 {
     while (take_turn(run))
         continue;
-    bool jvm_ended = !run->sampling.sampler;
-    detach(run);
+    bool jvm_ended = !sampling_active(&run->sampling);
+    sampling_stop(&run->sampling);
     if (run->next_progress_ns != NEVER)
         summary_erase_progress();
     if (!run->jvm_count || run->output.reader_left)
@@ -168,7 +167,7 @@ static void sample_and_write(struct run *run)
         if (sample_output_may_block(&run->output))
             signal_queue_close(&run->signals); /* so that Ctrl-C can end a write that hangs */
     }
-    if (!run->matched && run->options->threads.count) {
+    if (!run->sampling.matched && run->options->threads.count) {
         notice("no thread matched --thread; `jpns dump` shows the threads' names");
         run->failed = true;
     } else if (run->sampling.profile.duration_ns || !run->advised) {
@@ -184,7 +183,7 @@ static int sample_pid(struct run *run)
         notice("%s", error.message);
         return EXIT_FAILED;
     }
-    if (!sampler_has_matched(run->sampling.sampler))
+    if (!sampler_has_matched(sampling_newest(&run->sampling)->sampler))
         notice("no thread matches --thread yet; waiting for one to start");
     sample_and_write(run);
     return run->failed ? EXIT_FAILED : EXIT_WRITTEN;
@@ -200,9 +199,11 @@ static int sample_command(struct run *run)
         return launch->status;
     }
     sample_and_write(run);
-    if (!run->jvm_count && launch->last_failure.code)
-        notice("the JVM of %s was not sampled: %s", command, launch->last_failure.message);
-    else if (!run->jvm_count)
+    VEC_EACH(&launch->jvms, jvm)
+        if (jvm->failure.code)
+            notice("the JVM %d of %s was not sampled: %s", (int)jvm->pid, command,
+                   jvm->failure.message);
+    if (!launch->jvms.count)
         notice("%s started no HotSpot JVM, or one that ended before it could be sampled", command);
     int status = launch_wait(launch, &run->signals);
     return status == 0 && (run->failed || !run->jvm_count) ? EXIT_FAILED : status;
@@ -226,6 +227,7 @@ int command_sample(const struct options *options)
         status = options->launch ? sample_command(&run) : sample_pid(&run);
     else
         notice("%s", error.message);
+    launch_free(&run.launch);
     sampling_free(&run.sampling);
     sample_output_free(&run.output);
     return status;

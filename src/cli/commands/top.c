@@ -80,11 +80,11 @@ static void start_afresh(struct top *top, enum sample_mode mode)
 static void update(struct top *top)
 {
     struct profile *profile = &top->sampling.profile;
-    sampler_settle(top->sampling.sampler);
+    sampler_settle(sampling_newest(&top->sampling)->sampler);
     ranking_absorb(&top->ranking, profile);
     draw(top);
     if (profile->table->calls.count + profile->stacks.count > PROFILE_LIMIT ||
-        sampler_inspection_is_bloated(top->sampling.sampler)) {
+        sampler_inspection_is_bloated(sampling_newest(&top->sampling)->sampler)) {
         ranking_free(&top->ranking);
         sampling_begin_again(&top->sampling);
     }
@@ -171,7 +171,7 @@ static void suspend(struct top *top)
 
 static void take_turn(struct top *top)
 {
-    struct sampler *sampler = top->sampling.sampler;
+    struct sampler *sampler = sampling_newest(&top->sampling)->sampler;
     uint64_t deadline = sampler ? sampler_deadline(sampler) : UINT64_MAX;
     if (sampler && top->next_update_ns < deadline)
         deadline = top->next_update_ns;
@@ -201,7 +201,7 @@ static void watch(struct top *top, const struct options *options)
     if (top->done)
         return;
     sampling_report_fallback(&top->sampling);
-    if (!sampler_has_matched(top->sampling.sampler))
+    if (!sampler_has_matched(sampling_newest(&top->sampling)->sampler))
         notice("no thread matches --thread yet; waiting for one to start");
     if (top->view.interactive) {
         setlocale(LC_CTYPE, ""); /* for the widths of characters */

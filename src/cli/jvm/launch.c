@@ -1,6 +1,7 @@
 #include "cli/jvm/launch.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -8,7 +9,6 @@
 #include "base/clock.h"
 #include "cli/jvm/open.h"
 #include "target/live/live.h"
-#include "target/proc/jvm_search.h"
 
 enum {
     STATUS_NOT_EXECUTABLE = 126,
@@ -16,12 +16,16 @@ enum {
     STATUS_SIGNALLED = 128,
     /* A search is followed by a pause this many times as long, so as not to slow the start down. */
     PAUSE_PER_SEARCH = 4,
-    /* The pause is also this fraction of the time since the start. */
+    /* The same while no JVM is expected, as for most of a long run. */
+    PAUSE_PER_IDLE_SEARCH = 100,
+    /* The pause is also this fraction of the time since the start, or since a JVM appeared. */
     AGE_PER_PAUSE = 50,
 };
 
 #define SHORTEST_PAUSE_NS (2 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (50 * NS_PER_MS)
+#define LONGEST_IDLE_PAUSE_NS (500 * NS_PER_MS)
+#define STARTUP_NS (2 * NS_PER_SECOND)
 #define BACKGROUND_GRACE_NS (2 * NS_PER_SECOND)
 
 bool launch_start(struct launch *launch, char **command, const struct signal_queue *signals,
@@ -83,21 +87,72 @@ static struct inspection *try_open(pid_t pid, const struct options *options, str
     return inspection;
 }
 
-struct inspection *launch_open_jvm(struct launch *launch, const struct options *options)
+static bool has_pid(const pid_list *pids, pid_t pid)
+{
+    VEC_EACH(pids, each)
+        if (*each == pid)
+            return true;
+    return false;
+}
+
+/* Brings `jvms` up to date. Reading a JVM's mappings delays it, so each is identified only once. */
+static void find_jvms_of(struct launch *launch)
+{
+    pid_list candidates = {0};
+    pid_list known = {0};
+    find_threaded_descendants(getpid(), &launch->strangers, &candidates);
+    VEC_EACH(&launch->jvms, jvm) {
+        jvm->gone = jvm->gone || (!has_pid(&candidates, jvm->pid) && !process_is_jvm(jvm->pid));
+        if (!jvm->gone)
+            VEC_PUSH(&known, jvm->pid);
+    }
+    VEC_EACH(&candidates, pid)
+        if (!has_pid(&known, *pid) && process_is_jvm(*pid))
+            VEC_PUSH(&launch->jvms, {.pid = *pid, .found_ns = monotonic_ns()});
+    VEC_FREE(&candidates);
+    VEC_FREE(&known);
+}
+
+static void schedule_search(struct launch *launch, uint64_t search_cpu_ns)
+{
+    uint64_t now = monotonic_ns();
+    uint64_t age = now - launch->started_ns;
+    bool expects_jvm = !launch->jvms.count;
+    VEC_EACH(&launch->jvms, jvm) {
+        if (!jvm->opened && !jvm->gone && now - jvm->found_ns < STARTUP_NS) {
+            expects_jvm = true;
+            age = now - jvm->found_ns;
+        }
+    }
+    launch->next_search_ns =
+        now + MIN(SHORTEST_PAUSE_NS + age / AGE_PER_PAUSE, LONGEST_PAUSE_NS) +
+        (expects_jvm ? PAUSE_PER_SEARCH * search_cpu_ns
+                     : MIN(PAUSE_PER_IDLE_SEARCH * search_cpu_ns, LONGEST_IDLE_PAUSE_NS));
+}
+
+struct inspection *launch_open_jvm(struct launch *launch, const struct options *options,
+                                   struct launched_jvm **opened)
 {
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    pid_list jvms = {0};
-    find_descendant_jvms(getpid(), &jvms);
-    struct inspection *inspection = NULL;
-    for (size_t i = 0; i < jvms.count && !inspection; i++)
-        inspection = try_open(jvms.items[i], options, &launch->last_failure);
-    VEC_FREE(&jvms);
+    find_jvms_of(launch);
+    VEC_EACH(&launch->jvms, jvm) {
+        struct inspection *inspection =
+            jvm->opened || jvm->gone ? NULL : try_open(jvm->pid, options, &jvm->failure);
+        if (inspection) {
+            *jvm = (struct launched_jvm){.pid = jvm->pid, .opened = true};
+            *opened = jvm;
+            return inspection; /* the next search is due at once, since there may be more */
+        }
+    }
+    schedule_search(launch, clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    return NULL;
+}
 
-    uint64_t now = monotonic_ns();
-    uint64_t pause = SHORTEST_PAUSE_NS + (now - launch->started_ns) / AGE_PER_PAUSE;
-    launch->next_search_ns = now + (pause < LONGEST_PAUSE_NS ? pause : LONGEST_PAUSE_NS) +
-                             PAUSE_PER_SEARCH * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
-    return inspection;
+void launch_forget_jvm(struct launch *launch, pid_t pid)
+{
+    VEC_EACH(&launch->jvms, jvm)
+        jvm->gone |= jvm->pid == pid;
+    launch->next_search_ns = 0;
 }
 
 bool launch_is_hopeless(const struct launch *launch)
@@ -118,4 +173,10 @@ int launch_wait(struct launch *launch, struct signal_queue *signals)
     for (launch_reap(launch); !launch->ended && launch->has_descendants; launch_reap(launch))
         launch_forward(launch, signal_queue_wait(signals, -1, UINT64_MAX));
     return launch->status;
+}
+
+void launch_free(struct launch *launch)
+{
+    VEC_FREE(&launch->jvms);
+    VEC_FREE(&launch->strangers);
 }

@@ -31,8 +31,8 @@ void summary_show_progress(const struct sampling *sampling)
     const struct profile *profile = &sampling->profile;
     fprintf(stderr,
             "\rSampling %d: %.0f s, %" PRIu64 " samples, %" PRIu64 " lost. Ctrl-C ends it.\033[K",
-            (int)sampling->inspection->target->pid, seconds(profile->duration_ns), profile->samples,
-            profile->lost);
+            (int)sampling_newest(sampling)->inspection->target->pid, seconds(profile->duration_ns),
+            profile->samples, profile->lost);
 }
 
 void summary_erase_progress(void)
@@ -77,9 +77,20 @@ static void print_incomplete(const struct profile *profile)
     VEC_FREE(&reasons);
 }
 
+static void print_jvms(const struct profile *profile)
+{
+    for (size_t i = 0; profile->jvms.count > 1 && i < profile->jvms.count; i++) {
+        uint64_t samples = 0;
+        VEC_EACH(&profile->stacks, stack)
+            samples += stack->jvm == profile->jvms.items[i] ? stack->count : 0;
+        notice("  %" PRIu64 " in %s", samples, profile->jvms.items[i]->title);
+    }
+}
+
 void summary_print(const struct profile *profile, const char *path, uint64_t own_cpu_ns)
 {
     print_incomplete(profile);
+    print_jvms(profile);
     AUTO_TEXT struct text pause = {0};
     if (profile->longest_pause_ns)
         text_printf(&pause, "%.3f ms", (double)profile->longest_pause_ns / (double)NS_PER_MS);
@@ -138,7 +149,7 @@ static bool has_guessed_inlining(const struct profile *profile)
 void summary_print_advice(const struct sampling *sampling)
 {
     const struct profile *profile = &sampling->profile;
-    modules_report_gaps(sampling->inspection->modules);
+    modules_report_gaps(sampling_newest(sampling)->inspection->modules);
     if (profile->jvm.mode == MODE_CPU && !sampling->options->threads.count)
         advise_on_coverage(profile);
     else if (profile->jvm.mode == MODE_CPU && !profile->samples)
@@ -148,8 +159,10 @@ void summary_print_advice(const struct sampling *sampling)
 
 bool summary_advise_on_inlining(const struct sampling *sampling)
 {
-    const struct vm *vm = sampling->inspection->vm;
-    if (!vm || vm->records_every_pc || !has_guessed_inlining(&sampling->profile))
+    bool may_guess = false;
+    VEC_EACH(&sampling->jvms, jvm)
+        may_guess |= jvm->inspection->vm && !jvm->inspection->vm->records_every_pc;
+    if (!may_guess || !has_guessed_inlining(&sampling->profile))
         return false;
     notice("the inlining and the line of the innermost compiled frame are approximate; to make "
            "them exact, start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");

@@ -1,6 +1,7 @@
 #include "cli/sample/sampling.h"
 
 #include <malloc.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/notice.h"
@@ -43,17 +44,30 @@ static void take_event(void *context, const struct event *event)
     profile_add(&sampling->profile, event);
 }
 
+static void close_jvm(struct adopted_jvm *jvm)
+{
+    sampler_stop(jvm->sampler);
+    inspection_close(jvm->inspection);
+    free(jvm->title);
+}
+
 void sampling_adopt(struct sampling *sampling, struct inspection *inspection)
 {
-    inspection_close(sampling->inspection);
-    sampling->inspection = inspection;
-    free(sampling->title);
-    sampling->title = title_of(inspection);
+    size_t kept = 0;
+    VEC_EACH(&sampling->jvms, jvm) {
+        if (jvm->sampler)
+            sampling->jvms.items[kept++] = *jvm;
+        else
+            close_jvm(jvm);
+    }
+    sampling->jvms.count = kept;
+    VEC_PUSH(&sampling->jvms, {.inspection = inspection, .title = title_of(inspection)});
 }
 
 bool sampling_start(struct sampling *sampling, enum sample_mode mode, struct error *error)
 {
     const struct options *options = sampling->options;
+    struct adopted_jvm *jvm = sampling_newest(sampling);
     struct sampler_options chosen = {
         .rate = options->rate,
         .mode = mode,
@@ -63,25 +77,70 @@ bool sampling_start(struct sampling *sampling, enum sample_mode mode, struct err
         .at_once = options->launch != NULL,
         .selectors = options->threads.items,
         .selector_count = options->threads.count,
-        .title = sampling->title,
+        .title = jvm->title,
         .table = &sampling->table,
         .sink = {take_event, sampling},
     };
-    sampling->sampler = sampler_start(sampling->inspection, &chosen, error);
-    return sampling->sampler != NULL;
+    jvm->sampler = sampler_start(jvm->inspection, &chosen, error);
+    return jvm->sampler != NULL;
+}
+
+size_t sampling_active(const struct sampling *sampling)
+{
+    size_t active = 0;
+    VEC_EACH(&sampling->jvms, jvm)
+        active += jvm->sampler != NULL;
+    return active;
+}
+
+uint64_t sampling_deadline(const struct sampling *sampling)
+{
+    uint64_t deadline = UINT64_MAX;
+    VEC_EACH(&sampling->jvms, jvm)
+        if (jvm->sampler)
+            deadline = MIN(deadline, sampler_deadline(jvm->sampler));
+    return deadline;
+}
+
+static void stop_jvm(struct sampling *sampling, struct adopted_jvm *jvm)
+{
+    sampler_settle(jvm->sampler);
+    sampling->matched |= sampler_has_matched(jvm->sampler);
+    sampler_stop(jvm->sampler);
+    jvm->sampler = NULL;
+}
+
+pid_t sampling_step(struct sampling *sampling)
+{
+    VEC_EACH(&sampling->jvms, jvm) {
+        if (jvm->sampler && !sampler_step(jvm->sampler)) {
+            stop_jvm(sampling, jvm);
+            return jvm->inspection->target->pid;
+        }
+    }
+    return 0;
+}
+
+void sampling_settle(struct sampling *sampling)
+{
+    VEC_EACH(&sampling->jvms, jvm)
+        if (jvm->sampler)
+            sampler_settle(jvm->sampler);
 }
 
 void sampling_stop(struct sampling *sampling)
 {
-    if (sampling->sampler)
-        sampler_settle(sampling->sampler);
-    sampler_stop(sampling->sampler);
-    sampling->sampler = NULL;
+    VEC_EACH(&sampling->jvms, jvm)
+        if (jvm->sampler)
+            stop_jvm(sampling, jvm);
 }
 
-void sampling_report_fallback(const struct sampling *sampling)
+void sampling_report_fallback(struct sampling *sampling)
 {
-    const char *reason = sampler_fallback_reason(sampling->sampler);
+    if (sampling->reported_fallback)
+        return;
+    const char *reason = sampler_fallback_reason(sampling_newest(sampling)->sampler);
+    sampling->reported_fallback = reason != NULL;
     if (reason)
         notice("%s. %s", reason,
                sampling->options->never_stop
@@ -90,27 +149,29 @@ void sampling_report_fallback(const struct sampling *sampling)
 }
 
 /* If the JVM cannot be opened again, the old inspection serves on. */
-static void renew_inspection(struct sampling *sampling)
+static void renew_inspection(const struct sampling *sampling, struct adopted_jvm *jvm)
 {
     struct options same_jvm = *sampling->options;
-    same_jvm.pid = sampling->inspection->target->pid;
+    same_jvm.pid = jvm->inspection->target->pid;
     struct error ignored;
     struct inspection *fresh = open_inspection(&same_jvm, &ignored);
     if (fresh) {
-        sampler_use_inspection(sampling->sampler, fresh);
-        inspection_close(sampling->inspection);
-        sampling->inspection = fresh;
+        sampler_use_inspection(jvm->sampler, fresh);
+        inspection_close(jvm->inspection);
+        jvm->inspection = fresh;
     }
 }
 
 void sampling_begin_again(struct sampling *sampling)
 {
-    if (sampling->sampler && sampler_inspection_is_bloated(sampling->sampler))
-        renew_inspection(sampling);
+    VEC_EACH(&sampling->jvms, jvm)
+        if (jvm->sampler && sampler_inspection_is_bloated(jvm->sampler))
+            renew_inspection(sampling, jvm);
     profile_clear(&sampling->profile);
     stack_table_clear(&sampling->table);
-    if (sampling->sampler)
-        sampler_forget_stacks(sampling->sampler);
+    VEC_EACH(&sampling->jvms, jvm)
+        if (jvm->sampler)
+            sampler_forget_stacks(jvm->sampler);
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
@@ -118,9 +179,9 @@ void sampling_begin_again(struct sampling *sampling)
 
 void sampling_free(struct sampling *sampling)
 {
-    sampler_stop(sampling->sampler);
+    VEC_EACH(&sampling->jvms, jvm)
+        close_jvm(jvm);
+    VEC_FREE(&sampling->jvms);
     profile_clear(&sampling->profile);
     stack_table_clear(&sampling->table);
-    inspection_close(sampling->inspection);
-    free(sampling->title);
 }

@@ -1,15 +1,21 @@
-/* A sampler with its inspection and its profile, as `sample` and `top` both need them. */
+/* Samplers with their inspections and one profile, as `sample` and `top` both need them. */
 #pragma once
 
 #include "cli/options/options.h"
 #include "model/profile.h"
 #include "sampler/sampler.h"
 
-struct sampling {
-    const struct options *options;
+struct adopted_jvm {
     struct inspection *inspection;
     char *title;
     struct sampler *sampler; /* NULL while stopped */
+};
+
+struct sampling {
+    const struct options *options;
+    VEC(struct adopted_jvm) jvms;
+    bool matched; /* --thread has matched a thread of some JVM */
+    bool reported_fallback;
     struct stack_table table;
     struct profile profile;
 };
@@ -17,15 +23,30 @@ struct sampling {
 void sampling_init(struct sampling *sampling, const struct options *options,
                    struct profile_detail detail);
 
-/* Takes the inspection over, in place of any earlier one. Sampling must be stopped. */
+/* Takes the inspection over, and closes those of JVMs that are no longer sampled. */
 void sampling_adopt(struct sampling *sampling, struct inspection *inspection);
 
+/* The JVM that was adopted last. */
+static inline struct adopted_jvm *sampling_newest(const struct sampling *sampling)
+{
+    return &sampling->jvms.items[sampling->jvms.count - 1];
+}
+
+/* Starts to sample the newest JVM. */
 bool sampling_start(struct sampling *sampling, enum sample_mode mode, struct error *error);
+/* The number of JVMs that are being sampled. */
+size_t sampling_active(const struct sampling *sampling);
+/* When sampling_step next has work, or UINT64_MAX. */
+uint64_t sampling_deadline(const struct sampling *sampling);
+/* On meeting a JVM that has ended, stops sampling it and gives its pid. Otherwise gives 0. */
+pid_t sampling_step(struct sampling *sampling);
+/* Brings the profile up to date. */
+void sampling_settle(struct sampling *sampling);
 /* Leaves the profile complete. Does nothing if sampling is stopped. */
 void sampling_stop(struct sampling *sampling);
 
-/* Tells the user if perf events could not be had. */
-void sampling_report_fallback(const struct sampling *sampling);
+/* Tells the user, once, if perf events could not be had. */
+void sampling_report_fallback(struct sampling *sampling);
 
 /* Empties the profile, and gives back the memory that code long gone still holds. */
 void sampling_begin_again(struct sampling *sampling);

@@ -11,6 +11,8 @@ void caption_add_summary(struct text *text, const struct profile *profile)
     text_printf(text, "%s, %" PRIu64 " samples at %g Hz over %.1f s",
                 mode_facts(profile->jvm.mode).caption, profile->samples, profile->jvm.rate,
                 (double)profile->duration_ns / (double)NS_PER_SECOND);
+    if (profile->jvms.count > 1)
+        text_printf(text, ", in %zu JVMs", profile->jvms.count);
     if (profile->lost)
         text_printf(text, ", %" PRIu64 " lost", profile->lost);
 

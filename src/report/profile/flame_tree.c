@@ -104,12 +104,14 @@ static struct flame_node *descend_to_root(struct builder *builder, struct flame_
     return descend(builder, parent, &root, count);
 }
 
-static void add_stack(struct builder *builder, const struct profile_stack *stack,
-                      const frame_indexes *frames)
+static void add_stack(struct builder *builder, const struct profile *profile,
+                      const struct profile_stack *stack, const frame_indexes *frames)
 {
     struct flame_node *node = builder->tree->root;
     node->total += stack->weight;
     node->by_shade[SHADE_THREAD] += stack->weight;
+    if (label_add_jvm_root(&builder->text, profile, stack))
+        node = descend_to_root(builder, node, SHADE_THREAD, stack->weight);
     if (label_add_thread_root(&builder->text, stack))
         node = descend_to_root(builder, node, SHADE_THREAD, stack->weight);
     if (label_add_incomplete_root(&builder->text, stack))
@@ -151,7 +153,7 @@ void flame_tree_build(struct flame_tree *tree, const struct profile *profile,
     frame_indexes frames = {0};
     VEC_EACH(&profile->stacks, stack) {
         call_frames(stack->top, &frames);
-        add_stack(&builder, stack, &frames);
+        add_stack(&builder, profile, stack, &frames);
     }
     link_children(&builder);
 

@@ -17,8 +17,23 @@ static void add_header(struct json *json, const struct profile *profile)
     json_number(json, "longest_pause_us", (int64_t)(profile->longest_pause_ns / NS_PER_US));
 }
 
-static void add_stack(struct json *json, const struct profile_stack *stack)
+static void add_jvms(struct json *json, const struct profile *profile)
 {
+    json_begin_array(json, "jvms");
+    VEC_EACH(&profile->jvms, jvm) {
+        json_begin_object(json, NULL);
+        json_string(json, "title", (*jvm)->title);
+        json_add_target(json, &(*jvm)->target);
+        json_string(json, "engine", (*jvm)->engine);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void add_stack(struct json *json, const struct profile_stack *stack, bool with_pid)
+{
+    if (with_pid)
+        json_number(json, "pid", stack->jvm->target.pid);
     json_string(json, "thread", stack->thread);
     if (stack->tid)
         json_number(json, "tid", stack->tid);
@@ -43,6 +58,9 @@ void report_profile_json(struct writer *writer, const struct profile_report *rep
     struct json json = {.text = &writer->text};
     json_begin_object(&json, NULL);
     add_header(&json, report->profile);
+    bool has_several_jvms = report->profile->jvms.count > 1;
+    if (has_several_jvms)
+        add_jvms(&json, report->profile);
     json_space(&json, "\n");
     json_begin_array(&json, "frames");
     VEC_EACH(&report->profile->table->frames, frame) {
@@ -55,7 +73,7 @@ void report_profile_json(struct writer *writer, const struct profile_report *rep
     json_begin_array(&json, "stacks");
     VEC_EACH(&report->profile->stacks, stack) {
         begin_line(writer, &json);
-        add_stack(&json, stack);
+        add_stack(&json, stack, has_several_jvms);
         json_end_object(&json);
     }
     json_end_array(&json);

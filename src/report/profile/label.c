@@ -119,6 +119,17 @@ void label_add_position(struct text *text, const struct location *frame)
     }
 }
 
+bool label_add_jvm_root(struct text *text, const struct profile *profile,
+                        const struct profile_stack *stack)
+{
+    if (profile->jvms.count < 2)
+        return false;
+    text_add_char(text, '[');
+    text_add_printable(text, stack->jvm->title);
+    text_add_char(text, ']');
+    return true;
+}
+
 bool label_add_thread_root(struct text *text, const struct profile_stack *stack)
 {
     if (!stack->tid)

@@ -40,5 +40,7 @@ void label_add_frame(struct text *text, const struct location *frame,
 void label_add_position(struct text *text, const struct location *frame);
 
 /* The roots that stand below a stack's first frame. Each gives false if the stack has none. */
+bool label_add_jvm_root(struct text *text, const struct profile *profile,
+                        const struct profile_stack *stack);
 bool label_add_thread_root(struct text *text, const struct profile_stack *stack);
 bool label_add_incomplete_root(struct text *text, const struct profile_stack *stack);

@@ -165,6 +165,8 @@ static void add_location_ids(struct encoder *encoder, struct text *ids,
         text_add_varint(ids, root_location_id(encoder, &label));
     if (label_add_thread_root(&label, stack))
         text_add_varint(ids, root_location_id(encoder, &label));
+    if (label_add_jvm_root(&label, encoder->profile, stack))
+        text_add_varint(ids, root_location_id(encoder, &label));
 }
 
 static void add_sample(struct encoder *encoder, const struct profile_stack *stack)

@@ -71,18 +71,26 @@ static void add_profile(struct document *document, const char *name, const struc
 }
 
 /* Gives the index of the thread to show first: the one with most samples. */
-static size_t add_thread_profiles(struct document *document, const struct flame_node *root)
+static size_t add_thread_profiles(struct document *document, const struct flame_node *root,
+                                  uint32_t thread_depth)
 {
     size_t index = 0;
     size_t busiest = 0;
     uint64_t most = 0;
-    for (const struct flame_node *thread = root->first_child; thread;
-         thread = thread->next_sibling, index++) {
-        add_profile(document, thread->label, thread);
+    for (const struct flame_node *thread = root; thread;
+         thread = thread->depth < thread_depth ? flame_next(thread) : flame_skip(thread)) {
+        if (thread->depth < thread_depth)
+            continue;
+        AUTO_TEXT struct text name = {0};
+        if (thread->parent != root)
+            text_printf(&name, "%s ", thread->parent->label);
+        text_add(&name, thread->label);
+        add_profile(document, text_string(&name), thread);
         if (thread->total > most) {
             most = thread->total;
             busiest = index;
         }
+        index++;
     }
     return busiest;
 }
@@ -109,7 +117,7 @@ void report_profile_speedscope(struct writer *writer, const struct profile_repor
     json_begin_array(json, "profiles");
     size_t active = 0;
     if (report->profile->detail.by_thread && tree.root->first_child)
-        active = add_thread_profiles(&document, tree.root);
+        active = add_thread_profiles(&document, tree.root, report->profile->jvms.count > 1 ? 2 : 1);
     else
         add_profile(&document, text_string(&title), tree.root);
     json_end_array(json);

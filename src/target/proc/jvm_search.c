@@ -56,34 +56,70 @@ static bool is_jvm(pid_t pid, const struct procfs_stat *stat)
     return strcmp(stat->name, "java") == 0 || has_vm_thread(process);
 }
 
-static bool descends_from(int procfs, pid_t parent, pid_t ancestor)
+bool process_is_jvm(pid_t pid)
+{
+    AUTO_CLOSE int procfs = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct procfs_stat stat;
+    return procfs_read_stat(procfs, pid, &stat) && stat.threads > 1 && is_jvm(pid, &stat);
+}
+
+static void keep_jvms(pid_list *jvms)
+{
+    size_t kept = 0;
+    VEC_EACH(jvms, pid)
+        if (process_is_jvm(*pid))
+            jvms->items[kept++] = *pid;
+    jvms->count = kept;
+}
+
+/* Unsure if a process ends on the way, since its children then get another parent. */
+static bool is_surely_stranger(int procfs, pid_t parent, pid_t ancestor, bool *descends)
 {
     for (int generation = 0; generation < GENERATION_LIMIT && parent; generation++) {
         struct procfs_stat stat;
-        if (parent == ancestor)
-            return true;
-        if (!procfs_read_stat(procfs, parent, &stat))
+        *descends = parent == ancestor;
+        if (*descends || !procfs_read_stat(procfs, parent, &stat))
             return false;
         parent = stat.parent;
     }
-    return false;
+    return true;
 }
 
-void find_descendant_jvms(pid_t ancestor, pid_list *jvms)
+void find_threaded_descendants(pid_t ancestor, pid_list *strangers, pid_list *found)
 {
     AUTO_CLOSE int procfs = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    procfs_list_ids(procfs, ".", jvms);
+    pid_list all = {0};
+    procfs_list_ids(procfs, ".", &all);
     size_t kept = 0;
-    VEC_EACH(jvms, pid) {
+    size_t next = 0; /* both lists ascend */
+    VEC_EACH(&all, pid) {
+        while (next < strangers->count && strangers->items[next] < *pid)
+            next++;
         struct procfs_stat stat;
-        if (procfs_read_stat(procfs, *pid, &stat) && stat.threads > 1 &&
-            (!ancestor || descends_from(procfs, stat.parent, ancestor)) && is_jvm(*pid, &stat))
-            jvms->items[kept++] = *pid;
+        bool descends = false;
+        if ((next < strangers->count && strangers->items[next] == *pid) ||
+            (procfs_read_stat(procfs, *pid, &stat) &&
+             is_surely_stranger(procfs, stat.parent, ancestor, &descends)))
+            all.items[kept++] = *pid;
+        else if (descends && stat.threads > 1)
+            VEC_PUSH(found, *pid);
     }
-    jvms->count = kept;
+    all.count = kept;
+    VEC_FREE(strangers);
+    *strangers = all;
 }
 
 void find_jvms(pid_list *jvms)
 {
-    find_descendant_jvms(0, jvms);
+    procfs_list_ids(AT_FDCWD, "/proc", jvms);
+    keep_jvms(jvms);
+}
+
+void find_descendant_jvms(pid_t ancestor, pid_list *jvms)
+{
+    pid_list strangers = {0};
+    jvms->count = 0;
+    find_threaded_descendants(ancestor, &strangers, jvms);
+    keep_jvms(jvms);
+    VEC_FREE(&strangers);
 }

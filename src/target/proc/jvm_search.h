@@ -20,3 +20,8 @@ void runtime_marks_add(struct runtime_marks *marks, const struct mapping *mappin
 void find_jvms(pid_list *jvms);
 /* `ancestor` itself is not among them. */
 void find_descendant_jvms(pid_t ancestor, pid_list *jvms);
+
+/* The two halves of that, for a search that is repeated. */
+bool process_is_jvm(pid_t pid);
+/* Adds to `found`. `strangers` remembers the processes that the next call need not read. */
+void find_threaded_descendants(pid_t ancestor, pid_list *strangers, pid_list *found);
