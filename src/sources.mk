@@ -245,6 +245,7 @@ libjpns_a_SOURCES = \
 	src/model/location.h \
 	src/model/locks.c \
 	src/model/locks.h \
+	src/model/outside.h \
 	src/model/profile.c \
 	src/model/profile.h \
 	src/model/safepoint.h \
@@ -357,6 +358,8 @@ libjpns_a_SOURCES = \
 	src/report/findings/safepoint.c \
 	src/report/frame_json.c \
 	src/report/frame_json.h \
+	src/report/outside_phrases.c \
+	src/report/outside_phrases.h \
 	src/report/phrases.c \
 	src/report/phrases.h \
 	src/report/profile/caption.c \

@@ -35,6 +35,8 @@ struct dump_thread {
     bool exited;
     bool cpu_known;
     uint64_t cpu_ns;
+    bool idle_known;
+    uint64_t idle_ms;          /* it has not run for at least so long */
     const struct site **sites; /* one for each frame, innermost first */
     size_t frame_count;
     const bool *after_gap;         /* see frames_are_missing_above */

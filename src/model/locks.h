@@ -42,6 +42,13 @@ enum wait_kind {
     WAIT_CONDITION,
     WAIT_PARK, /* on any other blocker */
     WAIT_CLASS,
+    /* Below Java. These always have `outside`. */
+    WAIT_MUTEX,
+    WAIT_SOCKET,
+    WAIT_PIPE,
+    WAIT_PROCESS,
+    WAIT_FILE_LOCK,
+    WAIT_IO, /* on any other file */
 };
 
 struct wait {
@@ -52,6 +59,10 @@ struct wait {
     bool timed;
     bool reentering; /* a monitor, on the way out of Object.wait */
     bool shared;     /* the owner is one of a read lock's holders */
+    bool listening; /* it only waits for work: in accept, a selector, stdin or the process reaper */
+    /* See model/outside.h. A wait of Java's has it too where it serves one, as Process.waitFor's.
+     */
+    const struct outside_wait *outside;
 
     /* The thread without which this one cannot go on. */
     size_t owner;     /* an index into dump.threads, or NO_THREAD */
@@ -66,6 +77,12 @@ struct wait {
     size_t blocker_count;
     bool needs_any;
 };
+
+/* Java knows nothing of it. */
+static inline bool is_below_java(const struct wait *wait)
+{
+    return wait->outside && !wait->object.class_name;
+}
 
 static inline bool needs_its_lock_back(const struct wait *wait)
 {

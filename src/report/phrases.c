@@ -1,5 +1,7 @@
 #include "report/phrases.h"
 
+#include "report/outside_phrases.h"
+
 void text_add_lock_object(struct text *text, const struct lock_object *object)
 {
     if (object->address) {
@@ -71,6 +73,13 @@ void text_add_wait(struct text *text, const struct wait *wait)
         [WAIT_PARK] = {"parked on ", ""},
         [WAIT_CLASS] = {"waiting for the initialisation of class ", ", run by "},
     };
+    if (wait->outside) {
+        text_add_outside_wait(text, wait->outside);
+        if (is_below_java(wait))
+            add_owner(text, wait->kind == WAIT_JOIN ? " for the end of " : ", held by ", wait);
+        text_add(text, wait->timed && !wait->outside->timeout_ms ? ", with a timeout" : "");
+        return;
+    }
     text_add(text, wait->reentering ? "waiting to re-lock in wait() " : words[wait->kind].wait);
     if (wait->kind == WAIT_JOIN && wait->owner_id) {
         add_owner(text, "", wait);

@@ -101,6 +101,8 @@ static void write_thread(struct report *report, size_t position)
     if (thread->cpu_known)
         text_printf(json_value(json, "cpu_ms"), "%lu.%03lu", thread->cpu_ns / NS_PER_MS,
                     thread->cpu_ns % NS_PER_MS / NS_PER_US);
+    if (thread->idle_known)
+        json_number(json, "idle_ms", (int64_t)thread->idle_ms);
     if (partner && partner->thread.object)
         json_number(json, thread->thread.is_virtual ? "carrier_id" : "carries_id",
                     partner->thread.java_id);

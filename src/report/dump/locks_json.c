@@ -1,5 +1,23 @@
 #include "report/dump/locks_json.h"
 
+#include "model/outside.h"
+
+static const char *const wait_kinds[] = {
+    [WAIT_MONITOR] = "monitor",
+    [WAIT_NOTIFICATION] = "notification",
+    [WAIT_JOIN] = "join",
+    [WAIT_LOCK] = "lock",
+    [WAIT_CONDITION] = "condition",
+    [WAIT_PARK] = "park",
+    [WAIT_CLASS] = "class_init",
+    [WAIT_MUTEX] = "mutex",
+    [WAIT_SOCKET] = "socket",
+    [WAIT_PIPE] = "pipe",
+    [WAIT_PROCESS] = "process",
+    [WAIT_FILE_LOCK] = "file_lock",
+    [WAIT_IO] = "io",
+};
+
 static void add_object(struct json *json, const struct lock_object *object)
 {
     if (object->address)
@@ -8,19 +26,59 @@ static void add_object(struct json *json, const struct lock_object *object)
     json_string(json, "mirror_of", object->mirror_of);
 }
 
+static void add_outside_keys(struct json *json, const struct outside_wait *wait)
+{
+    static const char *const actions[] = {
+        [IO_READ] = "read",     [IO_WRITE] = "write",   [IO_CONNECT] = "connect",
+        [IO_ACCEPT] = "accept", [IO_SELECT] = "select",
+    };
+    json_string(json, "action", actions[wait->action]);
+    if (wait->descriptor >= 0)
+        json_number(json, "fd", wait->descriptor);
+    json_string(json, "path", wait->path);
+    json_string(json, "local", wait->local);
+    json_string(json, "peer", wait->peer);
+    if (wait->queues_known) {
+        json_number(json, "receive_queue", (int64_t)wait->unread);
+        json_number(json, "send_queue", (int64_t)wait->unsent);
+    }
+    if (wait->timeout_ms)
+        json_number(json, "timeout_ms", (int64_t)wait->timeout_ms);
+    json_mark(json, "uninterruptible", wait->uninterruptible);
+    json_mark(json, "other_end_in_jvm", wait->ends_in_jvm);
+    if (wait->kind == WAIT_MUTEX)
+        json_address(json, "address", wait->address);
+    json_string(json, "name", wait->mutex_name);
+    if (wait->process) {
+        json_number(json, "pid", wait->process->pid);
+        json_string(json, "command", wait->process->command);
+        if (wait->process->state)
+            json_string(json, "process_state", (char[]){wait->process->state, '\0'});
+    }
+}
+
+static void add_outside(struct json *json, const struct outside_wait *wait)
+{
+    size_t depth = 0;
+    add_outside_keys(json, wait);
+    for (; wait->process && wait->process->wait; depth++) {
+        wait = wait->process->wait;
+        json_begin_object(json, "process_waiting_for");
+        json_string(json, "kind", wait_kinds[wait->kind]);
+        add_outside_keys(json, wait);
+    }
+    for (; depth > 0; depth--)
+        json_end_object(json);
+}
+
 void json_add_wait(struct json *json, const struct dump *dump, const struct dump_order *order,
                    const struct dump_thread *thread)
 {
-    static const char *const kinds[] = {
-        [WAIT_MONITOR] = "monitor",  [WAIT_NOTIFICATION] = "notification", [WAIT_JOIN] = "join",
-        [WAIT_LOCK] = "lock",        [WAIT_CONDITION] = "condition",       [WAIT_PARK] = "park",
-        [WAIT_CLASS] = "class_init",
-    };
     const struct wait *wait = thread->locks.wait;
     if (!wait)
         return;
     json_begin_object(json, "waiting_for");
-    json_string(json, "kind", kinds[wait->kind]);
+    json_string(json, "kind", wait_kinds[wait->kind]);
     add_object(json, &wait->object);
     json_boolean(json, "timed", wait->timed);
     json_mark(json, "reentering", wait->reentering);
@@ -31,6 +89,9 @@ void json_add_wait(struct json *json, const struct dump *dump, const struct dump
         json_number(json, "owner_java_id", wait->owner_id);
     json_mark(json, "owner_ended", wait->owner_ended);
     json_mark(json, "shared", wait->shared);
+    json_mark(json, "listening", wait->listening);
+    if (wait->outside)
+        add_outside(json, wait->outside);
     json_end_object(json);
 }
 

@@ -1,3 +1,4 @@
+#include "model/outside.h"
 #include "report/findings/lines.h"
 #include "report/phrases.h"
 
@@ -61,6 +62,11 @@ static void add_what_it_holds(struct text *line, const struct dump_thread *threa
     if (awaited->kind == WAIT_CLASS) {
         text_printf(line, "   while initialising class %s", awaited->object.class_name);
         place = place_of_initialiser(thread, awaited->object.class_name);
+    } else if (awaited->kind == WAIT_MUTEX && awaited->outside->mutex_name) {
+        text_printf(line, "   while holding the VM's %s", awaited->outside->mutex_name);
+    } else if (awaited->kind == WAIT_MUTEX) {
+        text_printf(line, "   while holding <0x%016lx> (a pthread mutex)",
+                    awaited->outside->address);
     } else {
         text_add(line, "   while holding ");
         text_add_lock_object(line, &awaited->lock);
