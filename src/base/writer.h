@@ -9,6 +9,12 @@ struct writer {
     int descriptor;
     struct text text; /* append here, then call writer_drain */
     int failure;      /* an errno value, or 0 */
+    /*
+     * For a pipe that may stay full. Once this descriptor is readable, or if `impatient`, a second
+     * without room fails with EINTR. 0 for none.
+     */
+    int interrupt;
+    bool impatient;
 };
 
 /* Writes the buffer out if it has grown large. Cheap enough to call after every record. */

@@ -17,6 +17,7 @@ static void copy_java_part(struct stack_table *table, const struct location *fro
     to->module_version = stack_table_string(table, from->module_version);
     to->bci = from->bci;
     to->native_method = from->native_method;
+    to->hidden = from->hidden;
     to->tier = from->tier;
     to->compiler = stack_table_string(table, from->compiler);
 }

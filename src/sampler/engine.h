@@ -8,6 +8,7 @@
 struct sampled_jvm {
     struct sampler_options options;
     uint64_t period_ns;
+    uint64_t end_ns;         /* see sampler_end_at */
     uint64_t unix_offset_ns; /* from the monotonic clock */
     struct thread_table threads;
     struct sample_walker walker;
@@ -27,7 +28,8 @@ struct engine {
     bool blind_to_kernel;
     uint64_t due_ns;
 
-    /* Takes the samples that are ready, and sets `due_ns`. With `all`, it leaves none queued. */
+    /* Takes the samples that are ready, and sets `due_ns`. With `all`, it accounts for all until
+     * now. */
     void (*drain)(struct engine *engine, bool all);
     /* Optional: for an engine that holds samples back. */
     void (*settle)(struct engine *engine, struct sampled_thread *thread, enum settling settling);

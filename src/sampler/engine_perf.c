@@ -34,10 +34,9 @@ static void scan_uncovered(struct perf_engine *self)
 
 static void drain(struct engine *engine, bool all)
 {
-    (void)all;
     struct perf_engine *self = (struct perf_engine *)engine;
     perf_source_take(&self->source);
-    if (monotonic_ns() >= self->next_scan_ns)
+    if (all || monotonic_ns() >= self->next_scan_ns)
         scan_uncovered(self);
     perf_source_prepare(&self->source);
     engine->due_ns = self->source.due_ns;

@@ -96,10 +96,19 @@ static void poll_threads(struct ptrace_engine *self)
     self->engine.due_ns = self->poller.tick_ns;
 }
 
+static void note_cpu(struct engine *engine, struct sampled_thread *thread,
+                     const struct thread_activity *activity)
+{
+    poller_note_cpu(&((struct ptrace_engine *)engine)->poller, thread, activity->cpu_ns);
+}
+
 static void drain(struct engine *engine, bool all)
 {
     struct ptrace_engine *self = (struct ptrace_engine *)engine;
-    if (!all && poller_begin_tick(&self->poller)) {
+    if (all) { /* CPU time that no poll has seen would be neither sampled nor lost */
+        poller_poll_hot(&self->poller, note_cpu);
+        poller_sweep(&self->poller, note_cpu);
+    } else if (poller_begin_tick(&self->poller)) {
         poll_threads(self);
         poller_capture_wanted(&self->poller, take_snapshot);
     }

@@ -77,7 +77,8 @@ static void sample_thread(struct engine *engine, struct sampled_thread *thread,
         return;
     }
     report_rest(engine->jvm, &state->rest);
-    emit_lost(engine->jvm, state->seen ? self->poller.missed_ticks : 0);
+    if (state->seen || !thread->born_while_sampling)
+        emit_lost(engine->jvm, self->poller.missed_ticks);
     state->seen = true;
     thread->may_cool = false;
     if (activity->running && self->source.perf)
@@ -107,12 +108,12 @@ static void drain(struct engine *engine, bool all)
     struct poller *poller = &self->poller;
     if (self->source.perf && (all || monotonic_ns() >= self->source.due_ns))
         pay_running_samples(self);
-    if (!all && poller_begin_tick(poller)) {
+    if (poller_begin_tick(poller)) {
         poller_poll_hot(poller, sample_thread);
         if (!poller_sweep(poller, sample_thread))
             VEC_EACH(&poller->cold, thread)
                 sample_thread(engine, *thread, &(struct thread_activity){.ran = false});
-        poller_capture_wanted(poller, take_snapshot);
+        emit_lost(engine->jvm, poller_capture_wanted(poller, take_snapshot));
     }
     engine->due_ns = MIN(poller->tick_ns, self->source.perf ? self->source.due_ns : UINT64_MAX);
 }

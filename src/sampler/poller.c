@@ -1,6 +1,7 @@
 #include "sampler/poller.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -145,6 +146,7 @@ static void capture_group(struct poller *poller, struct sampled_thread **threads
     for (size_t i = 0; i < count; i++) {
         requests[i] = thread_capture_request(walker->inspection, &threads[i]->thread);
         requests[i].may_stop = poller->may_stop;
+        requests[i].deadline_ns = poller->engine->jvm->end_ns;
         if (poller->reads_states)
             thread_watch_status(walker->inspection, &threads[i]->thread, &requests[i]);
     }
@@ -153,16 +155,26 @@ static void capture_group(struct poller *poller, struct sampled_thread **threads
     walker->batch++;
 }
 
-void poller_capture_wanted(struct poller *poller, capture_handler *handle)
+size_t poller_capture_wanted(struct poller *poller, capture_handler *handle)
 {
-    for (size_t first = 0; first < poller->wanted.count; first += CAPTURES_AT_ONCE) {
-        struct sampled_thread **threads = poller->wanted.items + first;
-        size_t left = poller->wanted.count - first;
-        size_t count = left < CAPTURES_AT_ONCE ? left : CAPTURES_AT_ONCE;
+    uint64_t end_ns = poller->engine->jvm->end_ns;
+    size_t done = 0, too_late = 0;
+    while (done < poller->wanted.count && monotonic_ns() < end_ns) {
+        struct sampled_thread **threads = poller->wanted.items + done;
+        size_t count = MIN(poller->wanted.count - done, CAPTURES_AT_ONCE);
         capture_group(poller, threads, count);
-        for (size_t i = 0; i < count; i++)
-            if (!poller->snapshots[i].exited)
-                handle(poller->engine, threads[i], &poller->snapshots[i]);
+        for (size_t i = 0; i < count; i++) {
+            const struct snapshot *snapshot = &poller->snapshots[i];
+            if (snapshot->exited)
+                continue;
+            if (snapshot->method == CAPTURE_FAILED && monotonic_ns() >= end_ns)
+                too_late++;
+            else
+                handle(poller->engine, threads[i], snapshot);
+        }
+        done += count;
     }
+    too_late += poller->wanted.count - done;
     poller->wanted.count = 0;
+    return too_late;
 }

@@ -54,5 +54,8 @@ uint64_t poller_spend_cpu(const struct poller *poller, struct sampled_thread *th
 typedef void capture_handler(struct engine *engine, struct sampled_thread *thread,
                              const struct snapshot *snapshot);
 
-/* Captures the `wanted` threads and empties that list. Those that have exited are passed over. */
-void poller_capture_wanted(struct poller *poller, capture_handler *handle);
+/*
+ * Captures the `wanted` threads and empties that list. Those that have exited are passed over.
+ * Gives the number for which the sampler's end came first.
+ */
+size_t poller_capture_wanted(struct poller *poller, capture_handler *handle);

@@ -87,6 +87,7 @@ struct sampler *sampler_start(struct inspection *inspection, const struct sample
     struct sampled_jvm *jvm = &sampler->jvm;
     jvm->options = *options;
     jvm->period_ns = (uint64_t)((double)NS_PER_SECOND / options->rate);
+    jvm->end_ns = UINT64_MAX;
     jvm->unix_offset_ns = clock_ns(CLOCK_REALTIME) - monotonic_ns();
     jvm->threads.selectors = options->selectors;
     jvm->threads.selector_count = options->selector_count;
@@ -130,6 +131,11 @@ const char *sampler_fallback_reason(const struct sampler *sampler)
 bool sampler_has_matched(const struct sampler *sampler)
 {
     return sampler->jvm.threads.ever_selected;
+}
+
+void sampler_end_at(struct sampler *sampler, uint64_t end_ns)
+{
+    sampler->jvm.end_ns = end_ns;
 }
 
 uint64_t sampler_deadline(const struct sampler *sampler)

@@ -17,6 +17,8 @@ const char *sampler_fallback_reason(const struct sampler *sampler);
 /* Whether the selectors have matched any thread so far. */
 bool sampler_has_matched(const struct sampler *sampler);
 
+/* Captures that are not done by this time, on the monotonic clock, count as lost. */
+void sampler_end_at(struct sampler *sampler, uint64_t end_ns);
 /* When sampler_step next has work, on the monotonic clock. */
 uint64_t sampler_deadline(const struct sampler *sampler);
 /* False once the JVM has ended. */

@@ -26,6 +26,7 @@ struct capture_request {
     pid_t tid;
     /* With ptrace, if it runs. Otherwise its capture fails, but still has its record. */
     bool may_stop;
+    uint64_t deadline_ns; /* monotonic: no stop is asked for or awaited later. 0 for none. */
     /* The thread's own stack, or zeros to take the mapping that holds sp. */
     uint64_t stack_low, stack_high;
     /* One more block to copy at the same instant: the VM's record of the thread. May be empty. */

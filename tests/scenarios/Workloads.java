@@ -8,8 +8,9 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Work for a sampler, idle until asked. "start NAME [ARGUMENTS]" repeats that method in a thread of
- * that name, and "stop" ends all such threads. "exit N" ends the JVM. With arguments, the JVM
- * instead burns that many milliseconds of CPU time and exits with that status.
+ * that name, "crowd N" keeps N threads busy, and "stop" ends all such threads. "exit N" ends the
+ * JVM. With arguments, the JVM instead burns that many milliseconds of CPU time and exits with
+ * that status.
  */
 public class Workloads {
     static final String HOSTILE_THREAD = "</script><img src=x onerror=hacked=1>;a\n\033[2J\"'&\\ 7\uffff";
@@ -220,12 +221,26 @@ public class Workloads {
         }
     }
 
+    /** They wait for the last to start, or else starting it would take minutes. */
+    static void crowd(int size) {
+        java.util.concurrent.Phaser gate = new java.util.concurrent.Phaser(size + 1);
+        for (int i = 0; i < size; i++) {
+            RUNNING.add(Scenario.start("crowd", () -> {
+                gate.arriveAndAwaitAdvance();
+                repeat(Workloads::mix);
+            }));
+        }
+        gate.arriveAndAwaitAdvance();
+    }
+
     static String answer(String request) {
         String[] words = request.split(" ");
         try {
             if (words[0].equals("start")) {
                 Work work = work(words);
                 RUNNING.add(Scenario.start(words[1].equals("hostile") ? HOSTILE_THREAD : words[1], () -> repeat(work)));
+            } else if (words[0].equals("crowd")) {
+                crowd(Integer.parseInt(words[1]));
             } else if (words[0].equals("exit")) {
                 System.exit(Integer.parseInt(words[1]));
             } else {

@@ -37,6 +37,7 @@ static void start_clocks(struct run *run)
 {
     const struct options *options = run->options;
     uint64_t now = monotonic_ns();
+    run->file_unix_ns = run->sampling.profile.started_unix_ns;
     if (options->duration_ns)
         run->end_ns = now + options->duration_ns;
     if (options->loop_ns)
@@ -53,6 +54,7 @@ static bool attach(struct run *run, struct inspection *inspection, struct error 
     sampling_report_fallback(&run->sampling);
     if (run->jvm_count++ == 0)
         start_clocks(run);
+    sampler_end_at(sampling_newest(&run->sampling)->sampler, run->end_ns);
     return true;
 }
 
@@ -132,6 +134,7 @@ static bool take_turn(struct run *run)
     if (wakening.signal) {
         if (run->options->launch)
             launch_forward(&run->launch, wakening);
+        run->output.impatient = run->options->loop_ns;
         return false;
     }
 
@@ -161,12 +164,8 @@ static void sample_and_write(struct run *run)
         summary_erase_progress();
     if (!run->jvm_count || run->output.reader_left)
         return;
-    if (!run->options->launch) {
-        if (jvm_ended)
-            notice("the JVM has ended");
-        if (sample_output_may_block(&run->output))
-            signal_queue_close(&run->signals); /* so that Ctrl-C can end a write that hangs */
-    }
+    if (!run->options->launch && jvm_ended)
+        notice("the JVM has ended");
     if (!run->sampling.matched && run->options->threads.count) {
         notice("no thread matched --thread; `jpns dump` shows the threads' names");
         run->failed = true;
@@ -216,13 +215,12 @@ int command_sample(const struct options *options)
         .end_ns = NEVER,
         .next_file_ns = NEVER,
         .next_progress_ns = NEVER,
-        .file_unix_ns = clock_ns(CLOCK_REALTIME),
     };
     sampling_init(&run.sampling, options, profile_detail_of(options));
     struct error error;
     int status = EXIT_FAILED;
     pid_t likely_pid = options->launch ? getpid() : options->pid;
-    if (sample_output_open(&run.output, options, likely_pid, run.file_unix_ns, &error) &&
+    if (sample_output_open(&run.output, options, likely_pid, &run.signals, &error) &&
         signal_queue_open(&run.signals, &error))
         status = options->launch ? sample_command(&run) : sample_pid(&run);
     else

@@ -2,9 +2,9 @@
 
 #include <poll.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/cleanup.h"
 #include "base/clock.h"
 
 bool signal_queue_open(struct signal_queue *queue, struct error *error)
@@ -27,16 +27,6 @@ void signal_queue_add(struct signal_queue *queue, int number)
     sigaddset(&queue->queued, number);
     sigprocmask(SIG_BLOCK, &queue->queued, NULL);
     signalfd(queue->descriptor, &queue->queued, 0);
-}
-
-void signal_queue_close(struct signal_queue *queue)
-{
-    if (queue->descriptor < 0)
-        return;
-    while (signal_queue_wait(queue, -1, 0).signal)
-        continue;
-    close(take_descriptor(&queue->descriptor));
-    sigprocmask(SIG_SETMASK, &queue->original_mask, NULL);
 }
 
 struct wakening signal_queue_wait(const struct signal_queue *queue, int input, uint64_t deadline_ns)

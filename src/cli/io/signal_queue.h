@@ -22,8 +22,6 @@ struct wakening {
 /* Queues the signals that ask a program to end: SIGINT, SIGTERM and, but for nohup, SIGHUP. */
 bool signal_queue_open(struct signal_queue *queue, struct error *error);
 void signal_queue_add(struct signal_queue *queue, int number);
-/* Drops what is queued, and lets later signals take their usual course. May be repeated. */
-void signal_queue_close(struct signal_queue *queue);
 
 /* Waits for a signal, for `input` unless that is -1, or until a time on the monotonic clock. */
 struct wakening signal_queue_wait(const struct signal_queue *queue, int input,

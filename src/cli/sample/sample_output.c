@@ -81,10 +81,11 @@ static bool open_file(struct sample_output *output, pid_t pid, uint64_t unix_ns,
 }
 
 bool sample_output_open(struct sample_output *output, const struct options *options, pid_t pid,
-                        uint64_t unix_ns, struct error *error)
+                        const struct signal_queue *signals, struct error *error)
 {
-    *output = (struct sample_output){.options = options, .pattern = choose_pattern(options)};
-    return open_file(output, pid, unix_ns, error);
+    *output = (struct sample_output){
+        .options = options, .pattern = choose_pattern(options), .signals = signals};
+    return open_file(output, pid, clock_ns(CLOCK_REALTIME), error);
 }
 
 bool sample_output_write(struct sample_output *output, const struct profile_report *report,
@@ -92,20 +93,21 @@ bool sample_output_write(struct sample_output *output, const struct profile_repo
 {
     struct error error;
     bool written = open_file(output, report->profile->jvm.target.pid, unix_ns, &error);
+    struct writer *writer = &output->output.writer;
     if (written) {
-        writers[output->options->format](&output->output.writer, report);
+        if (output->output.directory < 0)
+            writer->interrupt = output->signals->descriptor;
+        writer->impatient = output->impatient;
+        writers[output->options->format](writer, report);
         written = output_commit(&output->output, &error);
-        output->reader_left = output->output.writer.failure == EPIPE;
+        output->reader_left = writer->failure == EPIPE || writer->failure == EINTR;
     }
-    close_file(output);
-    if (!written && !output->reader_left)
+    if (writer->failure == EINTR)
+        notice("the last profile is cut short, since its reader takes no more");
+    else if (!written && !output->reader_left)
         notice("%s", error.message);
+    close_file(output);
     return written;
-}
-
-bool sample_output_may_block(const struct sample_output *output)
-{
-    return !output->pattern || (output->is_open && output->output.directory < 0);
 }
 
 void sample_output_free(struct sample_output *output)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/io/output.h"
+#include "cli/io/signal_queue.h"
 #include "report/profile/formats.h"
 
 struct sample_output {
@@ -10,7 +11,9 @@ struct sample_output {
     char *path;    /* the pattern as it was last expanded */
     struct output output;
     bool is_open;
-    bool reader_left;
+    const struct signal_queue *signals; /* one of them ends a write that hangs */
+    bool impatient;                     /* as if one were queued */
+    bool reader_left;                   /* or was given up on */
 };
 
 /* What a profile must keep for these outputs. */
@@ -21,13 +24,10 @@ struct profile_detail profile_detail_of(const struct options *options);
  * Call sample_output_free whether or not it succeeds.
  */
 bool sample_output_open(struct sample_output *output, const struct options *options, pid_t pid,
-                        uint64_t unix_ns, struct error *error);
+                        const struct signal_queue *signals, struct error *error);
 
 /* Writes one profile, which %t dates at `unix_ns`. Tells the user of a failure. */
 bool sample_output_write(struct sample_output *output, const struct profile_report *report,
                          uint64_t unix_ns);
-
-/* Whether a write could block for ever, as on a pipe. */
-bool sample_output_may_block(const struct sample_output *output);
 
 void sample_output_free(struct sample_output *output);

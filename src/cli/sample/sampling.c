@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/notice.h"
 #include "cli/jvm/java_command.h"
 #include "cli/jvm/open.h"
@@ -104,6 +105,7 @@ uint64_t sampling_deadline(const struct sampling *sampling)
 
 static void stop_jvm(struct sampling *sampling, struct adopted_jvm *jvm)
 {
+    sampler_end_at(jvm->sampler, monotonic_ns());
     sampler_settle(jvm->sampler);
     sampling->matched |= sampler_has_matched(jvm->sampler);
     sampler_stop(jvm->sampler);

@@ -3,6 +3,13 @@
 /* At each update, older samples count this much, until they count for nothing. */
 static const double fading = 0.5;
 static const double negligible_weight = 0.05;
+/* Timers jitter, so a thread that is always busy can get this much more than its share. */
+static const double timer_error = 1.05;
+
+static pid_t row_of(const struct profile_stack *stack)
+{
+    return stack->is_virtual ? -1 - (pid_t)intern_number(stack->thread) : stack->tid;
+}
 
 static void label_new_frames(struct ranking *ranking, const struct profile *profile)
 {
@@ -75,19 +82,19 @@ static void add_to_thread(struct ranking *ranking, struct thread_index *index,
                           const struct profile_stack *stack, const struct ranked_method *method,
                           double weight)
 {
-    struct ranked_thread *thread = map_get(&index->by_tid, (uint64_t)stack->tid);
+    struct ranked_thread *thread = map_get(&index->by_tid, (uint64_t)row_of(stack));
     if (!thread) {
         thread = ARENA_NEW(&ranking->thread_arena, struct ranked_thread);
-        map_put(&index->by_tid, (uint64_t)stack->tid, thread);
+        map_put(&index->by_tid, (uint64_t)row_of(stack), thread);
         VEC_PUSH(&ranking->threads, thread);
     }
-    thread->tid = stack->tid;
+    thread->tid = row_of(stack);
     thread->name = stack->thread;
     thread->load += weight / ranking->periods;
     if (!method)
         return;
 
-    uint64_t key = (uint64_t)intern_number(method->label) << 32 | (uint32_t)stack->tid;
+    uint64_t key = (uint64_t)intern_number(method->label) << 32 | (uint32_t)row_of(stack);
     double *sum = map_get(&index->method_weights, key);
     if (!sum) {
         sum = ARENA_NEW(&ranking->thread_arena, double);
@@ -122,6 +129,9 @@ void ranking_absorb(struct ranking *ranking, struct profile *profile)
         if (stack->incomplete_reason)
             ranking->incomplete_share += weight / sum;
     }
+    VEC_EACH(&ranking->threads, thread)
+        if ((*thread)->load > 1 && ((*thread)->tid > 0 || (*thread)->load < timer_error))
+            (*thread)->load = 1;
     map_free(&index.by_tid);
     map_free(&index.method_weights);
 }
@@ -229,7 +239,7 @@ const char *ranking_path(const struct ranking *ranking, const struct profile *pr
     double thread_weight = 0;
     for (size_t i = 0; i < ranking->weights.count; i++) {
         const struct profile_stack *stack = &profile->stacks.items[i];
-        if (stack->tid == tid && ranking->weights.items[i] > 0) {
+        if (row_of(stack) == tid && ranking->weights.items[i] > 0) {
             VEC_PUSH(&stacks, {{0}, stack->incomplete_reason, ranking->weights.items[i]});
             call_frames(stack->top, &stacks.items[stacks.count - 1].frames);
             thread_weight += ranking->weights.items[i];

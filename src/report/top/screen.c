@@ -99,8 +99,12 @@ static void draw_thread(struct page *page, const struct ranked_thread *thread, b
 {
     AUTO_TEXT struct text name = {0};
     text_add_printable(&name, thread->name);
-    text_printf(&page->line, "%c%7d %6.1f  ", selected ? '>' : ' ', (int)thread->tid,
-                100 * thread->load);
+    text_add_char(&page->line, selected ? '>' : ' ');
+    if (thread->tid > 0)
+        text_printf(&page->line, "%7d", (int)thread->tid);
+    else
+        text_add(&page->line, "virtual");
+    text_printf(&page->line, " %6.1f  ", 100 * thread->load);
     size_t width = add_clipped(&page->line, text_string(&name),
                                page->view->interactive ? NAME_COLUMNS : SIZE_MAX);
     text_printf(&page->line, "%*s  ", width < NAME_COLUMNS ? (int)(NAME_COLUMNS - width) : 0, "");
@@ -158,7 +162,11 @@ static void draw_stack(struct page *page, struct top_view *view, size_t last_row
     const struct ranking *ranking = view->ranking;
     common_path path = {0};
     const char *reason = ranking_path(ranking, view->profile, view->selected, &path);
-    text_printf(&page->line, "  SHARE%%  Commonest stack of thread %d", (int)view->selected);
+    text_add(&page->line, "  SHARE%  Commonest stack of ");
+    if (view->selected > 0)
+        text_printf(&page->line, "thread %d", (int)view->selected);
+    else
+        text_add(&page->line, "a virtual thread");
     if (path.count) {
         text_add(&page->line, ", ");
         text_add_printable(&page->line, ranking->threads.items[top_selected_index(view)]->name);

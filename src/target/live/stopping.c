@@ -111,6 +111,11 @@ static bool handle_refusal(struct stopping *stopping, struct snapshot *snapshot,
     return true;
 }
 
+static bool is_overdue(const struct capture_request *request)
+{
+    return request->deadline_ns && monotonic_ns() >= request->deadline_ns;
+}
+
 static void ask_to_stop(struct stopping *stopping, size_t index)
 {
     const struct capture_batch *batch = stopping->batch;
@@ -120,10 +125,14 @@ static void ask_to_stop(struct stopping *stopping, size_t index)
         live_capture_resting(batch->process, &batch->requests[index], snapshot);
     if (batch->outcomes[index] == RESTING_SETTLED)
         return;
-    if (tracee_interrupt(snapshot->tid))
-        stopping->asked[stopping->asked_count++] = index;
-    else if (handle_refusal(stopping, snapshot, errno))
+    if (is_overdue(&batch->requests[index])) {
+        live_capture_failed(snapshot, "it is running, and there was no time left to stop it");
         batch->outcomes[index] = RESTING_SETTLED;
+    } else if (tracee_interrupt(snapshot->tid)) {
+        stopping->asked[stopping->asked_count++] = index;
+    } else if (handle_refusal(stopping, snapshot, errno)) {
+        batch->outcomes[index] = RESTING_SETTLED;
+    }
 }
 
 /* The counts of a thread on a CPU lag behind. Only with its file open is that worth the time. */
@@ -193,8 +202,9 @@ static bool any_can_stop(const struct stopping *stopping)
 {
     const struct capture_batch *batch = stopping->batch;
     for (size_t i = 0; i < stopping->asked_count; i++) {
-        char state = thread_state(batch->process, batch->requests[stopping->asked[i]].tid);
-        if (state == 'R' || state == 't')
+        const struct capture_request *request = &batch->requests[stopping->asked[i]];
+        char state = thread_state(batch->process, request->tid);
+        if (state == 't' || (state == 'R' && !is_overdue(request)))
             return true;
     }
     return false;

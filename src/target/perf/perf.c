@@ -165,6 +165,7 @@ struct perf *perf_open(pid_t pid, const struct cpu *cpu, const struct perf_optio
     perf->drainer_stop = -1;
     perf->inbox.pid = pid;
     perf->inbox.cpu = cpu;
+    perf->inbox.period_ns = options->period_ns;
     pthread_mutex_init(&perf->lock, NULL);
 
     cpu_list cpus = {0};

@@ -1,7 +1,13 @@
 #include "target/perf/ring.h"
 
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+#include "base/clock.h"
+
+/* A running thread is throttled until the next tick. Beyond that it was off its CPU. */
+#define LONGEST_TICK_NS (10 * NS_PER_MS)
 
 enum {
     WORD = sizeof(uint64_t),
@@ -144,6 +150,22 @@ static void read_mapping(struct reader *reader, struct perf_inbox *inbox)
     }
 }
 
+/* The kernel silences an event that fires too often, and does not count what it leaves out. */
+static void read_throttle(struct reader *reader, struct perf_inbox *inbox, bool begins)
+{
+    uint64_t time_ns = take_word(reader);
+    take_word(reader); /* the id of the event that it was inherited from */
+    uint64_t stream = take_word(reader);
+    struct perf_throttle *slot = &inbox->throttles[stream % THROTTLE_SLOTS];
+    if (!begins && !reader->overran && slot->stream == stream && slot->time_ns &&
+        inbox->period_ns) {
+        inbox->throttled_ns += MIN(time_ns - slot->time_ns, LONGEST_TICK_NS);
+        inbox->batch.lost += inbox->throttled_ns / inbox->period_ns;
+        inbox->throttled_ns %= inbox->period_ns;
+    }
+    *slot = (struct perf_throttle){stream, begins ? time_ns : 0};
+}
+
 static void read_record(uint32_t type, struct reader *reader, struct perf_inbox *inbox)
 {
     switch (type) {
@@ -161,6 +183,10 @@ static void read_record(uint32_t type, struct reader *reader, struct perf_inbox 
         break;
     case PERF_RECORD_MMAP:
         read_mapping(reader, inbox);
+        break;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
+        read_throttle(reader, inbox, type == PERF_RECORD_THROTTLE);
         break;
     case PERF_RECORD_LOST:
         take_word(reader); /* the event's id */

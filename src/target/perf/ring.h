@@ -17,6 +17,7 @@ enum {
     /* A record's size has 16 bits, and every sample takes all of that, however short its stack. */
     PERF_RECORD_LIMIT = 65536,
     PERF_STACK_COPY = 65528,
+    THROTTLE_SLOTS = 256,
 };
 
 struct perf_sample {
@@ -78,6 +79,11 @@ struct perf_inbox {
     struct perf_batch batch;
     VEC(struct perf_mapping) mappings;
     struct map stack_bases; /* by tid */
+    uint64_t period_ns;
+    uint64_t throttled_ns; /* that does not yet make a lost sample */
+    struct perf_throttle {
+        uint64_t stream, time_ns;
+    } throttles[THROTTLE_SLOTS];
     uint8_t unwrapped[PERF_RECORD_LIMIT];
 };
 

@@ -128,6 +128,24 @@ static void short_samples_and_lost_records_count_as_lost(void **state)
     free_ring(fake);
 }
 
+static void throttled_time_counts_as_lost(void **state)
+{
+    (void)state;
+    struct fake_ring *fake = fake_ring();
+    fake->inbox.period_ns = 1000000;
+    deliver(fake, PERF_RECORD_UNTHROTTLE, (uint64_t[]){0, 9000000, 5, 6}, 4);
+    assert_int_equal(fake->inbox.batch.lost, 0);
+    static const uint64_t spans[] = {2500000, 1500000, 900000000};
+    static const uint64_t lost[] = {2, 4, 14};
+    for (size_t i = 0; i < COUNT_OF(spans); i++) {
+        deliver(fake, PERF_RECORD_THROTTLE, (uint64_t[]){0, 100, 5, 6}, 4);
+        deliver(fake, PERF_RECORD_THROTTLE, (uint64_t[]){0, 200, 5, 7}, 4);
+        deliver(fake, PERF_RECORD_UNTHROTTLE, (uint64_t[]){0, 100 + spans[i], 5, 6}, 4);
+        assert_int_equal(fake->inbox.batch.lost, lost[i]);
+    }
+    free_ring(fake);
+}
+
 static struct stack_table table;
 
 /* `methods` has a letter for each frame, root first. A capital is compiled by C2. */
@@ -204,7 +222,41 @@ static void ranking_counts_recursion_once_and_fades(void **state)
     stack_table_clear(&table);
 }
 
-UNIT_GROUP(sampling, cmocka_unit_test(kernel_symbols_name_only_code),
+static void ranking_gives_each_virtual_thread_its_own_load(void **state)
+{
+    (void)state;
+    struct profile profile = {
+        .table = &table, .detail.by_thread = true, .jvm.rate = 1000, .duration_ns = 1000000000};
+    static const struct {
+        struct event_thread thread;
+        uint64_t count;
+    } events[] = {
+        {{.name = "heavy", .tid = 1, .is_virtual = true}, 500},
+        {{.name = "heavy", .tid = 2, .is_virtual = true}, 400},
+        {{.name = "carrier", .tid = 1}, 200},
+        {{.name = "light", .tid = 1, .is_virtual = true}, 100},
+        {{.name = "busy", .tid = 3}, 1001},
+    };
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        profile_add(&profile,
+                    &(struct event){.weight = events[i].count,
+                                    .thread = stack_table_thread(&table, &events[i].thread),
+                                    .stack = stack_table_stack(&table, NULL, NULL)});
+    struct ranking ranking = {0};
+    ranking_absorb(&ranking, &profile);
+    ranking_sort(&ranking, BY_OWN);
+    AUTO_TEXT struct text rows = {0};
+    VEC_EACH(&ranking.threads, thread)
+        text_printf(&rows, "%s %.1f;", (*thread)->name, 100 * (*thread)->load);
+    assert_string_equal(text_string(&rows), "busy 100.0;heavy 90.0;carrier 20.0;light 10.0;");
+    ranking_free(&ranking);
+    profile_clear(&profile);
+    stack_table_clear(&table);
+}
+
+UNIT_GROUP(sampling, cmocka_unit_test(throttled_time_counts_as_lost),
+           cmocka_unit_test(ranking_gives_each_virtual_thread_its_own_load),
+           cmocka_unit_test(kernel_symbols_name_only_code),
            cmocka_unit_test(samples_survive_wrapping_at_every_offset),
            cmocka_unit_test(short_samples_and_lost_records_count_as_lost),
            cmocka_unit_test(collapsed_merges_what_its_labels_do_not_tell_apart),
