@@ -164,6 +164,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/heap/class_path.h \
 	src/hotspot/heap/gc_counts.c \
 	src/hotspot/heap/gc_counts.h \
+	src/hotspot/heap/guard.c \
+	src/hotspot/heap/guard.h \
 	src/hotspot/heap/heap.c \
 	src/hotspot/heap/heap.h \
 	src/hotspot/heap/java_module.c \
@@ -331,6 +333,8 @@ libjpns_a_SOURCES = \
 	src/report/dump/formats.h \
 	src/report/dump/frame_text.c \
 	src/report/dump/frame_text.h \
+	src/report/dump/heap_note.c \
+	src/report/dump/heap_note.h \
 	src/report/dump/json.c \
 	src/report/dump/jstack.c \
 	src/report/dump/jstack_frames.c \

@@ -165,6 +165,11 @@
     X(collection_count, FIELD, OPTIONAL, "CollectedHeap::_total_collections") \
     X(collector_is_active, FIELD, OPTIONAL, \
       "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active") \
+    X(shenandoah_regions, FIELD, OPTIONAL, "ShenandoahHeap::_regions") \
+    X(shenandoah_region_shift, FIELD, OPTIONAL, "ShenandoahHeapRegion::RegionSizeBytesShift") \
+    X(shenandoah_region_state, FIELD, OPTIONAL, "ShenandoahHeapRegion::_state") \
+    X(shenandoah_cset, CONSTANT, OPTIONAL, "ShenandoahHeapRegion::_cset") \
+    X(shenandoah_pinned_cset, CONSTANT, OPTIONAL, "ShenandoahHeapRegion::_pinned_cset") \
     X(object_klass_word, FIELD, REQUIRED, \
       "oopDesc::_metadata._compressed_klass|oopDesc::_compressed_klass") \
     X(object_wide_klass, FIELD, OPTIONAL, "oopDesc::_metadata._klass") \

@@ -5,14 +5,17 @@
 #include "dump/threads/frames.h"
 #include "dump/threads/owners.h"
 #include "dump/unmounted.h"
-#include "hotspot/heap/gc_counts.h"
+#include "hotspot/heap/guard.h"
 #include "stack/capture.h"
 #include "stack/code_reuse.h"
+#include "stack/symboliser.h"
 
 /* Threads are walked soon after their capture, and their stack copies then reused. */
 enum {
     BATCH_SIZE = 128,
-    ATTEMPTS_AMID_COLLECTIONS = 3,
+    /* So few fit between two collections, even where those follow each other closely. */
+    SMALL_BATCH_SIZE = 16,
+    ATTEMPTS_AT_ONE_EPOCH = 2,
     ATTEMPTS_AMID_CHANGES = 6,
 };
 
@@ -48,11 +51,9 @@ static void examine(struct dump_builder *builder, size_t index, const struct cod
     }
 }
 
-/* Gives whether a collection came in between. */
-static bool capture_batch(struct dump_builder *builder, const size_t *indexes, size_t count,
+static void capture_batch(struct dump_builder *builder, const size_t *indexes, size_t count,
                           struct snapshot *snapshots, struct stack *stack)
 {
-    struct vm *vm = builder->inspection->vm;
     struct capture_request requests[BATCH_SIZE];
     for (size_t i = 0; i < count; i++) {
         const struct thread *thread = &thread_at(builder, indexes[i])->thread;
@@ -60,27 +61,43 @@ static bool capture_batch(struct dump_builder *builder, const size_t *indexes, s
         requests[i].may_stop = builder->options.may_stop;
         thread_watch_status(builder->inspection, thread, &requests[i]);
     }
-    struct gc_counts before = vm ? gc_counts_now(vm) : (struct gc_counts){0};
     struct code_moment code = capture_threads(builder->inspection, requests, snapshots, count);
     for (size_t i = 0; i < count; i++)
         examine(builder, indexes[i], &code, &snapshots[i], stack);
-    return vm && collected_since(vm, before);
+}
+
+struct reading {
+    struct dump_thread thread;
+    struct thread_capture capture;
+};
+
+/* A thread that has not run since an earlier reading is still as that one found it. */
+static void keep_better_reading(struct dump_builder *builder, struct dump_thread *thread,
+                                struct reading earlier)
+{
+    struct thread_capture *capture = capture_of(builder, thread);
+    if (!earlier.capture.heap_epoch || !capture->run_count ||
+        earlier.capture.run_count != capture->run_count || earlier.thread.partner ||
+        thread->partner)
+        return;
+    earlier.capture.snapshot = capture->snapshot;
+    *capture = earlier.capture;
+    *thread = earlier.thread;
 }
 
 static void capture_between_collections(struct dump_builder *builder, const size_t *indexes,
                                         size_t count, struct snapshot *snapshots,
-                                        struct stack *stack)
+                                        struct stack *stack, uint64_t *patience_ns)
 {
-    bool tries_again = builder->options.locals && builder->inspection->target->live;
-    bool collected = true;
-    for (int left = tries_again ? ATTEMPTS_AMID_COLLECTIONS : 1; collected && left > 0; left--)
-        collected = capture_batch(builder, indexes, count, snapshots, stack);
-    for (size_t i = 0; i < count; i++) {
-        struct dump_thread *thread = thread_at(builder, indexes[i]);
-        dump_note_collection(builder, thread, collected);
-        if (thread->partner)
-            dump_note_collection(builder, dump_partner(&builder->dump, thread), collected);
-    }
+    AUTO_FREE struct reading *earlier = alloc_zeroed(count, sizeof *earlier);
+    for (size_t i = 0; i < count; i++)
+        earlier[i] =
+            (struct reading){*thread_at(builder, indexes[i]), builder->captures.items[indexes[i]]};
+    struct heap_guard guard = heap_guard(builder->inspection->vm, patience_ns);
+    while (heap_guard_next(&guard))
+        capture_batch(builder, indexes, count, snapshots, stack);
+    for (size_t i = 0; guard.unknown && i < count; i++)
+        keep_better_reading(builder, thread_at(builder, indexes[i]), earlier[i]);
 }
 
 static bool virtual_thread_slipped(const struct dump_builder *builder, size_t index)
@@ -95,12 +112,12 @@ static bool virtual_thread_slipped(const struct dump_builder *builder, size_t in
 /* Threads that are walked a second time are quick, and have little code that is new. */
 static void capture_between_unloadings(struct dump_builder *builder, const size_t *indexes,
                                        size_t count, struct snapshot *snapshots,
-                                       struct stack *stack)
+                                       struct stack *stack, uint64_t *patience_ns)
 {
     size_t pending[BATCH_SIZE];
     memcpy(pending, indexes, count * sizeof *pending);
     for (int left = ATTEMPTS_AMID_CHANGES; count > 0 && left > 0; left--) {
-        capture_between_collections(builder, pending, count, snapshots, stack);
+        capture_between_collections(builder, pending, count, snapshots, stack, patience_ns);
         size_t kept = 0;
         for (size_t i = 0; i < count; i++)
             if (builder->captures.items[pending[i]].code_moved)
@@ -109,20 +126,50 @@ static void capture_between_unloadings(struct dump_builder *builder, const size_
     }
 }
 
+/* Reads again, after the pause, the threads that were read without the heap. */
+static void capture_when_at_rest(struct dump_builder *builder, const size_t *indexes, size_t count,
+                                 size_t batch_size, struct snapshot *snapshots, struct stack *stack)
+{
+    VEC(size_t) lacking = {0};
+    for (int selected = 1; selected >= 0; selected--)
+        for (size_t i = 0; i < count; i++) {
+            const struct dump_thread *thread = thread_at(builder, indexes[i]);
+            if (thread->thread.heap_unknown &&
+                thread_matches(&thread->thread, builder->options.selectors,
+                               builder->options.selector_count) == selected)
+                VEC_PUSH(&lacking, indexes[i]);
+        }
+    for (size_t done = 0; done < lacking.count &&
+                          heap_await_rest(builder->inspection->vm, &builder->heap_patience_ns);
+         done += batch_size) {
+        add_missing_modules(builder->inspection);
+        capture_between_unloadings(builder, lacking.items + done,
+                                   lacking.count - done < batch_size ? lacking.count - done
+                                                                     : batch_size,
+                                   snapshots, stack, &builder->heap_patience_ns);
+    }
+    VEC_FREE(&lacking);
+}
+
 static void capture_kernel_threads(struct dump_builder *builder, const size_t *indexes,
                                    size_t count)
 {
     AUTO_FREE struct snapshot *snapshots = alloc_zeroed(BATCH_SIZE, sizeof *snapshots);
     struct stack stack = {0};
+    /* This round does not wait, so that it shows the collector's own threads at their work. */
     for (size_t done = 0; done < count; done += BATCH_SIZE)
         capture_between_unloadings(builder, indexes + done,
                                    count - done < BATCH_SIZE ? count - done : BATCH_SIZE, snapshots,
-                                   &stack);
+                                   &stack, NULL);
+    capture_when_at_rest(builder, indexes, count, SMALL_BATCH_SIZE, snapshots, &stack);
+    capture_when_at_rest(builder, indexes, count, 1, snapshots, &stack);
     /* On its own, a thread is walked within microseconds of its capture. */
     for (size_t i = 0; i < count; i++)
         for (int left = ATTEMPTS_AMID_CHANGES;
              left > 0 && virtual_thread_slipped(builder, indexes[i]); left--)
-            capture_between_unloadings(builder, &indexes[i], 1, snapshots, &stack);
+            capture_between_unloadings(builder, &indexes[i], 1, snapshots, &stack,
+                                       &builder->heap_patience_ns);
+    add_missing_modules(builder->inspection);
     for (size_t i = 0; i < BATCH_SIZE; i++)
         snapshot_free(&snapshots[i]);
     stack_free(&stack);
@@ -146,40 +193,60 @@ void dump_capture(struct dump_builder *builder, const size_t *indexes, size_t co
     dump_reread_unmounted(builder, indexes, count);
 }
 
-static void forget_moved_objects(struct vm *vm, struct dump_thread *thread)
+/* Whether a reader would match the address of one of its locks with another thread's. */
+static bool shares_addresses(const struct dump_builder *builder, const struct dump_thread *thread)
 {
-    for (size_t i = 0; i < thread->locks.count; i++) {
-        struct lock_object *locked = &thread->locks.items[i].object;
-        struct object object;
-        if (locked->address &&
-            !(object_at(vm, locked->address, &object) &&
-              thread_is_owner(vm, &thread->thread, object_owner(vm, object), object.address)))
-            *locked = (struct lock_object){0};
-    }
+    const struct thread_capture *capture = capture_of(builder, thread);
+    const struct wait *wait = thread->locks.wait;
+    bool holds = false;
+    for (size_t i = 0; i < thread->locks.count; i++)
+        holds |= thread->locks.items[i].state == LOCK_HELD;
+    return capture->heap_epoch && (holds || (wait && capture->clue.owner.kind != OWNER_NONE));
 }
 
-/*
- * A stack that was copied before a collection names its objects by their old addresses. And once a
- * thread has gone on, the monitor that it waited for may be given to another object.
- */
-static bool may_be_stale(const struct dump_builder *builder, const struct dump_thread *thread)
+bool dump_addresses_differ(const struct dump_builder *builder)
+{
+    uint64_t epoch = 0;
+    VEC_EACH(&builder->dump.threads, thread) {
+        if (!shares_addresses(builder, thread))
+            continue;
+        if (epoch && epoch != capture_of(builder, thread)->heap_epoch)
+            return true;
+        epoch = capture_of(builder, thread)->heap_epoch;
+    }
+    return false;
+}
+
+/* Once a thread has gone on, the monitor that it waited for may be given to another object. */
+static bool monitor_may_be_stale(const struct dump_builder *builder,
+                                 const struct dump_thread *thread)
 {
     const struct wait *wait = thread->locks.wait;
-    return (capture_of(builder, thread)->heap_moved && thread->locks.count) ||
-           (wait && wait->monitor && !capture_of(builder, thread)->wait_seen_in_frame);
+    return wait && wait->monitor && !capture_of(builder, thread)->wait_seen_in_frame &&
+           !thread->thread.heap_unknown;
 }
 
 void link_locks(struct dump_builder *builder)
 {
+    struct vm *vm = builder->inspection->vm;
     VEC(size_t) stale = {0};
-    for (size_t i = 0; i < builder->dump.threads.count; i++)
-        if (may_be_stale(builder, thread_at(builder, i)))
-            VEC_PUSH(&stale, i);
-    if (stale.count && builder->inspection->target->live)
-        dump_capture(builder, stale.items, stale.count);
-    VEC_EACH(&stale, index)
-        if (builder->captures.items[*index].heap_moved)
-            forget_moved_objects(builder->inspection->vm, thread_at(builder, *index));
+    for (int round = 0; vm && vm->target->live && round < ATTEMPTS_AT_ONE_EPOCH; round++) {
+        /* Where collections take most of the time, reading again would lose more than it gains. */
+        uint64_t epoch =
+            builder->heap_patience_ns > HEAP_PATIENCE_NS / 2 && dump_addresses_differ(builder)
+                ? heap_epoch(vm)
+                : 0;
+        stale.count = 0;
+        for (size_t i = 0; i < builder->dump.threads.count; i++) {
+            const struct dump_thread *thread = thread_at(builder, i);
+            if ((!round && monitor_may_be_stale(builder, thread)) ||
+                (epoch && shares_addresses(builder, thread) &&
+                 capture_of(builder, thread)->heap_epoch != epoch))
+                VEC_PUSH(&stale, i);
+        }
+        if (stale.count)
+            dump_capture(builder, stale.items, stale.count);
+    }
     VEC_FREE(&stale);
     resolve_owners(builder);
 }

@@ -10,6 +10,8 @@
 #include "dump/threads/frames.h"
 #include "dump/threads/owners.h"
 #include "dump/unmounted.h"
+#include "hotspot/heap/guard.h"
+#include "stack/symboliser.h"
 #include "stack/virtual.h"
 #include "target/live/live.h"
 
@@ -19,11 +21,19 @@ static bool is_worth_capturing(struct dump_builder *builder, struct dump_thread 
     const struct dump_options *options = &builder->options;
     if (!options->selector_count || !builder->inspection->target->live)
         return true;
-    thread_describe(builder->inspection, &thread->thread, NULL, &builder->dump.arena);
+    struct heap_guard guard =
+        heap_guard(thread->thread.java_thread ? builder->inspection->vm : NULL, NULL);
+    bool carries_match = false;
+    while (heap_guard_next(&guard)) {
+        thread_describe(builder->inspection, &thread->thread, NULL, &builder->dump.arena);
+        carries_match = thread_carries_match(builder->inspection, &thread->thread,
+                                             options->selectors, options->selector_count);
+    }
+    /* Its name may be known by the time that it is captured. */
+    if (guard.unknown)
+        return true;
     thread->selected = thread_matches(&thread->thread, options->selectors, options->selector_count);
-    return thread->selected || thread->thread.vm_state == THREAD_BLOCKED ||
-           thread_carries_match(builder->inspection, &thread->thread, options->selectors,
-                                options->selector_count);
+    return thread->selected || thread->thread.vm_state == THREAD_BLOCKED || carries_match;
 }
 
 bool dump_has_match(const struct dump *dump, const char *selector, bool shown)
@@ -96,6 +106,8 @@ static void put_problems_first(struct dump *dump)
 
 static bool freeze(struct dump_builder *builder, struct error *error)
 {
+    if (builder->inspection->vm)
+        heap_await_rest(builder->inspection->vm, &builder->heap_patience_ns);
     builder->frozen = live_freeze(builder->inspection->target, error);
     size_t missed = builder->frozen ? live_freeze_missed(builder->inspection->target) : 0;
     if (missed)
@@ -117,8 +129,15 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
         builder->dump.watched_ns = options->watch_ns;
         inspection_advance(inspection);
     }
+    builder->heap_patience_ns = HEAP_PATIENCE_NS;
     if (options->freeze && inspection->target->live && !freeze(builder, error))
         return false;
+    /* A pause in a frozen JVM does not end. */
+    uint64_t unused_patience_ns = 0;
+    if (inspection->target->live && live_is_frozen(inspection->target)) {
+        unused_patience_ns = builder->heap_patience_ns;
+        builder->heap_patience_ns = 0;
+    }
     thread_list threads = {0};
     VEC(size_t) wanted = {0};
     bool listed = threads_list(inspection, &threads, error);
@@ -148,8 +167,13 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
 #undef RUN
     put_problems_first(&builder->dump);
     drop_false_self_waits(builder);
-    if (options->jstack_details)
+    add_missing_modules(inspection);
+    struct heap_guard guard = heap_guard(inspection->vm, &builder->heap_patience_ns);
+    while (options->jstack_details && heap_guard_next(&guard))
         read_jstack_details(builder);
+    builder->dump.addresses_differ = dump_addresses_differ(builder);
+    builder->dump.heap_waited_ns =
+        HEAP_PATIENCE_NS - builder->heap_patience_ns - unused_patience_ns;
     return listed;
 }
 

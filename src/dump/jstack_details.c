@@ -114,6 +114,7 @@ void read_jstack_details(struct dump_builder *builder)
     struct jstack_details *details = &builder->dump.jstack;
     struct thread_dump_style style =
         vm_thread_dump_style(inspection->vm ? &inspection->vm->layout : NULL);
+    map_free(&details->class_names);
     *details = (struct jstack_details){
         .mode = "mixed",
         .has_times = style.has_times,

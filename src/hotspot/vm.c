@@ -79,7 +79,8 @@ void vm_close(struct vm *vm)
         return;
     struct map *maps[] = {
         &vm->symbol_addresses, &vm->klasses,      &vm->methods,    &vm->blobs,
-        &vm->code_points,      &vm->scope_points, &vm->scope_data, &vm->monitor_index.monitors};
+        &vm->code_points,      &vm->scope_points, &vm->scope_data, &vm->monitor_index.monitors,
+        &vm->unmoved_objects};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     intern_free(&vm->strings);

@@ -56,6 +56,8 @@ struct vm {
         uint64_t unread;     /* the rest of the VM's list */
         uint64_t epoch;
     } monitor_index;
+    /* Objects that a concurrent collector is about to move, by the word that will say so. */
+    struct map unmoved_objects;
     struct klass *thread_class;
     struct heap *heap;
     const struct codelet *last_codelet;

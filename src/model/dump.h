@@ -83,6 +83,8 @@ struct dump {
     VEC(struct dump_thread) threads;
     const struct crash *crash; /* or NULL */
     struct safepoint safepoint;
+    uint64_t heap_waited_ns; /* for collections to end */
+    bool addresses_differ;   /* threads name their locks by addresses from different moments */
     VEC(struct cycle) cycles;
     VEC(struct finding) findings;
     struct jstack_details jstack; /* only if it was asked for */

@@ -45,6 +45,8 @@ struct thread {
     /* The rest changes as the thread runs. */
     const char *name; /* NULL if unknown */
     uint64_t object;  /* the java.lang.Thread, or 0 if the rest is unknown */
+    /* Why the heap could not be read for it, or NULL. Its name is then the kernel's. */
+    const char *heap_unknown;
     int64_t java_id;
     int64_t carried_id; /* the java_id of the virtual thread mounted on it: 0 none, -1 unknown */
     bool daemon;

@@ -1,6 +1,7 @@
 #include "repl/address.h"
 
 #include "base/notice.h"
+#include "hotspot/heap/guard.h"
 #include "native/module_symbols.h"
 #include "native/unwind/unwind.h"
 #include "repl/syntax.h"
@@ -196,9 +197,14 @@ void add_explanation(struct text *text, struct session *session,
 
 void add_annotation(struct text *text, struct session *session, uint64_t word)
 {
-    struct address_meaning meaning = session_identify(session, word);
-    if (meaning.kind != ADDRESS_UNREADABLE && meaning.kind != ADDRESS_DATA) {
-        text_add(text, "  ");
-        add_explanation(text, session, &meaning);
+    size_t length = text->length;
+    struct heap_guard guard = heap_guard(session->inspection->vm, NULL);
+    while (heap_guard_next(&guard)) {
+        struct address_meaning meaning = session_identify(session, word);
+        text->length = length;
+        if (meaning.kind != ADDRESS_UNREADABLE && meaning.kind != ADDRESS_DATA) {
+            text_add(text, "  ");
+            add_explanation(text, session, &meaning);
+        }
     }
 }

@@ -3,7 +3,10 @@
 #include "arch/disassembler.h"
 #include "base/escape.h"
 #include "base/notice.h"
+#include "dump/capture.h"
+#include "hotspot/heap/guard.h"
 #include "repl/terminal.h"
+#include "report/dump/heap_note.h"
 #include "target/live/live.h"
 
 void number_frames(const struct dump_thread *thread, numbered_frames *frames)
@@ -65,6 +68,8 @@ static void select_fault(struct session *session)
 static bool freeze(struct session *session, struct error *error)
 {
     struct target *target = session->inspection->target;
+    if (session->inspection->vm)
+        heap_await_rest(session->inspection->vm, &(uint64_t){HEAP_PATIENCE_NS});
     if (!live_freeze(target, error))
         return false;
     session->jvm = JVM_FROZEN;
@@ -85,8 +90,6 @@ bool session_take_snapshot(struct session *session, struct error *error)
         .may_stop = !session->never_stop,
         .keep_snapshots = true,
     };
-    struct vm *vm = session->inspection->vm;
-    struct gc_counts collections = vm ? gc_counts_now(vm) : (struct gc_counts){0};
     struct dump_builder builder = {0};
     if (!dump_take(session->inspection, &options, &builder, error) ||
         (!builder.dump.threads.count &&
@@ -98,7 +101,7 @@ bool session_take_snapshot(struct session *session, struct error *error)
     const struct dump_thread *thread = thread_to_select(&builder.dump, session->thread);
     dump_builder_free(&session->builder);
     session->builder = builder;
-    session->collections = collections;
+    notice_heap_note(&builder.dump);
     session->changed_since_dump = session->jvm == JVM_RUNNING;
     session_select_thread(session, thread);
     select_fault(session);
@@ -211,7 +214,9 @@ void say_if_read_later(struct session *session, const char *what)
 
 bool session_goes_on(struct session *session)
 {
-    writer_drain(session->out);
+    /* What is said inside the heap's guard may have to be taken back. */
+    if (!session->inspection->vm || !vm_heap(session->inspection->vm)->guarded)
+        writer_drain(session->out);
     return !session->out->failure && !terminal_interrupted();
 }
 

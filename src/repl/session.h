@@ -3,7 +3,6 @@
 
 #include "base/writer.h"
 #include "dump/dump.h"
-#include "hotspot/heap/gc_counts.h"
 #include "repl/address_meaning.h"
 
 /* The REPL numbers inlined frames too, as gdb does. */
@@ -30,8 +29,7 @@ struct session {
     enum jvm_state jvm;
 
     struct dump_builder builder;
-    bool changed_since_dump;      /* the JVM has run since */
-    struct gc_counts collections; /* just before the dump */
+    bool changed_since_dump; /* the JVM has run since */
     const struct dump_thread *thread;
     numbered_frames frames;
     size_t selected; /* an index into `frames`, unless that is empty */

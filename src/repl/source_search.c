@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/codec/zip.h"
 #include "hotspot/heap/class_path.h"
+#include "hotspot/heap/guard.h"
 #include "hotspot/meta/method.h"
 #include "stack/symboliser.h"
 
@@ -142,9 +143,12 @@ static bool try_class_path_entry(struct search *search, const char *entry)
 static bool try_class_path(struct search *search)
 {
     path_list entries = {0};
-    klass_class_path(search->inspection->vm,
-                     method_of(search->inspection, search->location)->holder, &search->arena,
-                     &entries);
+    struct heap_guard guard = heap_guard(search->inspection->vm, NULL);
+    while (heap_guard_next(&guard)) {
+        entries.count = 0;
+        klass_class_path(guard.vm, method_of(search->inspection, search->location)->holder,
+                         &search->arena, &entries);
+    }
     bool found = false;
     for (size_t i = 0; i < entries.count && !found; i++)
         found = try_class_path_entry(search, entries.items[i]);

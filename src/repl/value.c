@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "dump/threads/locals.h"
+#include "hotspot/heap/guard.h"
 #include "hotspot/meta/method.h"
 #include "hotspot/values/value_text.h"
 #include "repl/class_names.h"
@@ -66,7 +67,8 @@ bool may_have_moved(struct session *session, const struct shown_value *value)
 {
     return value->from_local && session->changed_since_dump &&
            (session->jvm == JVM_ENDED ||
-            collected_since(session->inspection->vm, session->collections));
+            heap_epoch(session->inspection->vm) !=
+                capture_of(&session->builder, session->thread)->heap_epoch);
 }
 
 static void add_members(struct vm *vm, struct klass *klass, uint64_t holder, bool statics,

@@ -88,6 +88,8 @@ void text_add_wait(struct text *text, const struct wait *wait)
             text_add(text, wait->object.class_name);
         else
             text_add_lock_object(text, &wait->object);
+        if (wait->monitor && !wait->object.class_name)
+            text_printf(text, " (monitor 0x%016lx)", wait->monitor);
         bool is_read_lock = wait->kind == WAIT_LOCK && wait->shared;
         add_owner(text, is_read_lock ? ", held for reading by " : words[wait->kind].owner, wait);
     }

@@ -1,7 +1,8 @@
 #include "sampler/thread_table.h"
 
 #include "base/clock.h"
-#include "hotspot/heap/heap.h"
+#include "hotspot/heap/guard.h"
+#include "stack/symboliser.h"
 
 enum {
     /* Listing takes at most 1/30 of the time when threads come and go, and else 1/200. */
@@ -92,14 +93,25 @@ static void update_thread(struct thread_table *table, struct inspection *inspect
     bool is_leaving = thread->thread.java_thread && !listed->java_thread;
     if (is_leaving)
         thread->thread.java_thread = 0;
-    if (is_leaving || (!changed && !thread->active && thread->selected))
+    if (is_leaving ||
+        (!changed && !thread->active && thread->selected && !thread->thread.heap_unknown))
         return;
 
-    thread->thread = *listed;
+    struct thread described = *listed;
+    bool carries = false;
+    struct heap_guard guard = heap_guard(listed->java_thread ? inspection->vm : NULL, NULL);
+    while (heap_guard_next(&guard)) {
+        thread_describe(inspection, &described, NULL, names);
+        carries = table->selector_count && is_carrier(inspection, &described);
+    }
+    /* The kernel's name stands in only until Java's has been read once. */
+    if (guard.unknown && !changed && thread->thread.object)
+        return;
+    table->outdated |= guard.unknown != NULL;
+    thread->thread = described;
     thread->listed = true;
     thread->active = false;
-    thread_describe(inspection, &thread->thread, NULL, names);
-    thread->is_carrier = table->selector_count && is_carrier(inspection, &thread->thread);
+    thread->is_carrier = carries;
     thread_table_rename(table, thread, thread->thread.name ? thread->thread.name : thread->name);
     /* The JVM takes a moment to record a thread that it has started. */
     if (is_new && !listed->java_thread)
@@ -136,6 +148,7 @@ bool thread_table_list(struct thread_table *table, struct inspection *inspection
         VEC_EACH(&table->listing, thread)
             update_thread(table, inspection, thread, &names);
         arena_free(&names);
+        add_missing_modules(inspection);
         drop_departed(table);
         table->listed_count = table->listing.count;
     }

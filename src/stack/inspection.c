@@ -119,6 +119,7 @@ void inspection_close(struct inspection *inspection)
         return;
     map_free(&inspection->sites);
     map_free(&inspection->methods);
+    VEC_FREE(&inspection->without_module);
     arena_free(&inspection->site_arena);
     vm_close(inspection->vm);
     modules_free(inspection->modules);

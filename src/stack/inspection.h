@@ -12,6 +12,7 @@ struct inspection {
     struct vm *vm;             /* NULL if the layout is unknown: only native frames are walked */
     const char *java_version;  /* NULL if unknown */
     struct map sites, methods; /* the symboliser's */
+    VEC(struct location *) without_module; /* named while a collection was in the way */
     struct arena site_arena;
     struct intern_pool strings;
     uint64_t mappings_checked_ns;

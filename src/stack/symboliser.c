@@ -29,6 +29,7 @@ struct expansion {
     size_t count;
     struct location locations[INLINE_DEPTH_LIMIT];
     const struct method *methods[INLINE_DEPTH_LIMIT];
+    bool lacks_module;
 };
 
 _Static_assert((int)NATIVE_INLINE_LIMIT <= INLINE_DEPTH_LIMIT, "native frames must fit too");
@@ -48,7 +49,7 @@ static void describe_method(struct expansion *expansion, const struct method *me
                             struct location *location)
 {
     struct vm *vm = expansion->inspection->vm;
-    klass_read_module(vm, method->holder);
+    expansion->lacks_module |= !klass_read_module(vm, method->holder);
     expansion->methods[expansion->count - 1] = method;
     location->class_name = method->holder->name;
     location->method_name = method->name;
@@ -191,20 +192,37 @@ static const struct site *create_site(struct inspection *inspection, const struc
     struct expansion expansion;
     expansion.inspection = inspection;
     expansion.count = 0;
+    expansion.lacks_module = false;
     expand(&expansion, frame);
     size_t size = expansion.count * sizeof(struct location);
     struct site *site = arena_alloc(&inspection->site_arena, sizeof *site + size);
     site->number = (uint32_t)inspection->sites.count;
     site->count = (uint32_t)expansion.count;
     memcpy(site->locations, expansion.locations, size);
-    for (size_t i = 0; i < site->count && is_java(site->locations); i++)
+    for (size_t i = 0; i < site->count && is_java(site->locations); i++) {
         map_put(&inspection->methods, (uintptr_t)&site->locations[i], (void *)expansion.methods[i]);
+        if (expansion.lacks_module)
+            VEC_PUSH(&inspection->without_module, &site->locations[i]);
+    }
     return site;
 }
 
 const struct method *method_of(const struct inspection *inspection, const struct location *location)
 {
     return map_get(&inspection->methods, (uintptr_t)location);
+}
+
+void add_missing_modules(struct inspection *inspection)
+{
+    for (; inspection->without_module.count; inspection->without_module.count--) {
+        struct location *location =
+            inspection->without_module.items[inspection->without_module.count - 1];
+        struct klass *klass = method_of(inspection, location)->holder;
+        if (!klass_read_module(inspection->vm, klass))
+            return;
+        location->module = klass->module;
+        location->module_version = klass->module_version;
+    }
 }
 
 const struct site *symbolise(struct inspection *inspection, const struct frame *frame)

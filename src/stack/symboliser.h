@@ -8,6 +8,9 @@
 /* Never fails: a frame that nothing is known about gets a bare pc. Lasts as the inspection does. */
 const struct site *symbolise(struct inspection *inspection, const struct frame *frame);
 
+/* Completes the sites that were named during a collection, unless one is in the way again. */
+void add_missing_modules(struct inspection *inspection);
+
 /* The way back to the JVM, from a location that symbolise gave. NULL unless it is Java's. */
 const struct method *method_of(const struct inspection *inspection,
                                const struct location *location);

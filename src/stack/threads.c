@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "hotspot/heap/guard.h"
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/threads/vm_threads.h"
 #include "stack/capture.h"
@@ -122,7 +123,12 @@ static void describe_java_thread(struct vm *vm, struct thread *thread,
                                  const struct snapshot *snapshot, struct arena *arena)
 {
     struct object object;
+    uint64_t owner_id;
     thread->vm_state = java_thread_state(vm, thread->java_thread, snapshot);
+    /* Where monitors name their owners by id, the VM has that outside the heap too. */
+    if (heap_closed(vm) && java_thread_field(vm, thread->java_thread, snapshot,
+                                             vm->layout.thread_monitor_owner_id, &owner_id))
+        thread->java_id = (int64_t)owner_id;
     if (!java_thread_object(vm, thread->java_thread, snapshot, &object))
         return;
     thread->name = thread_object_name(vm, object, arena);
@@ -166,15 +172,35 @@ static void name_other_thread(struct inspection *inspection, struct thread *thre
 void thread_describe(struct inspection *inspection, struct thread *thread,
                      const struct snapshot *snapshot, struct arena *arena)
 {
-    thread->name = NULL;
-    thread->state = STATE_UNKNOWN;
-    thread->vm_state = THREAD_STATE_UNKNOWN;
-    thread->object = 0;
-    thread->blocker_known = false;
-    if (thread->java_thread)
-        describe_java_thread(inspection->vm, thread, snapshot, arena);
+    struct heap_guard guard = heap_guard(thread->java_thread ? inspection->vm : NULL, NULL);
+    while (heap_guard_next(&guard)) {
+        thread->name = NULL;
+        thread->state = STATE_UNKNOWN;
+        thread->vm_state = THREAD_STATE_UNKNOWN;
+        thread->object = 0;
+        thread->java_id = 0;
+        thread->status = 0;
+        thread->blocker_known = false;
+        if (thread->java_thread)
+            describe_java_thread(inspection->vm, thread, snapshot, arena);
+    }
+    thread->heap_unknown = guard.unknown;
     if (!thread->name)
         name_other_thread(inspection, thread, snapshot, arena);
+}
+
+/* A long name reaches the kernel as its start, or from newer VMs as "start..end". */
+static bool may_be_cut_from(const char *name, const char *selector)
+{
+    size_t literal = strcspn(selector, "*?[");
+    const char *dots = strstr(name, "..");
+    size_t start = dots ? (size_t)(dots - name) : KERNEL_NAME_LENGTH;
+    if (strlen(name) != KERNEL_NAME_LENGTH || literal < start ||
+        strncmp(selector, name, start) != 0)
+        return false;
+    return !dots || selector[literal] ||
+           (literal > KERNEL_NAME_LENGTH &&
+            strcmp(selector + literal - strlen(dots + 2), dots + 2) == 0);
 }
 
 static bool matches_selector(const struct thread *thread, const char *selector)
@@ -186,7 +212,8 @@ static bool matches_selector(const struct thread *thread, const char *selector)
         return true;
     /* Names such as "pool[1]" must match themselves too. */
     return thread->name &&
-           (strcmp(selector, thread->name) == 0 || fnmatch(selector, thread->name, 0) == 0);
+           (strcmp(selector, thread->name) == 0 || fnmatch(selector, thread->name, 0) == 0 ||
+            (thread->heap_unknown && may_be_cut_from(thread->name, selector)));
 }
 
 bool thread_matches(const struct thread *thread, const char *const *selectors, size_t count)

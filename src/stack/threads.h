@@ -16,7 +16,8 @@ struct capture_request thread_capture_request(const struct inspection *inspectio
 void thread_watch_status(const struct inspection *inspection, const struct thread *thread,
                          struct capture_request *request);
 
-/* Reads names and states. `snapshot` may be NULL. The name is stored in `arena`. */
+/* Reads names and states, inside the heap's guard. `snapshot` may be NULL. `arena` gets the name.
+ */
 void thread_describe(struct inspection *inspection, struct thread *thread,
                      const struct snapshot *snapshot, struct arena *arena);
 

@@ -5,33 +5,77 @@ enum {
     CACHED_PAGES = 512
 };
 
+struct page {
+    uint64_t address;
+    uint64_t generation;
+    /* The first and the last load that found these bytes, by the cache's count of loads. */
+    uint64_t first_load, last_load;
+    bool readable;
+    uint8_t *bytes;
+};
+
 /* Reading a page costs about as much as reading a word, and VM structures cluster. */
 struct page_cache {
     uint64_t generation;
-    struct {
-        uint64_t address;
-        uint64_t generation;
-        bool readable;
-        uint8_t *bytes;
-    } slots[CACHED_PAGES];
+    uint64_t loads;
+    struct page slots[CACHED_PAGES];
 };
 
-static const uint8_t *cached_page(struct target *target, uint64_t address)
+static struct page *slot_for(struct target *target, uint64_t address)
 {
     if (!target->pages) {
         target->pages = NEW(struct page_cache);
         target->pages->generation = 1;
     }
-    struct page_cache *cache = target->pages;
-    __auto_type slot = &cache->slots[(address * 0x9e3779b97f4a7c15 >> 40) % CACHED_PAGES];
-    if (slot->generation != cache->generation || slot->address != address) {
+    return &target->pages->slots[(address * 0x9e3779b97f4a7c15 >> 40) % CACHED_PAGES];
+}
+
+static bool holds(const struct target *target, const struct page *slot, uint64_t address)
+{
+    return slot->generation == target->pages->generation && slot->address == address;
+}
+
+static const uint8_t *cached_page(struct target *target, uint64_t address)
+{
+    struct page *slot = slot_for(target, address);
+    if (!holds(target, slot, address)) {
         if (!slot->bytes)
             slot->bytes = alloc_bytes(PAGE_BYTES);
         slot->address = address;
-        slot->generation = cache->generation;
+        slot->generation = target->pages->generation;
+        slot->first_load = slot->last_load = ++target->pages->loads;
         slot->readable = target_read(target, address, slot->bytes, PAGE_BYTES);
     }
     return slot->readable ? slot->bytes : NULL;
+}
+
+static void reload(struct target *target, struct page *slot)
+{
+    uint8_t bytes[PAGE_BYTES];
+    bool readable = target_read(target, slot->address, bytes, PAGE_BYTES);
+    slot->last_load = ++target->pages->loads;
+    /* Two pages that point to each other would otherwise take turns for ever. */
+    if (readable && slot->readable && memcmp(bytes, slot->bytes, PAGE_BYTES) == 0)
+        return;
+    if (readable)
+        memcpy(slot->bytes, bytes, PAGE_BYTES);
+    slot->readable = readable;
+    slot->first_load = slot->last_load;
+}
+
+void target_refresh_older(struct target *target, uint64_t address, size_t size, uint64_t than)
+{
+    if (!target->live || !than)
+        return;
+    than -= than % PAGE_BYTES;
+    const struct page *source = slot_for(target, than);
+    uint64_t since = holds(target, source, than) ? source->first_load : target->pages->loads;
+    for (uint64_t page = address - address % PAGE_BYTES; page < address + size;
+         page += PAGE_BYTES) {
+        struct page *slot = slot_for(target, page);
+        if (holds(target, slot, page) && slot->last_load < since)
+            reload(target, slot);
+    }
 }
 
 bool target_read_cached(struct target *target, uint64_t address, void *buffer, size_t size)

@@ -90,6 +90,8 @@ bool target_read_cached(struct target *target, uint64_t address, void *buffer, s
 /* Reads a NUL-terminated string through the cache. Fails if it does not fit. */
 bool target_read_string(struct target *target, uint64_t address, char *buffer, size_t size);
 void target_forget_pages(struct target *target);
+/* Makes what the cache holds of a range no older than what it gave for the address `than`. */
+void target_refresh_older(struct target *target, uint64_t address, size_t size, uint64_t than);
 
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
 /* Accepts NULL. */

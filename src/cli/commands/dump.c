@@ -2,10 +2,13 @@
 #include "cli/io/output.h"
 #include "cli/jvm/run_dump.h"
 #include "report/dump/formats.h"
+#include "report/dump/heap_note.h"
 
 static void write_report(struct writer *writer, const struct dump *dump,
                          const struct options *options)
 {
+    if (options->format == FORMAT_JSTACK)
+        notice_heap_note(dump);
     if (options->format == FORMAT_JSON)
         write_dump_json(writer, dump, options->group);
     else if (options->format == FORMAT_JSTACK)

@@ -28,9 +28,11 @@ static bool has_something_to_show(const struct dump_builder *builder, struct err
     struct target *target = builder->inspection->target;
     size_t shown = 0;
     bool some_exited = false;
+    const char *heap_unknown = NULL;
     VEC_EACH(&builder->dump.threads, thread) {
         shown += thread->selected && !thread->exited;
         some_exited |= thread->exited;
+        heap_unknown = heap_unknown ? heap_unknown : thread->thread.heap_unknown;
     }
     if (some_exited && target->live && !live_is_alive(target)) {
         if (!shown)
@@ -38,6 +40,11 @@ static bool has_something_to_show(const struct dump_builder *builder, struct err
                         target->pid);
         notice("process %d ended during the dump; some threads are missing", target->pid);
     }
+    if (!shown && heap_unknown && builder->options.selector_count)
+        return fail(error, ERROR_NOT_FOUND,
+                    "no thread matches --thread, but Java's names are unknown because %s; run "
+                    "without it to see the kernel's names and ids",
+                    heap_unknown);
     return shown || !builder->options.selector_count ||
            fail(error, ERROR_NOT_FOUND,
                 "no thread matches --thread; run without it to see their names and ids");

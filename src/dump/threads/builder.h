@@ -32,6 +32,7 @@ struct thread_capture {
     uint64_t run_count;        /* as in a snapshot */
     struct owner_clue clue;    /* of what it waits for */
     bool wait_seen_in_frame;   /* one of its frames names the awaited monitor's object too */
+    uint64_t heap_epoch;       /* in which its addresses hold; 0 if the heap was not read */
     bool heap_moved;           /* a collection ran while it was read: its references may be stale */
     bool code_moved;           /* code may have been freed between its capture and its walk */
 };
@@ -46,6 +47,7 @@ struct dump_builder {
     struct map variables;                /* by method */
     struct map values;                   /* by the address of a local_list */
     struct map virtual_threads;          /* from ids to indexes */
+    uint64_t heap_patience_ns;           /* for every heap_guard of the dump */
     uint32_t collections_at_listing;
     const char *virtual_gap; /* why some virtual threads are missing, or NULL */
     struct {

@@ -2,6 +2,7 @@
 
 #include "dump/threads/locals.h"
 #include "dump/threads/locks.h"
+#include "hotspot/heap/guard.h"
 #include "stack/symboliser.h"
 #include "target/live/live.h"
 
@@ -60,6 +61,8 @@ void dump_set_stack(struct dump_builder *builder, struct dump_thread *thread,
     thread->frame_count = count;
     capture_of(builder, thread)->end = stack->end;
     thread->incomplete_reason = explain_end(builder, stack, snapshot);
+    if (builder->inspection->vm)
+        capture_of(builder, thread)->heap_epoch = heap_last_epoch(builder->inspection->vm);
     read_locks(builder, thread, snapshot);
     if (builder->options.locals && (snapshot || thread->selected))
         locals_read(builder, thread, snapshot);
@@ -68,6 +71,10 @@ void dump_set_stack(struct dump_builder *builder, struct dump_thread *thread,
 void dump_note_collection(struct dump_builder *builder, struct dump_thread *thread, bool collected)
 {
     capture_of(builder, thread)->heap_moved = collected;
-    if (collected)
-        locals_withdraw_references(builder, thread);
+    if (!collected)
+        return;
+    capture_of(builder, thread)->heap_epoch = 0;
+    thread->thread.heap_unknown = "the collector kept moving objects";
+    thread->locks = (struct thread_locks){0};
+    locals_withdraw_references(builder, thread);
 }

@@ -46,6 +46,9 @@ static void read_frame_locks(struct dump_builder *builder, struct dump_thread *t
     if (!next_java_location(thread, &top))
         return;
     struct wait *wait = thread->locks.wait;
+    /* Object.wait has given up one of the monitors, and only the heap says which. */
+    if (vm_heap(vm)->closed && strcmp(top.location->class_name, "java.lang.Object") == 0)
+        return;
     frame_monitor_list monitors = {0};
     VEC(struct frame_lock) locks = {0};
     struct frame_view view = {vm, snapshot, capture_of(builder, thread)->frames, top.frame};

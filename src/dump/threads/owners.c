@@ -1,5 +1,6 @@
 #include "dump/threads/owners.h"
 
+#include "hotspot/heap/guard.h"
 #include "hotspot/loom/virtual_thread.h"
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/values/stack_oops.h"
@@ -8,13 +9,31 @@
 struct owners {
     struct dump_builder *builder;
     struct vm *vm;
+    uint64_t epoch; /* the heap's, now */
     struct map by_id;
     struct map by_address;    /* JavaThreads, and the places in stacks that were asked for */
-    struct map by_frame_lock; /* by object */
+    struct map by_frame_lock; /* by object_key */
     struct map by_lock_stack; /* by object; filled on first use */
     bool lock_stacks_read;
-    struct map listed; /* the objects among the threads' other locks */
+    struct map listed;  /* the object_keys among the threads' other locks */
+    struct map listers; /* by owner: the first waiter that gave it such a lock */
 };
+
+static uint64_t epoch_of(const struct owners *owners, const struct dump_thread *thread)
+{
+    return capture_of(owners->builder, thread)->heap_epoch;
+}
+
+/* After a collection, the same address may be another object's. */
+static uint64_t object_key(uint64_t address, uint64_t epoch)
+{
+    return address ^ epoch << 48;
+}
+
+static bool has_id(const struct thread *thread)
+{
+    return thread->object || (thread->heap_unknown && thread->java_id);
+}
 
 static bool is_in_stack(const struct thread *thread, uint64_t address)
 {
@@ -38,7 +57,7 @@ bool thread_is_owner(struct vm *vm, const struct thread *thread, struct lock_own
         return thread->java_thread &&
                (clue.value == thread->java_thread || is_in_stack(thread, clue.value));
     case OWNER_JAVA_ID:
-        return thread->object && clue.value == (uint64_t)thread->java_id;
+        return has_id(thread) && clue.value == (uint64_t)thread->java_id;
     case OWNER_LOCK_STACK:
         for (size_t i = locked_objects(vm, thread->java_thread, objects); i-- > 0;)
             if (objects[i] == object)
@@ -52,14 +71,16 @@ bool thread_is_owner(struct vm *vm, const struct thread *thread, struct lock_own
 static void index_threads(struct owners *owners)
 {
     VEC_EACH(&owners->builder->dump.threads, thread) {
-        if (thread->thread.object)
+        /* Without the heap, a carrier has the id of what it carries. */
+        if (has_id(&thread->thread) && (thread->thread.object || !is_carrier(thread)))
             map_put(&owners->by_id, (uint64_t)thread->thread.java_id, thread);
         if (thread->thread.java_thread && !is_carrier(thread))
             map_put(&owners->by_address, thread->thread.java_thread, thread);
         for (size_t i = 0; i < thread->locks.count; i++) {
             const struct frame_lock *lock = &thread->locks.items[i];
             if (lock->state == LOCK_HELD && lock->object.address)
-                map_put(&owners->by_frame_lock, lock->object.address, thread);
+                map_put(&owners->by_frame_lock,
+                        object_key(lock->object.address, epoch_of(owners, thread)), thread);
         }
     }
 }
@@ -83,7 +104,8 @@ static struct dump_thread *owner_by_lock_stack(struct owners *owners, uint64_t o
         VEC_EACH(&owners->builder->dump.threads, thread) {
             /* A resting thread's frames have shown all that it holds. */
             if (is_carrier(thread) ||
-                (thread->locks.wait && capture_of(owners->builder, thread)->end == WALK_COMPLETE))
+                (thread->locks.wait && capture_of(owners->builder, thread)->end == WALK_COMPLETE &&
+                 epoch_of(owners, thread) == owners->epoch))
                 continue;
             uint64_t objects[LOCK_STACK_LIMIT];
             size_t count = locked_objects(owners->vm, thread->thread.java_thread, objects);
@@ -94,11 +116,27 @@ static struct dump_thread *owner_by_lock_stack(struct owners *owners, uint64_t o
     return object ? map_get(&owners->by_lock_stack, object) : NULL;
 }
 
+/* For a monitor that does not know its owner. Its object may have moved since the wait was read. */
+static struct dump_thread *present_owner(struct owners *owners, const struct wait *wait,
+                                         uint64_t epoch)
+{
+    struct object object = {.address = wait->lock.address};
+    if (!owners->epoch ||
+        (epoch != owners->epoch &&
+         (!monitor_object(owners->vm, wait->monitor, &object) ||
+          (wait->lock.class_name && wait->lock.class_name != object.klass->name))))
+        return NULL;
+    struct dump_thread *holder =
+        map_get(&owners->by_frame_lock, object_key(object.address, owners->epoch));
+    return holder ? holder : owner_by_lock_stack(owners, object.address);
+}
+
 static struct dump_thread *find_owner(struct owners *owners, const struct wait *wait,
-                                      struct lock_owner clue)
+                                      struct lock_owner clue, uint64_t epoch)
 {
     uint64_t object = wait->lock.address;
-    struct dump_thread *holder = wait->monitor ? map_get(&owners->by_frame_lock, object) : NULL;
+    struct dump_thread *holder =
+        wait->monitor ? map_get(&owners->by_frame_lock, object_key(object, epoch)) : NULL;
     switch (clue.kind) {
     case OWNER_JAVA_ID:
         return map_get(&owners->by_id, clue.value);
@@ -108,7 +146,7 @@ static struct dump_thread *find_owner(struct owners *owners, const struct wait *
             return holder;
         return owner_by_address(owners, clue.value);
     case OWNER_LOCK_STACK:
-        return holder ? holder : owner_by_lock_stack(owners, object);
+        return holder ? holder : present_owner(owners, wait, epoch);
     default:
         return NULL;
     }
@@ -145,16 +183,26 @@ static void describe_absent_owner(struct owners *owners, struct wait *wait, stru
     wait->owner_ended = has_ended(vm, thread);
 }
 
-static void list_lock(struct owners *owners, struct dump_thread *owner, const struct wait *wait)
+static void list_lock(struct owners *owners, struct dump_thread *owner,
+                      const struct dump_thread *waiter)
 {
+    const struct wait *wait = waiter->locks.wait;
     uint64_t object = wait->lock.address;
-    if (!object || wait->kind == WAIT_JOIN || map_get(&owners->listed, object) ||
-        (wait->monitor && map_get(&owners->by_frame_lock, object)))
+    uint64_t epoch = epoch_of(owners, waiter);
+    uint64_t key = object_key(object, epoch);
+    if (!object || wait->kind == WAIT_JOIN || map_get(&owners->listed, key) ||
+        (wait->monitor && map_get(&owners->by_frame_lock, key)))
+        return;
+    /* One lock under its addresses of two epochs would look like two. */
+    const struct dump_thread *first = map_get(&owners->listers, (uintptr_t)owner);
+    if ((first && epoch_of(owners, first) != epoch) ||
+        (wait->monitor && epoch_of(owners, owner) != epoch))
         return;
     /* It has taken the lock since it was seen waiting for it. */
     if (owner->locks.wait && owner->locks.wait->lock.address == object)
         return;
-    map_put(&owners->listed, object, owner);
+    map_put(&owners->listed, key, owner);
+    map_put(&owners->listers, (uintptr_t)owner, (void *)waiter);
     struct other_lock *lock = ARENA_NEW(&owners->builder->dump.arena, struct other_lock);
     *lock = (struct other_lock){wait->lock, wait->monitor != 0, wait->shared, owner->locks.others};
     owner->locks.others = lock;
@@ -172,7 +220,9 @@ static void resolve(struct owners *owners, const struct dump_thread *thread)
 {
     struct wait *wait = thread->locks.wait;
     struct owner_clue clue = capture_of(owners->builder, thread)->clue;
-    struct dump_thread *owner = find_owner(owners, wait, clue.owner);
+    struct dump_thread *owner = find_owner(owners, wait, clue.owner, epoch_of(owners, thread));
+    if (epoch_of(owners, thread) != owners->epoch)
+        clue.thread_object = 0;
     wait_clear_owner(wait);
     /* Only these can a thread wait for in vain while it is the owner itself. */
     if (owner == thread && wait->kind != WAIT_LOCK && wait->kind != WAIT_JOIN)
@@ -181,15 +231,15 @@ static void resolve(struct owners *owners, const struct dump_thread *thread)
         wait->owner = (size_t)(owner - owners->builder->dump.threads.items);
         wait->owner_name = owner->thread.name;
         wait->owner_id = owner->thread.object ? owner->thread.java_id : 0;
-        list_lock(owners, owner, wait);
+        list_lock(owners, owner, thread);
     } else {
         describe_absent_owner(owners, wait, clue);
     }
 }
 
-void resolve_owners(struct dump_builder *builder)
+static void resolve_all(struct dump_builder *builder, uint64_t epoch)
 {
-    struct owners owners = {.builder = builder, .vm = builder->inspection->vm};
+    struct owners owners = {.builder = builder, .vm = builder->inspection->vm, .epoch = epoch};
     bool indexed = false;
     VEC_EACH(&builder->dump.threads, thread)
         thread->locks.others = NULL;
@@ -206,6 +256,14 @@ void resolve_owners(struct dump_builder *builder)
     map_free(&owners.by_frame_lock);
     map_free(&owners.by_lock_stack);
     map_free(&owners.listed);
+    map_free(&owners.listers);
+}
+
+void resolve_owners(struct dump_builder *builder)
+{
+    struct heap_guard guard = heap_guard(builder->inspection->vm, &builder->heap_patience_ns);
+    while (heap_guard_next(&guard))
+        resolve_all(builder, guard.epoch);
 }
 
 void drop_false_self_waits(struct dump_builder *builder)

@@ -208,6 +208,9 @@ static bool read_mounted(struct reader *reader)
         reader->wait.reentering = pending == waiting;
         return true;
     }
+    /* Only the heap tells the other waits apart, and whether they are over. */
+    if (vm_heap(vm)->closed)
+        return false;
     if (waiting) {
         uint64_t java_sp = has_java ? reader->frames[top.frame].sp : UINT64_MAX;
         if ((has_java && is_call(top.location, "java.lang.Object", "wait")) ||

@@ -13,6 +13,13 @@ struct gc_counts gc_counts_now(struct vm *vm)
         !copied_field(header, sizeof header, layout->collection_count, &count) ||
         !copied_field(header, sizeof header, layout->full_collection_count, &full_count) ||
         !copied_field(header, sizeof header, layout->collector_is_active, &in_pause))
-        return (struct gc_counts){0};
-    return (struct gc_counts){(uint32_t)count, (uint32_t)full_count, in_pause != 0};
+        return (struct gc_counts){.in_pause = true, .unreadable = true};
+    return (struct gc_counts){(uint32_t)count, (uint32_t)full_count, in_pause != 0, false};
+}
+
+const char *gc_counts_obstacle(struct gc_counts counts)
+{
+    if (counts.unreadable)
+        return "the collector's state cannot be read";
+    return counts.in_pause ? "a collection was under way" : NULL;
 }

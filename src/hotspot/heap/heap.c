@@ -2,12 +2,15 @@
 
 #include "base/cleanup.h"
 #include "base/unicode.h"
+#include "hotspot/heap/gc_counts.h"
 #include "hotspot/heap/zgc.h"
 #include "vmstructs/mark_word.h"
 #include "vmstructs/unexported.h"
 
 enum {
     CODER_UTF16 = 1,
+    /* How much of an array is made as fresh as the reference to it. Longer reads skip the cache. */
+    FRESH_ARRAY_BYTES = 8192,
 };
 
 static struct heap *read_heap(struct vm *vm)
@@ -35,6 +38,10 @@ static struct heap *read_heap(struct vm *vm)
         heap->zgc = zgc_open(vm);
         heap->readable &= heap->zgc != NULL;
     }
+    if (!vm->target->live) {
+        heap->closed = gc_counts_obstacle(gc_counts_now(vm));
+        heap->epoch = !heap->closed;
+    }
     return heap;
 }
 
@@ -55,7 +62,33 @@ bool heap_extent(struct vm *vm, uint64_t *start, uint64_t *end)
     return !peek.failed && *end > *start;
 }
 
-bool object_at(struct vm *vm, uint64_t address, struct object *object)
+bool heap_word_forwards(const struct heap *heap, uint64_t word)
+{
+    return heap->zgc ? zgc_entry_is_used(heap->zgc, word) : mark_state(word) == MARK_FORWARDED;
+}
+
+/* Whether Shenandoah is evacuating the address's region. If the tables do not tell, it may be. */
+static bool in_collection_set(struct vm *vm, uint64_t address)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct peek peek = vm_peek(vm);
+    uint64_t start, end;
+    if (!heap_extent(vm, &start, &end))
+        return true;
+    uint64_t regions =
+        peek_field(&peek, peek_static(&peek, layout->collected_heap), layout->shenandoah_regions);
+    uint64_t index = (address - start) >> peek_static(&peek, layout->shenandoah_region_shift) % 64;
+    uint64_t state =
+        peek_field(&peek, peek_word(&peek, regions + 8 * index), layout->shenandoah_region_state);
+    return state == peek_layout(&peek, layout->shenandoah_cset) ||
+           state == peek_layout(&peek, layout->shenandoah_pinned_cset) || peek.failed;
+}
+
+/*
+ * `holder` is where the reference was read, or 0 for a thread's snapshot, which is older than the
+ * page cache. A page that was cached before the holder's may be from before the object was there.
+ */
+static bool object_held_in(struct vm *vm, uint64_t holder, uint64_t address, struct object *object)
 {
     const struct heap *heap = vm_heap(vm);
     *object = (struct object){0};
@@ -63,12 +96,20 @@ bool object_at(struct vm *vm, uint64_t address, struct object *object)
         return false;
     if (!address)
         return true;
+    if (heap->closed)
+        return false;
     struct peek peek = vm_peek(vm);
+    target_refresh_older(vm->target, address, 16, holder);
     uint64_t mark = peek_word(&peek, address);
     if (heap->collector == COLLECTOR_SHENANDOAH && mark_state(mark) == MARK_FORWARDED &&
         mark_pointer(mark)) {
+        holder = address;
         address = mark_pointer(mark);
+        target_refresh_older(vm->target, address, 16, holder);
         mark = peek_word(&peek, address);
+    } else if (heap->collector == COLLECTOR_SHENANDOAH && vm->target->live && !peek.failed &&
+               in_collection_set(vm, address)) {
+        map_put(&vm->unmoved_objects, address, vm);
     }
     uint64_t klass;
     if (heap->compact_headers)
@@ -82,24 +123,49 @@ bool object_at(struct vm *vm, uint64_t address, struct object *object)
     if (heap->narrow_klasses)
         klass = heap->klass_base + (klass << heap->klass_shift);
     object->klass = klass_at(vm, klass);
-    object->address = object->klass ? address : 0;
-    return object->klass != NULL;
+    if (!object->klass)
+        return false;
+    object->address = address;
+    int32_t size = object->klass->layout_helper;
+    target_refresh_older(vm->target, address,
+                         size > 0 && size < FRESH_ARRAY_BYTES ? (size_t)size : FRESH_ARRAY_BYTES,
+                         holder);
+    return true;
+}
+
+bool object_at(struct vm *vm, uint64_t address, struct object *object)
+{
+    return object_held_in(vm, 0, address, object);
+}
+
+static bool wide_held_in(struct vm *vm, uint64_t holder, uint64_t reference, struct object *object)
+{
+    const struct heap *heap = vm_heap(vm);
+    struct zgc_lookup found = {.address = reference};
+    *object = (struct object){0};
+    if (heap->zgc && !zgc_resolve(vm, heap->zgc, reference, &found))
+        return false;
+    if (found.entry && !found.moved && vm->target->live)
+        map_put(&vm->unmoved_objects, found.entry, vm);
+    return object_held_in(vm, found.moved ? found.entry : holder, found.address, object);
+}
+
+static bool narrow_held_in(struct vm *vm, uint64_t holder, uint64_t reference,
+                           struct object *object)
+{
+    const struct heap *heap = vm_heap(vm);
+    return object_held_in(vm, holder,
+                          reference ? heap->oop_base + (reference << heap->oop_shift) : 0, object);
 }
 
 bool object_from_wide(struct vm *vm, uint64_t reference, struct object *object)
 {
-    const struct heap *heap = vm_heap(vm);
-    *object = (struct object){0};
-    if (heap->zgc && !zgc_resolve(vm, heap->zgc, reference, &reference))
-        return false;
-    return object_at(vm, reference, object);
+    return wide_held_in(vm, 0, reference, object);
 }
 
 bool object_from_narrow(struct vm *vm, uint32_t reference, struct object *object)
 {
-    const struct heap *heap = vm_heap(vm);
-    return object_at(vm, reference ? heap->oop_base + ((uint64_t)reference << heap->oop_shift) : 0,
-                     object);
+    return narrow_held_in(vm, 0, reference, object);
 }
 
 bool object_in_slot(struct vm *vm, uint64_t slot, struct object *object)
@@ -107,8 +173,8 @@ bool object_in_slot(struct vm *vm, uint64_t slot, struct object *object)
     const struct heap *heap = vm_heap(vm);
     struct peek peek = vm_peek(vm);
     uint64_t reference = peek_unsigned(&peek, slot, heap->reference_size);
-    bool found = heap->narrow_oops ? object_from_narrow(vm, (uint32_t)reference, object)
-                                   : object_from_wide(vm, reference, object);
+    bool found = heap->narrow_oops ? narrow_held_in(vm, slot, reference, object)
+                                   : wide_held_in(vm, slot, reference, object);
     return found && !peek.failed;
 }
 
@@ -116,9 +182,9 @@ bool object_from_vm_field(struct vm *vm, struct vm_field field, uint64_t value,
                           struct object *object)
 {
     struct peek peek = vm_peek(vm);
-    if (field.is_handle && value)
-        value = peek_word(&peek, value);
-    return object_from_wide(vm, value, object) && !peek.failed;
+    uint64_t handle = field.is_handle ? value : 0;
+    return wide_held_in(vm, handle, handle ? peek_word(&peek, handle) : value, object) &&
+           !peek.failed;
 }
 
 uint32_t object_identity_hash(struct vm *vm, struct object object)

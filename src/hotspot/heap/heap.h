@@ -1,6 +1,6 @@
 /*
- * Objects on the Java heap, under every collector. The heap changes while it is read, and during a
- * moving collection any reference may be wrong, so each hop checks that it found a class.
+ * Objects on the Java heap, under every collector. While a collector moves them, any reference may
+ * lead to the wrong object, so read them inside the guard of guard.h.
  */
 #pragma once
 
@@ -11,6 +11,13 @@ enum collector {
     COLLECTOR_PLAIN, /* moves objects only in pauses: Serial, Parallel, G1, CMS, Epsilon */
     COLLECTOR_SHENANDOAH,
     COLLECTOR_Z,
+};
+
+/* What changes when a collector has moved objects, or has begun to. */
+struct heap_signs {
+    uint32_t count, full_count;
+    uint32_t safepoints; /* these two are for the concurrent collectors */
+    uint64_t colour;
 };
 
 struct heap {
@@ -24,11 +31,20 @@ struct heap {
     size_t reference_size;
     size_t array_length_offset;
     struct zgc *zgc;
+
+    /* The guard's. A core that was taken in a pause is closed for good. */
+    const char *closed;
+    bool guarded;
+    struct heap_signs signs;
+    uint64_t epoch, epochs;
 };
 
 const struct heap *vm_heap(struct vm *vm);
 /* The reserved range. False for a collector that states none. */
 bool heap_extent(struct vm *vm, uint64_t *start, uint64_t *end);
+
+/* Whether a word that vm.unmoved_objects points to says that its object has moved after all. */
+bool heap_word_forwards(const struct heap *heap, uint64_t word);
 
 /* `klass` is NULL for null, and `address` is then 0. */
 struct object {

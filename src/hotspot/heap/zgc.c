@@ -92,6 +92,16 @@ bool zgc_is_generational(const struct zgc *zgc)
     return zgc->design == GENERATIONAL;
 }
 
+bool zgc_good_colour(struct vm *vm, const struct zgc *zgc, uint64_t *colour)
+{
+    return target_read(vm->target, zgc->good_mask_address, colour, sizeof *colour);
+}
+
+bool zgc_entry_is_used(const struct zgc *zgc, uint64_t entry)
+{
+    return zgc->design == FORWARDING_IN_PAGES ? entry != UINT64_MAX : entry & 1;
+}
+
 /* Thomas Wang's integer hash, by which ZGC places its entries. */
 static uint32_t entry_hash(uint32_t key)
 {
@@ -105,7 +115,7 @@ static uint32_t entry_hash(uint32_t key)
 
 /* Gives the offset unchanged if the object has not moved. */
 static uint64_t forward(struct peek *peek, const struct zgc *zgc, uint64_t forwarding,
-                        uint64_t offset)
+                        uint64_t offset, struct zgc_lookup *lookup)
 {
     static const uint64_t page_alignment_shifts[] = {0, 12, GRANULE_SHIFT, 0};
     bool in_page = zgc->design == FORWARDING_IN_PAGES;
@@ -123,8 +133,10 @@ static uint64_t forward(struct peek *peek, const struct zgc *zgc, uint64_t forwa
     uint64_t mask = peek_field(peek, forwarding, zgc->entry_count) - 1;
     uint64_t slot = entry_hash((uint32_t)index);
     for (int probes = 0; probes < PROBE_LIMIT && !peek->failed; probes++, slot++) {
-        uint64_t entry = peek_word(peek, entries + 8 * (slot & mask));
-        if (in_page ? entry == UINT64_MAX : !(entry & 1))
+        lookup->entry = entries + 8 * (slot & mask);
+        uint64_t entry = peek_word(peek, lookup->entry);
+        lookup->moved = zgc_entry_is_used(zgc, entry);
+        if (!lookup->moved)
             return offset;
         if (entry >> (in_page ? 42 : 46) == index)
             return in_page ? entry << 22 >> 22 : entry << 18 >> 19;
@@ -138,7 +150,8 @@ static uint64_t forwarding_in(struct peek *peek, uint64_t map, uint64_t offset)
     return peek_word(peek, map + 8 * (offset >> GRANULE_SHIFT));
 }
 
-static uint64_t resolve_single(struct peek *peek, const struct zgc *zgc, uint64_t reference)
+static uint64_t resolve_single(struct peek *peek, const struct zgc *zgc, uint64_t reference,
+                               struct zgc_lookup *lookup)
 {
     uint64_t offset = reference & zgc->offset_mask;
     if (reference & peek_word(peek, zgc->bad_mask_address)) {
@@ -146,7 +159,7 @@ static uint64_t resolve_single(struct peek *peek, const struct zgc *zgc, uint64_
         if (zgc->design == FORWARDING_IN_PAGES) /* the low bit marks a page being relocated */
             forwarding = forwarding & 1 ? forwarding - 1 : 0;
         if (forwarding)
-            offset = forward(peek, zgc, forwarding, offset);
+            offset = forward(peek, zgc, forwarding, offset, lookup);
     }
     return offset | peek_word(peek, zgc->good_mask_address);
 }
@@ -160,7 +173,8 @@ static int remap_state(const struct vm_cpu *cpu, uint64_t colour)
 }
 
 static uint64_t resolve_generational(struct peek *peek, const struct vm_cpu *cpu,
-                                     const struct zgc *zgc, uint64_t reference)
+                                     const struct zgc *zgc, uint64_t reference,
+                                     struct zgc_lookup *lookup)
 {
     int state = remap_state(cpu, reference);
     int good = remap_state(cpu, peek_word(peek, zgc->good_mask_address));
@@ -174,18 +188,18 @@ static uint64_t resolve_generational(struct peek *peek, const struct vm_cpu *cpu
     uint64_t old = (state ^ good) & 2 ? forwarding_in(peek, zgc->maps[OLD], offset) : 0;
     peek->failed |= young && old;
     if (young || old)
-        return (address & ~zgc->offset_mask) | forward(peek, zgc, young | old, offset);
+        return (address & ~zgc->offset_mask) | forward(peek, zgc, young | old, offset, lookup);
     return address;
 }
 
-bool zgc_resolve(struct vm *vm, const struct zgc *zgc, uint64_t reference, uint64_t *address)
+bool zgc_resolve(struct vm *vm, const struct zgc *zgc, uint64_t reference,
+                 struct zgc_lookup *lookup)
 {
     struct peek peek = vm_peek(vm);
-    if (zgc->design != GENERATIONAL)
-        *address = reference ? resolve_single(&peek, zgc, reference) : 0;
+    *lookup = (struct zgc_lookup){0};
+    if (zgc->design != GENERATIONAL && reference)
+        lookup->address = resolve_single(&peek, zgc, reference, lookup);
     else if (reference >> COLOUR_BITS)
-        *address = resolve_generational(&peek, vm->cpu, zgc, reference);
-    else
-        *address = 0;
+        lookup->address = resolve_generational(&peek, vm->cpu, zgc, reference, lookup);
     return !peek.failed;
 }

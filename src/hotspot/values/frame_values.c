@@ -227,9 +227,8 @@ static struct java_value wrapper_subject(const struct frame_view *view)
     uint64_t offset;
     uint64_t word;
     if (method->access & ACCESS_STATIC)
-        return klass_mirror(view->vm, method->holder, &value.object)
-                   ? value
-                   : value_missing(TYPE_REFERENCE, VALUE_UNREADABLE);
+        return klass_mirror(view->vm, method->holder, &value.object) ? value
+                                                                     : reference_missing(view->vm);
     if (frame->flags & FRAME_INTERRUPTED)
         return value_missing(TYPE_REFERENCE, VALUE_BETWEEN_CALLS);
     if (!wrapper_receiver(view->vm, frame->blob, &offset) ||

@@ -42,6 +42,13 @@ static inline struct java_value value_missing(char type, enum value_state state)
     return (struct java_value){.state = state, .type = type};
 }
 
+/* A reference that leads to no object. */
+static inline struct java_value reference_missing(struct vm *vm)
+{
+    return value_missing(TYPE_REFERENCE,
+                         vm_heap(vm)->closed ? VALUE_MAY_HAVE_MOVED : VALUE_UNREADABLE);
+}
+
 /* The value of a field, a static or an array element whose type has this descriptor. */
 struct java_value value_at(struct vm *vm, uint64_t address, const char *descriptor);
 

@@ -11,24 +11,24 @@ enum {
     PROLOGUE_LIMIT = 256,
 };
 
-static struct java_value reference_to(bool found, struct object object)
+static struct java_value reference_to(struct vm *vm, bool found, struct object object)
 {
-    return (struct java_value){
-        .state = found ? VALUE_KNOWN : VALUE_UNREADABLE, .type = TYPE_REFERENCE, .object = object};
+    return found ? (struct java_value){.type = TYPE_REFERENCE, .object = object}
+                 : reference_missing(vm);
 }
 
 static struct java_value wide_reference(struct vm *vm, uint64_t word)
 {
     struct object object;
     bool found = object_from_wide(vm, word, &object);
-    return reference_to(found, object);
+    return reference_to(vm, found, object);
 }
 
 struct java_value narrow_reference(struct vm *vm, uint32_t reference)
 {
     struct object object;
     bool found = object_from_narrow(vm, reference, &object);
-    return reference_to(found, object);
+    return reference_to(vm, found, object);
 }
 
 bool roots_lack_colour(struct vm *vm)
@@ -48,7 +48,7 @@ static struct java_value in_remap_state(struct vm *vm, uint64_t address, unsigne
 /* Safe only if every colour that leads to an object leads to the same one. */
 static struct java_value in_any_colour(struct vm *vm, uint64_t address)
 {
-    struct java_value agreed = value_missing(TYPE_REFERENCE, VALUE_UNREADABLE);
+    struct java_value agreed = reference_missing(vm);
     for (unsigned state = 0; state < REMAP_STATES; state++) {
         struct java_value value = in_remap_state(vm, address, state);
         if (value.state != VALUE_KNOWN)

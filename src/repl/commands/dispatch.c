@@ -1,6 +1,8 @@
 #include "repl/commands/commands.h"
 
 #include "base/suggest.h"
+#include "dump/capture.h"
+#include "hotspot/heap/guard.h"
 
 /* What gdb and jdb would do to a process, and jpns never does. */
 static const char *const controlling_words[] = {
@@ -66,6 +68,26 @@ const struct repl_command *find_command(const char *name, struct error *error)
     return find_by_prefix(name, error);
 }
 
+/* For the commands that show objects. Only the last run's output stays. */
+static bool run_guarded(struct session *session, const struct repl_command *command,
+                        const struct command_line *line, struct error *error)
+{
+    uint64_t patience_ns = session->jvm == JVM_RUNNING ? HEAP_PATIENCE_NS : 0;
+    struct heap_guard guard =
+        heap_guard(session->jvm == JVM_ENDED ? NULL : session->inspection->vm, &patience_ns);
+    size_t length = session->out->text.length;
+    bool done = false;
+    while (heap_guard_next(&guard)) {
+        session->out->text.length = length;
+        done = command->run(session, line, error);
+    }
+    if (guard.unknown && done)
+        say(session, "(the Java heap was not read, because %s)", guard.unknown);
+    else if (guard.unknown)
+        fail(error, error->code, "the Java heap was not read, because %s", guard.unknown);
+    return done;
+}
+
 bool run_command_line(struct session *session, const char *text, struct error *error)
 {
     struct command_line line;
@@ -81,7 +103,9 @@ bool run_command_line(struct session *session, const char *text, struct error *e
         (line.modifier && command->run != run_x))
         return fail(error, ERROR_USAGE, "usage: %s%s%s", command->name,
                     *command->arguments ? " " : "", command->arguments);
-    return command->run(session, &line, error);
+    return command->run == run_print || command->run == run_find
+               ? run_guarded(session, command, &line, error)
+               : command->run(session, &line, error);
 }
 
 bool run_info(struct session *session, const struct command_line *line, struct error *error)

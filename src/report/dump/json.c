@@ -1,6 +1,7 @@
 #include "report/dump/formats.h"
 
 #include "base/clock.h"
+#include "report/dump/heap_note.h"
 #include "report/dump/locks_json.h"
 #include "report/dump/order.h"
 #include "report/dump/site_cache.h"
@@ -85,6 +86,7 @@ static void add_identity(struct json *json, const struct thread *thread)
         json_boolean(json, "daemon", thread->daemon);
         json_boolean(json, "virtual", thread->is_virtual);
     }
+    json_mark(json, "heap_unknown", thread->heap_unknown);
     json_string(json, "state", java_state_name(thread->state));
     json_string(json, "vm_state", vm_state_name(thread->vm_state));
 }
@@ -127,6 +129,7 @@ void write_dump_json(struct writer *writer, const struct dump *dump, bool group)
     json_begin_object(json, NULL);
     json_number(json, "format", 1);
     json_add_target(json, &dump->target);
+    json_add_heap_note(json, dump);
     json_space(json, "\n");
     json_begin_array(json, "findings");
     VEC_EACH(&dump->findings, finding) {

@@ -80,6 +80,8 @@ void json_add_wait(struct json *json, const struct dump *dump, const struct dump
     json_begin_object(json, "waiting_for");
     json_string(json, "kind", wait_kinds[wait->kind]);
     add_object(json, &wait->object);
+    if (wait->monitor && !wait->object.class_name)
+        json_address(json, "monitor", wait->monitor);
     json_boolean(json, "timed", wait->timed);
     json_mark(json, "reentering", wait->reentering);
     if (wait->owner != NO_THREAD && dump->threads.items[wait->owner].selected)

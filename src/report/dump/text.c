@@ -5,6 +5,7 @@
 #include "report/color.h"
 #include "report/dump/formats.h"
 #include "report/dump/frame_text.h"
+#include "report/dump/heap_note.h"
 #include "report/dump/locals.h"
 #include "report/dump/locks_text.h"
 #include "report/dump/order.h"
@@ -56,6 +57,7 @@ void text_add_thread_header(struct text *text, const struct dump_thread *thread,
     add_word(text, identity->is_virtual ? "virtual" : NULL);
     add_word(text, identity->object && identity->daemon && !identity->is_virtual ? "daemon" : NULL);
     add_word(text, java_state_name(identity->state));
+    add_word(text, identity->heap_unknown ? "(heap not read)" : NULL);
     add_word(text, vm_state_name(identity->vm_state));
     if (thread->cpu_known) {
         uint64_t tenths = (thread->cpu_ns + NS_PER_MS / 20) / (NS_PER_MS / 10);
@@ -159,6 +161,7 @@ void write_dump_text(struct writer *writer, const struct dump *dump, bool group,
         text_add_finding(&writer->text, dump, finding, color);
         text_add_char(&writer->text, '\n');
     }
+    text_add_heap_note(&writer->text, dump);
     for (size_t i = 0; i < order.shown.count && !writer->failure;
          i += order.shown.items[i].group_size) {
         text_add(&writer->text, i ? "\n" : "");

@@ -1,4 +1,5 @@
 #include "report/dump/formats.h"
+#include "report/dump/heap_note.h"
 #include "report/findings/findings.h"
 
 void write_why(struct writer *writer, const struct dump *dump, bool color)
@@ -7,4 +8,5 @@ void write_why(struct writer *writer, const struct dump *dump, bool color)
         text_add_finding(&writer->text, dump, finding, color);
         text_add_char(&writer->text, '\n');
     }
+    text_add_heap_note(&writer->text, dump);
 }
