@@ -49,7 +49,7 @@ def test_the_program_help_has_every_command_and_option(options):
     ("--locls 1", "did you mean --locals?"),
     ("dump", "needs a pid or a core file"),
     ("sample java", "put -- before it"),
-    ("dump -d 3 1", "only of sample"),
+    ("dump -d 3 1", "only of why, sample"),
     ("sample -d soon 1", "30s, 500ms"),
     ("-o a.svg 1", "`jpns sample` writes"),
     ("--sysroot / 1", "for a core file"),
