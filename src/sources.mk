@@ -99,6 +99,16 @@ libjpns_a_SOURCES = \
 	src/cli/sample/sample_summary.h \
 	src/cli/sample/sampling.c \
 	src/cli/sample/sampling.h \
+	src/dump/blockers/blockers.c \
+	src/dump/blockers/blockers.h \
+	src/dump/blockers/context.c \
+	src/dump/blockers/context.h \
+	src/dump/blockers/futures.c \
+	src/dump/blockers/futures.h \
+	src/dump/blockers/pools.c \
+	src/dump/blockers/pools.h \
+	src/dump/blockers/readers.c \
+	src/dump/blockers/readers.h \
 	src/dump/capture.c \
 	src/dump/capture.h \
 	src/dump/crash.c \
@@ -109,17 +119,30 @@ libjpns_a_SOURCES = \
 	src/dump/crash_signal.h \
 	src/dump/dump.c \
 	src/dump/dump.h \
+	src/dump/findings/bottleneck.c \
 	src/dump/findings/crash.c \
 	src/dump/findings/crash.h \
+	src/dump/findings/cycles.c \
+	src/dump/findings/cycles.h \
 	src/dump/findings/deadlock.c \
+	src/dump/findings/exit.c \
 	src/dump/findings/finder.h \
+	src/dump/findings/resource_waits.c \
+	src/dump/findings/resource_waits.h \
+	src/dump/findings/runaway.c \
 	src/dump/findings/safepoint.c \
+	src/dump/findings/starvation.c \
+	src/dump/history.c \
+	src/dump/history.h \
 	src/dump/jstack_details.c \
 	src/dump/jstack_details.h \
 	src/dump/mounted.c \
 	src/dump/mounted.h \
 	src/dump/safepoint.c \
 	src/dump/safepoint.h \
+	src/dump/second_look.c \
+	src/dump/second_look.h \
+	src/dump/threads/builder.c \
 	src/dump/threads/builder.h \
 	src/dump/threads/frames.c \
 	src/dump/threads/frames.h \
@@ -131,6 +154,8 @@ libjpns_a_SOURCES = \
 	src/dump/threads/owners.h \
 	src/dump/threads/pinning.c \
 	src/dump/threads/pinning.h \
+	src/dump/threads/tasks.c \
+	src/dump/threads/tasks.h \
 	src/dump/threads/waits.c \
 	src/dump/threads/waits.h \
 	src/dump/unmounted.c \
@@ -239,6 +264,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/walk/step_stub.c \
 	src/hotspot/walk/steps.h \
 	src/hotspot/walk/walk_state.h \
+	src/model/activity.c \
+	src/model/activity.h \
 	src/model/crash.h \
 	src/model/dump.c \
 	src/model/dump.h \
@@ -354,12 +381,18 @@ libjpns_a_SOURCES = \
 	src/report/dump/text.c \
 	src/report/dump/text.h \
 	src/report/dump/why.c \
+	src/report/findings/bottleneck.c \
 	src/report/findings/crash.c \
 	src/report/findings/deadlock.c \
+	src/report/findings/exit.c \
 	src/report/findings/findings.c \
 	src/report/findings/findings.h \
 	src/report/findings/lines.h \
+	src/report/findings/runaway.c \
 	src/report/findings/safepoint.c \
+	src/report/findings/starvation.c \
+	src/report/findings/thread_lines.c \
+	src/report/findings/thread_lines.h \
 	src/report/frame_json.c \
 	src/report/frame_json.h \
 	src/report/outside_phrases.c \
@@ -379,6 +412,8 @@ libjpns_a_SOURCES = \
 	src/report/profile/pprof.c \
 	src/report/profile/speedscope.c \
 	src/report/profile/svg.c \
+	src/report/thread_groups.c \
+	src/report/thread_groups.h \
 	src/report/top/ranking.c \
 	src/report/top/ranking.h \
 	src/report/top/screen.c \

@@ -1,6 +1,7 @@
 #include "dump/capture.h"
 
 #include "base/cleanup.h"
+#include "dump/blockers/blockers.h"
 #include "dump/mounted.h"
 #include "dump/threads/frames.h"
 #include "dump/threads/owners.h"
@@ -18,14 +19,6 @@ enum {
     ATTEMPTS_AT_ONE_EPOCH = 2,
     ATTEMPTS_AMID_CHANGES = 6,
 };
-
-/* A virtual thread only borrows its carrier's. */
-void drop_snapshot(struct dump_builder *builder, struct dump_thread *thread)
-{
-    if (capture_of(builder, thread)->snapshot && !thread->thread.is_virtual)
-        snapshot_free(capture_of(builder, thread)->snapshot);
-    capture_of(builder, thread)->snapshot = NULL;
-}
 
 static void examine(struct dump_builder *builder, size_t index, const struct code_moment *code,
                     struct snapshot *snapshot, struct stack *stack)
@@ -226,6 +219,19 @@ static bool monitor_may_be_stale(const struct dump_builder *builder,
            !thread->thread.heap_unknown;
 }
 
+void link_waits(struct dump_builder *builder)
+{
+    for (int round = 0; round < ATTEMPTS_AT_ONE_EPOCH; round++) {
+        index_list outdated = {0};
+        list_outdated_threads(builder, &outdated);
+        if (outdated.count)
+            dump_capture(builder, outdated.items, outdated.count);
+        VEC_FREE(&outdated);
+    }
+    resolve_owners(builder);
+    link_blockers(builder);
+}
+
 void link_locks(struct dump_builder *builder)
 {
     struct vm *vm = builder->inspection->vm;
@@ -248,54 +254,5 @@ void link_locks(struct dump_builder *builder)
             dump_capture(builder, stale.items, stale.count);
     }
     VEC_FREE(&stale);
-    resolve_owners(builder);
-}
-
-/* What stays the same for as long as a thread sleeps in one wait. */
-struct sleep {
-    uint64_t run_count, cpu_ns, monitor, owner, kind, tid;
-};
-
-static struct sleep sleep_of(const struct dump_builder *builder, const struct dump_thread *thread)
-{
-    static const struct wait none = {.kind = WAIT_PARK, .owner = NO_THREAD};
-    const struct wait *wait = thread->locks.wait ? thread->locks.wait : &none;
-    return (struct sleep){capture_of(builder, thread)->run_count,
-                          thread->cpu_ns,
-                          wait->monitor,
-                          wait->owner,
-                          wait->kind,
-                          (uint64_t)thread->thread.tid};
-}
-
-void dump_look_again(struct dump_builder *builder, const size_t *indexes, size_t count)
-{
-    AUTO_FREE struct sleep *before = alloc_zeroed(count, sizeof *before);
-    AUTO_FREE unsigned *since = alloc_zeroed(count, sizeof *since);
-    builder->look++;
-    for (size_t i = 0; i < count; i++) {
-        struct dump_thread *thread = thread_at(builder, indexes[i]);
-        before[i] = sleep_of(builder, thread);
-        since[i] =
-            thread->last_look + 1 == builder->look ? thread->asleep_since_look : builder->look - 1;
-        if (!thread->thread.tid) {
-            thread->captured = false;
-            thread->locks = (struct thread_locks){0};
-        }
-    }
-    dump_capture(builder, indexes, count);
-    /* An unmounted thread that a collection has moved must be looked for again. */
-    bool lost = false;
-    for (size_t i = 0; i < count; i++)
-        lost |= !thread_at(builder, indexes[i])->captured;
-    if (lost && builder->options.unmounted_virtual)
-        dump_add_unmounted(builder);
-    resolve_owners(builder);
-    for (size_t i = 0; i < count; i++) {
-        struct dump_thread *thread = thread_at(builder, indexes[i]);
-        struct sleep now = sleep_of(builder, thread);
-        thread->last_look = builder->look;
-        thread->asleep_since_look =
-            memcmp(&now, &before[i], sizeof now) == 0 ? since[i] : builder->look;
-    }
+    link_waits(builder);
 }

@@ -10,13 +10,11 @@
 /* Afresh, if they were captured before. It may add virtual threads. */
 void dump_capture(struct dump_builder *builder, const size_t *indexes, size_t count);
 
-/* Captures those whose locks may have changed since, and then finds the owner of every wait. */
+/* Finds the threads that every wait hangs on. Call it again after a capture. */
+void link_waits(struct dump_builder *builder);
+
+/* Captures those whose locks may have changed since, and then links the waits. */
 void link_locks(struct dump_builder *builder);
-
-/* Captures them as a new look, and notes which of them have slept since their last one. */
-void dump_look_again(struct dump_builder *builder, const size_t *indexes, size_t count);
-
-void drop_snapshot(struct dump_builder *builder, struct dump_thread *thread);
 
 /* Whether threads that hold or await locks were read in different epochs of the heap. */
 bool dump_addresses_differ(const struct dump_builder *builder);

@@ -5,8 +5,10 @@
 #include "dump/capture.h"
 #include "dump/crash.h"
 #include "dump/findings/finder.h"
+#include "dump/history.h"
 #include "dump/jstack_details.h"
 #include "dump/safepoint.h"
+#include "dump/second_look.h"
 #include "dump/threads/frames.h"
 #include "dump/threads/owners.h"
 #include "dump/unmounted.h"
@@ -123,15 +125,16 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
         inspection, *options, .dump = {inspection_info(inspection), clock_ns(CLOCK_REALTIME)}};
     builder->options.keep_snapshots |= !inspection->target->live || options->jstack_details;
     builder->dump.for_why = options->for_why;
+    struct history *history = NULL;
     if (options->watch_ns && inspection->target->live) {
-        struct timespec pause = timespec_from_ns(options->watch_ns);
-        nanosleep(&pause, NULL);
+        history = history_watch(inspection, options);
         builder->dump.watched_ns = options->watch_ns;
-        inspection_advance(inspection);
     }
     builder->heap_patience_ns = HEAP_PATIENCE_NS;
-    if (options->freeze && inspection->target->live && !freeze(builder, error))
+    if (options->freeze && inspection->target->live && !freeze(builder, error)) {
+        history_apply(history, builder);
         return false;
+    }
     /* A pause in a frozen JVM does not end. */
     uint64_t unused_patience_ns = 0;
     if (inspection->target->live && live_is_frozen(inspection->target)) {
@@ -159,6 +162,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
                "Java names and states");
     if (builder->virtual_gap)
         notice("%s", builder->virtual_gap);
+    history_apply(history, builder);
     select_threads(builder);
     read_crash(builder);
     read_safepoint(builder);
@@ -175,15 +179,4 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     builder->dump.heap_waited_ns =
         HEAP_PATIENCE_NS - builder->heap_patience_ns - unused_patience_ns;
     return listed;
-}
-
-void dump_builder_free(struct dump_builder *builder)
-{
-    VEC_EACH(&builder->dump.threads, thread)
-        drop_snapshot(builder, thread);
-    VEC_FREE(&builder->captures);
-    map_free(&builder->variables);
-    map_free(&builder->values);
-    map_free(&builder->virtual_threads);
-    dump_free(&builder->dump);
 }

@@ -6,8 +6,6 @@
 /* Captures, walks and analyses. Call dump_builder_free whether or not it succeeds. */
 bool dump_take(struct inspection *inspection, const struct dump_options *options,
                struct dump_builder *builder, struct error *error);
-/* Frees the dump too. */
-void dump_builder_free(struct dump_builder *builder);
 
 /* Whether a thread that is shown, or else one that was captured, matches this selector. */
 bool dump_has_match(const struct dump *dump, const char *selector, bool shown);

@@ -5,7 +5,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "dump/capture.h"
-#include "dump/threads/owners.h"
 #include "hotspot/threads/java_threads.h"
 #include "native/symbols/describe.h"
 #include "stack/capture.h"
@@ -213,7 +212,7 @@ static void complete(struct dump_builder *builder, struct safepoint *stall)
         show(builder, stall->vm_thread);
     }
     stall->requester = find_requester(builder);
-    resolve_owners(builder);
+    link_waits(builder);
 }
 
 void read_safepoint(struct dump_builder *builder)

@@ -56,8 +56,8 @@ static void set_unmounted(struct dump_builder *builder, struct dump_thread *thre
         thread->captured = thread->selected = false;
 }
 
-static struct dump_thread *place_of(struct dump_builder *builder,
-                                    const struct listed_thread *listed)
+static struct dump_thread *thread_of(struct dump_builder *builder,
+                                     const struct listed_thread *listed)
 {
     size_t index = dump_virtual_index(builder, listed->id);
     return thread_at(builder, index);
@@ -89,7 +89,7 @@ static void read_batch(struct dump_builder *builder, struct listed_thread *batch
                 stack->frames.count = 0;
                 stack->end = WALK_CONTINUATION_CHANGED;
             }
-            set_unmounted(builder, place_of(builder, &listed), listed.object.address, stack);
+            set_unmounted(builder, thread_of(builder, &listed), listed.object.address, stack);
         }
         count = unsettled;
     }
@@ -119,7 +119,7 @@ static bool read_threads(struct dump_builder *builder, const struct listed_threa
     for (size_t next = 0, batches = 0; next < total;) {
         size_t count = 0;
         for (; next < total && count < BATCH_SIZE; next++)
-            if (needs_reading(builder, place_of(builder, &threads[next])))
+            if (needs_reading(builder, thread_of(builder, &threads[next])))
                 batch[count++] = threads[next];
         struct gc_counts before = gc_counts_now(vm);
         if (batches++ % BATCHES_PER_EPOCH == 0)
@@ -127,7 +127,7 @@ static bool read_threads(struct dump_builder *builder, const struct listed_threa
         read_batch(builder, batch, count, &stack);
         bool collected = collected_since(vm, before);
         for (size_t i = 0; i < count; i++) {
-            struct dump_thread *thread = place_of(builder, &batch[i]);
+            struct dump_thread *thread = thread_of(builder, &batch[i]);
             dump_note_collection(builder, thread, collected);
             some_left |= thread->captured && needs_reading(builder, thread);
         }
@@ -211,7 +211,7 @@ static void follow_moves(struct dump_builder *builder)
     list(builder, &listing);
     VEC_EACH(&listing.threads, listed)
         if (map_get(&builder->virtual_threads, (uint64_t)listed->id))
-            place_of(builder, listed)->thread.object = listed->object.address;
+            thread_of(builder, listed)->thread.object = listed->object.address;
     VEC_FREE(&listing.threads);
 }
 

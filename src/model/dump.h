@@ -28,10 +28,30 @@ struct local_list {
     size_t count;
 };
 
+typedef VEC(size_t) index_list;
+
+/* What second looks have shown of a thread's wait. Looks are numbered from 0. */
+struct wait_evidence {
+    unsigned last_look;      /* the last one that found it waiting */
+    unsigned unbroken_since; /* from this one on, it has certainly been in this very wait */
+    unsigned agreeing;       /* how many in a row have found it in a wait like this one */
+    bool elusive;            /* it is inside a lock's code, but was not asleep there */
+};
+
+/* What a thread did while the JVM was watched. All zero if that is unknown. */
+struct thread_history {
+    uint64_t cpu_ns;
+    bool unmoved;       /* it had the same stack before, and has hardly run since */
+    bool never_slept;   /* every look found it running; the rest is only for such threads */
+    size_t held_frames; /* so many of its outermost frames were never left */
+    unsigned places;    /* in how many of the program's methods the looks found it */
+};
+
 struct dump_thread {
     struct thread thread;
-    bool selected; /* by --thread, or because a finding names it; reports show no other */
-    bool captured; /* a thread that is not selected is left alone while it runs */
+    bool selected;   /* by --thread, or because a finding names it; reports show no other */
+    bool in_finding; /* some finding tells of it */
+    bool captured;   /* a thread that is not selected is left alone while it runs */
     bool exited;
     bool cpu_known;
     uint64_t cpu_ns;
@@ -45,8 +65,8 @@ struct dump_thread {
     struct thread_locks locks;
     size_t partner;     /* see dump_partner */
     const char *pinned; /* why a mounted virtual thread cannot unmount; NULL if it can */
-    /* It was last seen in this look, and had then been asleep in one wait since that one. */
-    unsigned last_look, asleep_since_look;
+    struct wait_evidence evidence;
+    struct thread_history history;
 };
 
 /* Each thread waits for the next, and the last for the first. */
@@ -111,6 +131,14 @@ static inline size_t dump_topmost(const struct dump *dump, size_t index)
 static inline bool is_carrier(const struct dump_thread *thread)
 {
     return thread->thread.carried_id != 0;
+}
+
+static inline void wait_set_owner(struct wait *wait, const struct dump *dump, size_t index)
+{
+    const struct thread *owner = &dump->threads.items[index].thread;
+    wait->owner = index;
+    wait->owner_name = owner->name;
+    wait->owner_id = owner->object ? owner->java_id : 0;
 }
 
 static inline bool frames_are_missing_above(const struct dump_thread *thread, size_t frame)

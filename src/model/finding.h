@@ -12,7 +12,11 @@
 #define FINDING_KINDS(X) \
     X(CRASH, crash) \
     X(DEADLOCK, deadlock) \
-    X(SAFEPOINT, safepoint)
+    X(STARVATION, starvation) \
+    X(EXIT, exit) \
+    X(SAFEPOINT, safepoint) \
+    X(BOTTLENECK, bottleneck) \
+    X(RUNAWAY, runaway)
 /* clang-format on */
 
 enum finding_kind {
@@ -23,6 +27,12 @@ enum finding_kind {
 
 enum {
     CRASH_CALLER_LIMIT = 5
+};
+
+enum bottleneck_root {
+    ROOT_OWNER,
+    ROOT_ENDED,    /* the lock's owner is gone */
+    ROOT_INFERRED, /* nothing records an owner, so these are the likely holders, if any */
 };
 
 struct finding {
@@ -40,5 +50,19 @@ struct finding {
         struct {
             size_t followers; /* threads outside the cycle that are stuck behind it */
         } deadlock;
+        struct {
+            const size_t *cycle; /* each waits for the next, or for the pool that has it */
+            size_t cycle_length;
+            const struct pool *pool;
+            size_t followers;
+            bool inferred;
+        } starvation;
+        struct {
+            enum bottleneck_root root;
+            size_t root_count; /* the first threads; the rest wait behind them */
+        } bottleneck;
+        struct {
+            size_t exiting; /* the thread that began the exit; NO_THREAD if main merely returned */
+        } exit;
     };
 };

@@ -19,3 +19,11 @@ const struct frame_lock *locks_at(const struct thread_locks *locks, size_t frame
     *count = end - low;
     return *count ? &locks->items[low] : NULL;
 }
+
+void wait_clear_owner(struct wait *wait)
+{
+    wait->owner = NO_THREAD;
+    wait->owner_name = NULL;
+    wait->owner_id = 0;
+    wait->owner_absent = wait->owner_ended = wait->owner_may_be_unmounted = false;
+}

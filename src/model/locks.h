@@ -42,6 +42,7 @@ enum wait_kind {
     WAIT_CONDITION,
     WAIT_PARK, /* on any other blocker */
     WAIT_CLASS,
+    WAIT_CARRIER, /* a virtual thread that could run, while every carrier is pinned */
     /* Below Java. These always have `outside`. */
     WAIT_MUTEX,
     WAIT_SOCKET,
@@ -49,6 +50,15 @@ enum wait_kind {
     WAIT_PROCESS,
     WAIT_FILE_LOCK,
     WAIT_IO, /* on any other file */
+};
+
+/* An executor, or the scheduler of virtual threads. */
+struct pool {
+    const char *class_name;
+    const size_t *workers; /* all of them, as indexes into dump.threads */
+    size_t worker_count;
+    uint64_t queued; /* tasks, at least */
+    bool can_grow;   /* one more task might start another worker */
 };
 
 struct wait {
@@ -72,10 +82,12 @@ struct wait {
     bool owner_ended;
     bool owner_may_be_unmounted; /* and --virtual would show it */
 
-    /* Where several threads could end the wait, they are all here. It takes all of them, or any. */
+    /* Where it takes several threads to end the wait, or any one of a pool, they are all here. */
     const size_t *blockers;
     size_t blocker_count;
-    bool needs_any;
+    const struct pool *pool; /* whose queue has the awaited task; `blockers` are its workers */
+    bool behind_writer;      /* `owner` holds nothing, but is queued first for the write lock */
+    bool inferred;           /* the task merely refers to what is awaited */
 };
 
 /* Java knows nothing of it. */
@@ -83,6 +95,8 @@ static inline bool is_below_java(const struct wait *wait)
 {
     return wait->outside && !wait->object.class_name;
 }
+
+void wait_clear_owner(struct wait *wait);
 
 static inline bool needs_its_lock_back(const struct wait *wait)
 {

@@ -9,12 +9,17 @@ static const struct wait *wait_of(const struct dump *dump, size_t index)
     return thread->frame_count ? thread->locks.wait : NULL;
 }
 
+static size_t first_blocker(const struct wait *wait)
+{
+    return wait->owner == NO_THREAD && wait->blocker_count ? wait->blockers[0] : wait->owner;
+}
+
 /* A thread that is stuck and keeps this wait from ending, or NO_THREAD. */
 static size_t stuck_blocker(const struct wait_node *nodes, const struct wait *wait)
 {
     size_t found = wait->owner != NO_THREAD && nodes[wait->owner].stuck ? wait->owner : NO_THREAD;
     for (size_t i = 0; i < wait->blocker_count; i++) {
-        if (!nodes[wait->blockers[i]].stuck && wait->needs_any)
+        if (!nodes[wait->blockers[i]].stuck && wait->pool)
             return NO_THREAD;
         if (nodes[wait->blockers[i]].stuck && found == NO_THREAD)
             found = wait->blockers[i];
@@ -29,7 +34,7 @@ static void choose_edges(struct wait_node *nodes, const struct dump *dump)
     VEC(size_t) waiters = {0};
     for (size_t i = 0; i < count; i++) {
         const struct wait *wait = wait_of(dump, i);
-        nodes[i] = (struct wait_node){.next = wait ? wait->owner : NO_THREAD,
+        nodes[i] = (struct wait_node){.next = wait ? first_blocker(wait) : NO_THREAD,
                                       .root = NO_THREAD,
                                       .stuck = wait && !ends_by_timeout(wait)};
         if (nodes[i].stuck)
@@ -43,7 +48,7 @@ static void choose_edges(struct wait_node *nodes, const struct dump *dump)
             const struct wait *wait = wait_of(dump, index);
             size_t blocker = stuck_blocker(nodes, wait);
             nodes[index].stuck = blocker != NO_THREAD;
-            nodes[index].next = nodes[index].stuck ? blocker : wait->owner;
+            nodes[index].next = nodes[index].stuck ? blocker : first_blocker(wait);
             if (nodes[index].stuck)
                 waiters.items[waiters.count++] = index;
         }
@@ -95,4 +100,30 @@ struct cycle wait_graph_cycle(const struct wait_graph *graph, size_t first, stru
     for (size_t i = 0, at = first; i < count; i++, at = graph->nodes[at].next)
         threads[i] = at;
     return (struct cycle){threads, count, !graph->nodes[first].stuck};
+}
+
+static void add_once(index_list *list, struct map *seen, size_t index)
+{
+    if (!map_get(seen, index))
+        VEC_PUSH(list, index);
+    map_put(seen, index, list);
+}
+
+void wait_graph_knot(const struct wait_graph *graph, const struct dump *dump,
+                     const struct cycle *cycle, index_list *knot)
+{
+    struct map seen = {0}; /* threads by index, and pools by address */
+    knot->count = 0;
+    for (size_t i = 0; i < cycle->count; i++)
+        add_once(knot, &seen, cycle->threads[i]);
+    for (size_t i = 0; i < knot->count && !cycle->timed; i++) {
+        const struct wait *wait = wait_of(dump, knot->items[i]);
+        add_once(knot, &seen, graph->nodes[knot->items[i]].next);
+        if (!wait->pool || map_get(&seen, (uintptr_t)wait->pool))
+            continue;
+        map_put(&seen, (uintptr_t)wait->pool, knot);
+        for (size_t j = 0; j < wait->blocker_count; j++)
+            add_once(knot, &seen, wait->blockers[j]);
+    }
+    map_free(&seen);
 }

@@ -24,3 +24,7 @@ void wait_graph_free(struct wait_graph *graph);
 
 /* The cycle that `first` is on, from there. */
 struct cycle wait_graph_cycle(const struct wait_graph *graph, size_t first, struct arena *arena);
+
+/* The cycle's members first, and then all other threads that must be stuck for it to be. */
+void wait_graph_knot(const struct wait_graph *graph, const struct dump *dump,
+                     const struct cycle *cycle, index_list *knot);

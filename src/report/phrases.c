@@ -1,5 +1,6 @@
 #include "report/phrases.h"
 
+#include "base/clock.h"
 #include "report/outside_phrases.h"
 
 void text_add_lock_object(struct text *text, const struct lock_object *object)
@@ -59,7 +60,22 @@ static void add_owner(struct text *text, const char *introduction, const struct 
         text_add(text, " (try --virtual)");
 }
 
-void text_add_wait(struct text *text, const struct wait *wait)
+const char *brief_class_name(const char *name)
+{
+    return strncmp(name, "java.", strlen("java.")) == 0 ? strrchr(name, '.') + 1 : name;
+}
+
+void text_add_brief_object(struct text *text, const struct lock_object *object)
+{
+    if (object->mirror_of)
+        text_printf(text, "<class %s>", object->mirror_of);
+    else if (object->class_name)
+        text_printf(text, "<a %s>", brief_class_name(object->class_name));
+    else
+        text_add_lock_object(text, object);
+}
+
+static void add_wait(struct text *text, const struct wait *wait, bool brief)
 {
     static const struct {
         const char *wait;
@@ -70,7 +86,8 @@ void text_add_wait(struct text *text, const struct wait *wait)
         [WAIT_JOIN] = {"waiting for the end of ", ": "},
         [WAIT_LOCK] = {"waiting to acquire ", ", held by "},
         [WAIT_CONDITION] = {"waiting for a signal on ", ", whose lock is held by "},
-        [WAIT_PARK] = {"parked on ", ""},
+        [WAIT_PARK] = {"parked on ", ", for a task that is run by "},
+        [WAIT_CARRIER] = {"ready to run, but waiting for a carrier", ""},
         [WAIT_CLASS] = {"waiting for the initialisation of class ", ", run by "},
     };
     if (wait->outside) {
@@ -86,18 +103,44 @@ void text_add_wait(struct text *text, const struct wait *wait)
     } else {
         if (wait->kind == WAIT_CLASS)
             text_add(text, wait->object.class_name);
-        else
-            text_add_lock_object(text, &wait->object);
+        else if (wait->kind != WAIT_CARRIER)
+            (brief ? text_add_brief_object : text_add_lock_object)(text, &wait->object);
         if (wait->monitor && !wait->object.class_name)
             text_printf(text, " (monitor 0x%016lx)", wait->monitor);
         bool is_read_lock = wait->kind == WAIT_LOCK && wait->shared;
-        add_owner(text, is_read_lock ? ", held for reading by " : words[wait->kind].owner, wait);
+        add_owner(text,
+                  wait->behind_writer ? ", behind the writer "
+                  : is_read_lock      ? ", held for reading by "
+                                      : words[wait->kind].owner,
+                  wait);
+        if (!wait->pool && wait->blocker_count > 1)
+            text_printf(text, " and %zu more", wait->blocker_count - 1);
+        if (wait->pool && wait->kind != WAIT_CARRIER)
+            text_printf(text, ", for a task that %s queued in a %s",
+                        wait->inferred ? "seems to be" : "is",
+                        brief_class_name(wait->pool->class_name));
     }
     text_add(text, wait->timed ? ", with a timeout" : "");
 }
 
+void text_add_wait(struct text *text, const struct wait *wait)
+{
+    add_wait(text, wait, false);
+}
+
+void text_add_brief_wait(struct text *text, const struct wait *wait)
+{
+    add_wait(text, wait, true);
+}
+
 void text_add_position(struct text *text, const struct location *location)
 {
+    if (!is_java(location)) {
+        text_add(text, location->short_symbol ? location->short_symbol : "an unnamed function");
+        if (location->library)
+            text_printf(text, " [%s]", basename(location->library));
+        return;
+    }
     text_printf(text, "%s.%s(", location->class_name, location->method_name);
     if (location->native_method)
         text_add(text, "Native Method");
@@ -106,4 +149,19 @@ void text_add_position(struct text *text, const struct location *location)
     if (location->line)
         text_printf(text, ":%d", location->line);
     text_add(text, location->approximate ? ") [approximate]" : ")");
+}
+
+void text_add_span(struct text *text, uint64_t ns)
+{
+    uint64_t seconds = ns / NS_PER_SECOND, minutes = seconds / 60, hours = minutes / 60;
+    if (hours >= 48)
+        text_printf(text, "%lud%02luh", hours / 24, hours % 24);
+    else if (hours)
+        text_printf(text, "%luh%02lum", hours, minutes % 60);
+    else if (minutes >= 2)
+        text_printf(text, "%lum%02lus", minutes, seconds % 60);
+    else if (seconds >= 10)
+        text_printf(text, "%lu s", seconds);
+    else
+        text_printf(text, "%lu.%lu s", seconds, ns / (NS_PER_SECOND / 10) % 10);
 }

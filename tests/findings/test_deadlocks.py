@@ -73,7 +73,9 @@ Deadlock: 2 threads wait for each other
       while initialising class Deadlocks$Plugin in Deadlocks$Plugin.<clinit>(Deadlocks.java:{inner})
    "mixed-b" is waiting for the initialisation of class Deadlocks$Plugin, run by "mixed-a"
       at Deadlocks.register(Deadlocks.java:{outer})
-      while holding <> (a java.lang.Object) in Deadlocks.register(Deadlocks.java:{outer})\
+      while holding <> (a java.lang.Object) in Deadlocks.register(Deadlocks.java:{outer})
+   Usual fix: take the locks in the same order everywhere, and wait for no other thread while \
+holding one. Only a restart ends this one.\
 """ in general
     behind, = (finding for finding in findings if "1 more is stuck behind them" in finding)
     assert '"monitor-a"' in behind

@@ -9,12 +9,14 @@ static void write_report(struct writer *writer, const struct dump *dump,
 {
     if (options->format == FORMAT_JSTACK)
         notice_heap_note(dump);
+    struct dump_style style = {options->group, options->java_only,
+                               use_color(options, writer->descriptor)};
     if (options->format == FORMAT_JSON)
-        write_dump_json(writer, dump, options->group);
+        write_dump_json(writer, dump, style);
     else if (options->format == FORMAT_JSTACK)
         write_dump_jstack(writer, dump);
     else
-        write_dump_text(writer, dump, options->group, use_color(options, writer->descriptor));
+        write_dump_text(writer, dump, style);
 }
 
 int command_dump(const struct options *options)

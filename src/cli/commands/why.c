@@ -8,7 +8,7 @@ static void write_report(struct writer *writer, const struct dump *dump,
                          const struct options *options)
 {
     if (options->format == FORMAT_JSON)
-        write_dump_json(writer, dump, false);
+        write_dump_json(writer, dump, (struct dump_style){0});
     else
         write_why(writer, dump, use_color(options, writer->descriptor));
 }

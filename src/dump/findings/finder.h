@@ -22,12 +22,20 @@ struct search {
 FINDING_KINDS(DECLARE)
 #undef DECLARE
 
-/* Copies the indexes, and makes the reports show those threads. */
+/* Asks for a second look, and says so, while a safepoint that was seen may yet pass. */
+bool awaits_safepoint(struct search *search);
+
+static inline void mention_thread(struct dump *dump, size_t index)
+{
+    dump->threads.items[index].selected = dump->threads.items[index].in_finding = true;
+}
+
+/* Copies the indexes, and mentions those threads. */
 static inline struct finding *add_finding(struct dump *dump, enum finding_kind kind,
                                           const size_t *threads, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        dump->threads.items[threads[i]].selected = true;
+        mention_thread(dump, threads[i]);
     VEC_PUSH(&dump->findings,
              {.kind = kind,
               .threads = arena_copy(&dump->arena, threads, count * sizeof *threads),

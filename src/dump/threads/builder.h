@@ -23,9 +23,18 @@ struct dump_options {
 struct owner_clue {
     struct lock_owner owner;
     uint64_t thread_object; /* its java.lang.Thread, where the clue came from that */
+    uint64_t queue_node;    /* the waiter's own, which each new wait for a lock allocates; or 0 */
+};
+
+/* By address: the executor that a thread works for, and the tasks and stages that it is running. */
+struct thread_tasks {
+    uint64_t pool;
+    uint64_t running[6];
+    size_t count;
 };
 
 struct thread_capture {
+    struct thread_tasks tasks;
     const struct frame *frames; /* one for each of the thread's sites */
     enum walk_end end;
     struct snapshot *snapshot; /* only with keep_snapshots, and for cores */
@@ -76,3 +85,9 @@ static inline size_t builder_add_thread(struct dump_builder *builder, struct thr
     VEC_PUSH(&builder->captures, {0});
     return builder->captures.count - 1;
 }
+
+/* Frees the dump too. */
+void dump_builder_free(struct dump_builder *builder);
+
+/* A virtual thread only borrows its carrier's. */
+void drop_snapshot(struct dump_builder *builder, struct dump_thread *thread);

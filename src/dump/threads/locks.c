@@ -1,6 +1,7 @@
 #include "dump/threads/locks.h"
 
 #include "dump/threads/owners.h"
+#include "dump/threads/tasks.h"
 #include "dump/threads/waits.h"
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/values/frame_values.h"
@@ -79,10 +80,12 @@ void read_locks(struct dump_builder *builder, struct dump_thread *thread,
                 const struct snapshot *snapshot)
 {
     thread->locks = (struct thread_locks){0};
+    capture_of(builder, thread)->tasks = (struct thread_tasks){0};
     capture_of(builder, thread)->run_count = snapshot ? snapshot->run_count : 0;
     if (!builder->inspection->vm)
         return;
     capture_of(builder, thread)->wait_seen_in_frame = false;
     read_wait(builder, thread, snapshot);
     read_frame_locks(builder, thread, snapshot);
+    read_tasks(builder, thread, snapshot);
 }

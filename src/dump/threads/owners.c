@@ -190,8 +190,8 @@ static void list_lock(struct owners *owners, struct dump_thread *owner,
     uint64_t object = wait->lock.address;
     uint64_t epoch = epoch_of(owners, waiter);
     uint64_t key = object_key(object, epoch);
-    if (!object || wait->kind == WAIT_JOIN || map_get(&owners->listed, key) ||
-        (wait->monitor && map_get(&owners->by_frame_lock, key)))
+    if (!object || wait->kind == WAIT_JOIN || wait->kind == WAIT_PARK ||
+        map_get(&owners->listed, key) || (wait->monitor && map_get(&owners->by_frame_lock, key)))
         return;
     /* One lock under its addresses of two epochs would look like two. */
     const struct dump_thread *first = map_get(&owners->listers, (uintptr_t)owner);
@@ -208,14 +208,6 @@ static void list_lock(struct owners *owners, struct dump_thread *owner,
     owner->locks.others = lock;
 }
 
-static void wait_clear_owner(struct wait *wait)
-{
-    wait->owner = NO_THREAD;
-    wait->owner_name = NULL;
-    wait->owner_id = 0;
-    wait->owner_absent = wait->owner_ended = wait->owner_may_be_unmounted = false;
-}
-
 static void resolve(struct owners *owners, const struct dump_thread *thread)
 {
     struct wait *wait = thread->locks.wait;
@@ -225,12 +217,12 @@ static void resolve(struct owners *owners, const struct dump_thread *thread)
         clue.thread_object = 0;
     wait_clear_owner(wait);
     /* Only these can a thread wait for in vain while it is the owner itself. */
-    if (owner == thread && wait->kind != WAIT_LOCK && wait->kind != WAIT_JOIN)
+    if (owner == thread && wait->kind != WAIT_LOCK && wait->kind != WAIT_JOIN &&
+        wait->kind != WAIT_PARK)
         return;
     if (owner) {
-        wait->owner = (size_t)(owner - owners->builder->dump.threads.items);
-        wait->owner_name = owner->thread.name;
-        wait->owner_id = owner->thread.object ? owner->thread.java_id : 0;
+        wait_set_owner(wait, &owners->builder->dump,
+                       (size_t)(owner - owners->builder->dump.threads.items));
         list_lock(owners, owner, thread);
     } else {
         describe_absent_owner(owners, wait, clue);

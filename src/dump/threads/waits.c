@@ -2,11 +2,14 @@
 
 #include "hotspot/threads/class_init.h"
 #include "hotspot/threads/java_threads.h"
+#include "hotspot/values/frame_values.h"
 #include "hotspot/values/java_value.h"
+#include "model/activity.h"
 
 /* How far below the top the call that began the wait can be. */
 enum {
-    CALL_DEPTH = 12
+    CALL_DEPTH = 12,
+    QUEUE_LIMIT = 100 * 1000,
 };
 
 #define LOCKS "java.util.concurrent.locks."
@@ -16,6 +19,7 @@ struct reader {
     const struct dump_thread *thread;
     const struct frame *frames;
     const struct snapshot *snapshot;
+    bool wants_node;
     struct wait wait;
     struct owner_clue clue;
 };
@@ -28,12 +32,6 @@ struct lock_object lock_object_of(struct vm *vm, struct object object)
     const struct klass *mirrored = is_mirror ? mirrored_klass(vm, object) : NULL;
     return (struct lock_object){object.address, object.klass->name,
                                 mirrored ? mirrored->name : NULL};
-}
-
-static bool is_call(const struct location *location, const char *class_name, const char *prefix)
-{
-    return strncmp(location->method_name, prefix, strlen(prefix)) == 0 &&
-           strcmp(location->class_name, class_name) == 0;
 }
 
 static bool came_through(const struct dump_thread *thread, const char *class_name,
@@ -123,6 +121,36 @@ static bool is_condition(const struct klass *klass)
            strcmp(klass->name, LOCKS "AbstractQueuedLongSynchronizer$ConditionObject") == 0;
 }
 
+static uint64_t find_queue_node(struct vm *vm, struct object lock, uint64_t thread)
+{
+    struct object node, waiter;
+    bool found = object_member(vm, lock, "tail", &node);
+    for (int count = 0; found && node.klass && count < QUEUE_LIMIT; count++) {
+        if ((object_member(vm, node, "waiter", &waiter) ||
+             object_member(vm, node, "thread", &waiter)) &&
+            waiter.address == thread)
+            return node.address;
+        found = object_member(vm, node, "prev", &node);
+    }
+    return 0;
+}
+
+/* Some JDKs park for a ForkJoinTask without naming it as the blocker. */
+static struct object joined_task(struct reader *reader)
+{
+    struct java_cursor cursor = {0};
+    for (int depth = 0; depth < CALL_DEPTH && next_java_location(reader->thread, &cursor);
+         depth++) {
+        struct frame_view view = {reader->vm, reader->snapshot, reader->frames, cursor.frame};
+        if (!is_call(cursor.location, "java.util.concurrent.ForkJoinTask", "awaitDone"))
+            continue;
+        struct java_value task = frame_local(&view, (uint32_t)cursor.depth, 0, TYPE_REFERENCE);
+        if (task.state == VALUE_KNOWN)
+            return task.object;
+    }
+    return (struct object){0};
+}
+
 static bool read_blocker(struct reader *reader)
 {
     struct vm *vm = reader->vm;
@@ -135,6 +163,8 @@ static bool read_blocker(struct reader *reader)
                      ? object_at(vm, thread->thread.blocker, &blocker)
                      : object_at(vm, thread->thread.object, &self) &&
                            field_object(vm, self, thread_class_field(vm, "parkBlocker"), &blocker);
+    if (found && !blocker.klass)
+        blocker = joined_task(reader);
     if (!found || !blocker.klass)
         return false;
     reader->wait.kind = WAIT_PARK;
@@ -149,12 +179,16 @@ static bool read_blocker(struct reader *reader)
         if (reader->clue.owner.kind != OWNER_NONE ||
             strncmp(blocker.klass->name, LOCKS, strlen(LOCKS)) == 0)
             reader->wait.kind = WAIT_LOCK;
+        if (reader->wants_node)
+            reader->clue.queue_node = find_queue_node(vm, blocker, thread->thread.object);
+    } else if (klass_extends(vm, blocker.klass, "java.util.concurrent.FutureTask") &&
+               object_member(vm, blocker, "runner", &lock)) {
+        take_owner(reader, lock);
     }
-    /* The status is younger than the stack. Where a deadlock could follow, both are asked. */
+    /* The status is younger than the stack, so both are asked. */
     reader->wait.timed = thread->thread.status & STATUS_TIMED ||
-                         (reader->clue.owner.kind != OWNER_NONE &&
-                          (came_through(thread, LOCKS "LockSupport", "parkNanos") ||
-                           came_through(thread, LOCKS "LockSupport", "parkUntil")));
+                         came_through(thread, LOCKS "LockSupport", "parkNanos") ||
+                         came_through(thread, LOCKS "LockSupport", "parkUntil");
     return true;
 }
 
@@ -232,14 +266,30 @@ static bool read_mounted(struct reader *reader)
     return klass != NULL;
 }
 
+static bool is_inside_lock(const struct dump_thread *thread)
+{
+    struct java_cursor cursor = {0};
+    for (int depth = 0; depth < CALL_DEPTH && next_java_location(thread, &cursor) &&
+                        origin_of(cursor.location) == ORIGIN_JDK;
+         depth++)
+        if (strncmp(cursor.location->class_name, LOCKS "AbstractQueued",
+                    strlen(LOCKS "AbstractQueued")) == 0 &&
+            strcasestr(cursor.location->method_name, "acquire"))
+            return true;
+    return false;
+}
+
 void read_wait(struct dump_builder *builder, struct dump_thread *thread,
                const struct snapshot *snapshot)
 {
     struct thread_capture *capture = capture_of(builder, thread);
-    struct reader reader = {builder->inspection->vm, thread, capture->frames, snapshot,
-                            .wait.owner = NO_THREAD};
+    struct reader reader = {
+        builder->inspection->vm, thread, capture->frames, snapshot, .wants_node = builder->look > 0,
+        .wait.owner = NO_THREAD};
     if (thread->thread.java_thread ? snapshot && !is_carrier(thread) && read_mounted(&reader)
                                    : thread->thread.is_virtual && read_unmounted(&reader))
         thread->locks.wait = arena_copy(&builder->dump.arena, &reader.wait, sizeof reader.wait);
     capture->clue = reader.clue;
+    thread->evidence.elusive =
+        !thread->locks.wait && thread->thread.java_thread && is_inside_lock(thread);
 }

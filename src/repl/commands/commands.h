@@ -35,7 +35,7 @@ bool run_command_line(struct session *session, const char *text, struct error *e
 void complete_command_line(void *context, struct completions *completions);
 
 /* threads.c */
-command_runner run_threads, run_thread, run_pss, run_findings, run_refresh;
+command_runner run_threads, run_thread, run_pss, run_why, run_findings, run_refresh;
 argument_completer complete_thread;
 void say_selected_thread(struct session *session);
 void say_findings_in_brief(struct session *session);

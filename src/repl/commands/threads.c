@@ -4,7 +4,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/suggest.h"
+#include "model/activity.h"
+#include "report/dump/formats.h"
 #include "report/dump/text.h"
 #include "report/findings/findings.h"
 
@@ -18,30 +21,13 @@ static const char *name_of(const struct dump_thread *thread)
     return thread->thread.name ? thread->thread.name : "";
 }
 
-static bool only_waits(const struct location *location)
-{
-    static const char *const patterns[] = {"*wait*", "*park*", "*sleep*"};
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (loosely_matches(patterns[i], location->short_symbol))
-            return true;
-    return false;
-}
-
-/* The innermost Java frame, or else what the thread waits in, says more than a futex does. */
 static void add_activity(struct text *text, const struct dump_thread *thread)
 {
-    const struct location *native = NULL;
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct site *site = thread->sites[i];
-        const struct location *physical = &site->locations[site->count - 1];
-        if (is_java(physical)) {
-            text_printf(text, "%s.%s", site->locations->class_name, site->locations->method_name);
-            return;
-        }
-        if (physical->short_symbol && (!native || only_waits(native)))
-            native = physical;
-    }
-    text_add(text, native ? native->short_symbol : "");
+    const struct location *own = place_of(thread).own;
+    if (own && is_java(own))
+        text_printf(text, "%s.%s", own->class_name, own->method_name);
+    else if (own)
+        text_add(text, own->short_symbol);
 }
 
 static void say_thread_row(struct session *session, const struct dump_thread *thread, int width)
@@ -199,8 +185,24 @@ bool run_findings(struct session *session, const struct command_line *line, stru
         text_add_finding(&session->out->text, &session->builder.dump, finding, session->color);
     }
     if (!session->builder.dump.findings.count)
-        say(session, "No crash, deadlock or stuck safepoint was found.");
+        say(session, "The snapshot has no finding; `why` looks for more.");
     return true;
+}
+
+bool run_why(struct session *session, const struct command_line *line, struct error *error)
+{
+    (void)line;
+    struct dump_options options = session->builder.options;
+    options.locals = options.keep_snapshots = false;
+    options.for_why = options.unmounted_virtual = true;
+    options.watch_ns = session->jvm == JVM_RUNNING ? NS_PER_SECOND : 0;
+    struct dump_builder builder = {0};
+    bool taken = session_has_memory(session, error) &&
+                 dump_take(session->inspection, &options, &builder, error);
+    if (taken)
+        write_why(session->out, &builder.dump, session->color);
+    dump_builder_free(&builder);
+    return taken;
 }
 
 bool run_refresh(struct session *session, const struct command_line *line, struct error *error)

@@ -4,8 +4,14 @@
 #include "base/writer.h"
 #include "model/dump.h"
 
-void write_dump_text(struct writer *writer, const struct dump *dump, bool group, bool color);
-void write_dump_json(struct writer *writer, const struct dump *dump, bool group);
+struct dump_style {
+    bool group;     /* threads with the same stack, the largest group first */
+    bool java_only; /* no frames but Java's, and no threads without one */
+    bool color;
+};
+
+void write_dump_text(struct writer *writer, const struct dump *dump, struct dump_style style);
+void write_dump_json(struct writer *writer, const struct dump *dump, struct dump_style style);
 /* As the target's own jstack would print it. The dump needs its jstack details. */
 void write_dump_jstack(struct writer *writer, const struct dump *dump);
 

@@ -14,6 +14,7 @@ struct report {
     const struct dump *dump;
     struct dump_order order;
     struct site_cache cache;
+    bool java_only;
 };
 
 static void add_locals(struct json *json, const struct local_list *locals)
@@ -64,6 +65,8 @@ static void write_frames(struct report *report, const struct dump_thread *thread
     size_t next_lock = 0;
     json_begin_array(json, "frames");
     for (size_t i = 0; i < thread->frame_count; i++) {
+        if (report->java_only && !is_java(thread->sites[i]->locations))
+            continue;
         if (frames_are_missing_above(thread, i) || thread->locals ||
             frame_has_locks(&thread->locks, i, &next_lock))
             add_site(json, thread->sites[i], thread, i);
@@ -109,8 +112,8 @@ static void write_thread(struct report *report, size_t position)
         json_number(json, thread->thread.is_virtual ? "carrier_id" : "carries_id",
                     partner->thread.java_id);
     json_string(json, "pinned", thread->pinned);
-    json_add_wait(json, report->dump, &report->order, thread);
-    json_add_thread_locks(json, thread, shown->leader != position);
+    json_add_wait(json, &report->order, thread);
+    json_add_thread_locks(json, thread, shown->leader != position, report->java_only);
     json_boolean(json, "complete", !thread->incomplete_reason);
     json_string(json, "incomplete_reason", thread->incomplete_reason);
     if (shown->leader == position)
@@ -121,11 +124,15 @@ static void write_thread(struct report *report, size_t position)
     writer_drain(report->writer);
 }
 
-void write_dump_json(struct writer *writer, const struct dump *dump, bool group)
+void write_dump_json(struct writer *writer, const struct dump *dump, struct dump_style style)
 {
-    struct report report = {writer, {.text = &writer->text}, dump, .cache.render = render_site};
+    struct report report = {writer,
+                            {.text = &writer->text},
+                            dump,
+                            .cache.render = render_site,
+                            .java_only = style.java_only};
     struct json *json = &report.json;
-    dump_order_init(&report.order, dump, group);
+    dump_order_init(&report.order, dump, style);
     json_begin_object(json, NULL);
     json_number(json, "format", 1);
     json_add_target(json, &dump->target);

@@ -67,7 +67,8 @@ static bool fits_section(const struct dump *dump, const struct cycle *cycle)
 {
     for (size_t i = 0; i < cycle->count; i++) {
         const struct wait *wait = dump->threads.items[cycle->threads[i]].locks.wait;
-        if ((wait->kind != WAIT_MONITOR && wait->kind != WAIT_LOCK) || wait->shared)
+        if ((wait->kind != WAIT_MONITOR && wait->kind != WAIT_LOCK) || wait->shared ||
+            wait->behind_writer)
             return false;
     }
     return cycle->count > 1;

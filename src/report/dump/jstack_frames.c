@@ -78,7 +78,7 @@ static void add_wait(struct text *text, const struct wait *wait)
 /* Analysers find a monitor's owner by its "locked" line, so one of no known frame goes on top. */
 static void add_top_lines(struct text *text, const struct thread_locks *locks)
 {
-    if (locks->wait && !is_below_java(locks->wait))
+    if (locks->wait && !is_below_java(locks->wait) && locks->wait->kind != WAIT_CARRIER)
         add_wait(text, locks->wait);
     for (const struct other_lock *lock = locks->others; lock; lock = lock->next)
         if (lock->is_monitor)

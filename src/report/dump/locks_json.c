@@ -3,19 +3,17 @@
 #include "model/outside.h"
 
 static const char *const wait_kinds[] = {
-    [WAIT_MONITOR] = "monitor",
-    [WAIT_NOTIFICATION] = "notification",
-    [WAIT_JOIN] = "join",
-    [WAIT_LOCK] = "lock",
-    [WAIT_CONDITION] = "condition",
-    [WAIT_PARK] = "park",
-    [WAIT_CLASS] = "class_init",
-    [WAIT_MUTEX] = "mutex",
-    [WAIT_SOCKET] = "socket",
-    [WAIT_PIPE] = "pipe",
-    [WAIT_PROCESS] = "process",
-    [WAIT_FILE_LOCK] = "file_lock",
-    [WAIT_IO] = "io",
+    [WAIT_MONITOR] = "monitor",     [WAIT_NOTIFICATION] = "notification",
+    [WAIT_JOIN] = "join",           [WAIT_LOCK] = "lock",
+    [WAIT_CONDITION] = "condition", [WAIT_PARK] = "park",
+    [WAIT_CLASS] = "class_init",    [WAIT_CARRIER] = "carrier",
+    [WAIT_MUTEX] = "mutex",         [WAIT_SOCKET] = "socket",
+    [WAIT_PIPE] = "pipe",           [WAIT_PROCESS] = "process",
+    [WAIT_FILE_LOCK] = "file_lock", [WAIT_IO] = "io",
+};
+
+enum {
+    BLOCKERS_SHOWN = 64
 };
 
 static void add_object(struct json *json, const struct lock_object *object)
@@ -71,7 +69,7 @@ static void add_outside(struct json *json, const struct outside_wait *wait)
         json_end_object(json);
 }
 
-void json_add_wait(struct json *json, const struct dump *dump, const struct dump_order *order,
+void json_add_wait(struct json *json, const struct dump_order *order,
                    const struct dump_thread *thread)
 {
     const struct wait *wait = thread->locks.wait;
@@ -84,11 +82,22 @@ void json_add_wait(struct json *json, const struct dump *dump, const struct dump
         json_address(json, "monitor", wait->monitor);
     json_boolean(json, "timed", wait->timed);
     json_mark(json, "reentering", wait->reentering);
-    if (wait->owner != NO_THREAD && dump->threads.items[wait->owner].selected)
+    if (wait->owner != NO_THREAD && order->positions[wait->owner] != NO_THREAD)
         json_number(json, "owner", (int64_t)order->positions[wait->owner]);
     json_string(json, "owner_name", wait->owner_name);
     if (wait->owner_id)
         json_number(json, "owner_java_id", wait->owner_id);
+    if (wait->blocker_count > 1 || wait->pool) {
+        json_begin_array(json, wait->pool ? "any_of" : "all_of");
+        for (size_t i = 0; i < wait->blocker_count && i < BLOCKERS_SHOWN; i++)
+            if (order->positions[wait->blockers[i]] != NO_THREAD)
+                json_number(json, NULL, (int64_t)order->positions[wait->blockers[i]]);
+        json_end_array(json);
+        json_number(json, "blockers", (int64_t)wait->blocker_count);
+    }
+    json_string(json, "pool", wait->pool ? wait->pool->class_name : NULL);
+    json_mark(json, "behind_writer", wait->behind_writer);
+    json_mark(json, "inferred", wait->inferred);
     json_mark(json, "owner_ended", wait->owner_ended);
     json_mark(json, "shared", wait->shared);
     json_mark(json, "listening", wait->listening);
@@ -127,7 +136,8 @@ static void end_locks(struct json *json, size_t count)
     }
 }
 
-void json_add_thread_locks(struct json *json, const struct dump_thread *thread, bool with_frames)
+void json_add_thread_locks(struct json *json, const struct dump_thread *thread, bool with_frames,
+                           bool java_only)
 {
     size_t count = 0;
     for (const struct other_lock *lock = thread->locks.others; lock; lock = lock->next) {
@@ -139,7 +149,9 @@ void json_add_thread_locks(struct json *json, const struct dump_thread *thread, 
     for (size_t i = 0; with_frames && i < thread->locks.count; i++) {
         const struct frame_lock *lock = &thread->locks.items[i];
         for (; frame < lock->frame; frame++)
-            locations_above += thread->sites[frame]->count;
+            locations_above += java_only && !is_java(thread->sites[frame]->locations)
+                                   ? 0
+                                   : thread->sites[frame]->count;
         if (begin_frame_lock(json, &count, lock))
             json_number(json, "frame", (int64_t)(locations_above + lock->depth));
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/dump.h"
+#include "report/dump/formats.h"
 
 struct shown_thread {
     const struct dump_thread *thread;
@@ -11,9 +12,9 @@ struct shown_thread {
 
 struct dump_order {
     VEC(struct shown_thread) shown;
-    size_t *positions; /* for each of the dump's threads that is shown */
+    size_t *positions; /* for each of the dump's threads; NO_THREAD if it is not shown */
 };
 
-/* A crashed thread comes first. With `group`, threads with identical stacks follow each other. */
-void dump_order_init(struct dump_order *order, const struct dump *dump, bool group);
+/* A crashed thread comes first. Threads of one group follow each other. */
+void dump_order_init(struct dump_order *order, const struct dump *dump, struct dump_style style);
 void dump_order_free(struct dump_order *order);

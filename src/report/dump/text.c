@@ -15,7 +15,7 @@
 struct report {
     struct writer *writer;
     const struct dump *dump;
-    bool color;
+    bool color, java_only;
     struct site_cache cache;
 };
 
@@ -106,6 +106,8 @@ static void write_frames(struct report *report, const struct dump_thread *thread
     for (size_t i = 0; i < thread->frame_count; i++) {
         if (frames_are_missing_above(thread, i))
             add_alert(text, "!  ", "frames are missing here", report->color);
+        if (report->java_only && !is_java(thread->sites[i]->locations))
+            continue;
         if (thread->locals || (with_locks && frame_has_locks(&thread->locks, i, &next_lock)))
             add_own_site(report, thread, i, with_locks);
         else
@@ -152,11 +154,13 @@ static void write_group(struct report *report, const struct shown_thread *leader
     write_frames(report, leader->thread, !is_shared);
 }
 
-void write_dump_text(struct writer *writer, const struct dump *dump, bool group, bool color)
+void write_dump_text(struct writer *writer, const struct dump *dump, struct dump_style style)
 {
-    struct report report = {writer, dump, color, {.render = render_site, .context = &report}};
+    bool color = style.color;
+    struct report report = {
+        writer, dump, color, style.java_only, {.render = render_site, .context = &report}};
     struct dump_order order;
-    dump_order_init(&order, dump, group);
+    dump_order_init(&order, dump, style);
     VEC_EACH(&dump->findings, finding) {
         text_add_finding(&writer->text, dump, finding, color);
         text_add_char(&writer->text, '\n');

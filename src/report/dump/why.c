@@ -1,12 +1,201 @@
+/* `jpns why`: the findings, and then the other threads in groups, on one screen. */
+#include "base/escape.h"
+#include "report/color.h"
 #include "report/dump/formats.h"
-#include "report/dump/heap_note.h"
 #include "report/findings/findings.h"
+#include "report/phrases.h"
+#include "report/thread_groups.h"
+
+enum {
+    SCREEN_LINES = 60,
+    LINES_FOR_GROUPS = 10, /* at least */
+    LINES_FOR_A_FINDING = 8,
+    BUSY_PERCENT = 5,
+};
+
+struct screen {
+    struct text *text;
+    const struct dump *dump;
+    bool color;
+    size_t start;
+    struct text line;
+};
+
+static size_t lines_left(const struct screen *screen)
+{
+    size_t used = 0;
+    for (size_t i = screen->start; i < screen->text->length; i++)
+        used += screen->text->data[i] == '\n';
+    return used < SCREEN_LINES ? SCREEN_LINES - used : 0;
+}
+
+static void end_line(struct screen *screen, const char *color)
+{
+    color_begin(screen->text, screen->color && color, color);
+    text_add_printable(screen->text, text_string(&screen->line));
+    color_end(screen->text, screen->color && color);
+    text_add_char(screen->text, '\n');
+    screen->line.length = 0;
+}
+
+static void add_findings(struct screen *screen)
+{
+    const struct dump *dump = screen->dump;
+    size_t shown = 0;
+    for (; shown < dump->findings.count &&
+           lines_left(screen) > LINES_FOR_GROUPS + LINES_FOR_A_FINDING + 2;
+         shown++) {
+        const struct finding *finding = &dump->findings.items[shown];
+        size_t room = lines_left(screen) - LINES_FOR_GROUPS - 2;
+        size_t limit = shown + 1 < dump->findings.count && room / 2 > LINES_FOR_A_FINDING
+                           ? room / 2
+                           : room - 1;
+        text_add_finding_within(screen->text, dump, finding, screen->color, limit);
+        text_add_char(screen->text, '\n');
+    }
+    if (shown == dump->findings.count)
+        return;
+    text_printf(&screen->line,
+                "%zu more %s; -f json has them all. The next is: ", dump->findings.count - shown,
+                dump->findings.count - shown == 1 ? "finding" : "findings");
+    text_add_headline(&screen->line, dump, &dump->findings.items[shown]);
+    end_line(screen, COLOR_ALERT);
+    end_line(screen, NULL);
+}
+
+static bool is_busy(const struct dump *dump, const struct thread_group *group)
+{
+    return group->cpu_ns * 100 > dump->watched_ns * BUSY_PERCENT;
+}
+
+static void add_load(struct screen *screen, const struct thread_group *group)
+{
+    if (is_busy(screen->dump, group))
+        text_printf(&screen->line, " (%.1f CPUs)",
+                    (double)group->cpu_ns / (double)screen->dump->watched_ns);
+}
+
+static void add_where(struct text *line, struct place place, const char *introduction)
+{
+    if (place.own) {
+        text_add(line, introduction);
+        text_add_position(line, place.own);
+    }
+}
+
+static void add_all_clear(struct screen *screen, const thread_groups *groups,
+                          const struct thread_group *idle)
+{
+    const struct dump *dump = screen->dump;
+    struct text *line = &screen->line;
+    size_t unknown = 0;
+    VEC_EACH(&dump->threads, thread)
+        unknown += thread->selected && (!thread->frame_count || thread->thread.heap_unknown);
+    text_add(line, "Nothing wrong was found");
+    if (unknown)
+        text_printf(line, ", but %zu %s could not be read in full", unknown,
+                    unknown == 1 ? "thread" : "threads");
+    const struct thread_group *busiest = idle;
+    VEC_EACH(groups, group)
+        if (group->cpu_ns > busiest->cpu_ns ||
+            (busiest == idle && !dump->watched_ns &&
+             activity_of(dump, &dump->threads.items[group->threads.items[0]]) == ACTIVITY_RUNNING))
+            busiest = group;
+    if (busiest != idle && (!dump->watched_ns || is_busy(dump, busiest))) {
+        text_add(line, ". The JVM is busy with ");
+        text_add_names(line, dump, busiest->threads.items, busiest->threads.count);
+        add_where(line, busiest->place, ", in ");
+    } else if (is_busy(dump, idle)) {
+        text_add(line, ". The JVM is busy with short tasks, in pools that have idle workers");
+    } else {
+        text_add(line, dump->watched_ns ? ". The JVM is all but idle"
+                                        : ". No thread is running Java code");
+    }
+    text_add_char(line, '.');
+    end_line(screen, COLOR_JAVA);
+    end_line(screen, NULL);
+}
+
+static void add_group(struct screen *screen, const struct thread_group *group)
+{
+    const struct dump *dump = screen->dump;
+    const struct dump_thread *first = &dump->threads.items[group->threads.items[0]];
+    const struct wait *wait = first->locks.wait;
+    text_printf(&screen->line, "%5zu %-10s ", group->threads.count, thread_verb(dump, first));
+    text_add_names(&screen->line, dump, group->threads.items, group->threads.count);
+    add_where(&screen->line, group->place, "  in ");
+    if (wait && (wait->outside || wait->owner != NO_THREAD)) {
+        text_add(&screen->line, group->threads.count > 1 ? ", the first " : ", ");
+        text_add_brief_wait(&screen->line, wait);
+    }
+    add_load(screen, group);
+    end_line(screen, NULL);
+}
+
+static void add_idle(struct screen *screen, const struct thread_group *idle,
+                     const index_list *workers)
+{
+    struct text *line = &screen->line;
+    if (!idle->threads.count)
+        return;
+    text_printf(line, "%5zu %-10s ", idle->threads.count, "idle");
+    if (workers->count) {
+        AUTO_TEXT struct text names = {0};
+        size_t pools = text_add_names(&names, screen->dump, workers->items, workers->count);
+        text_printf(line, "in %zu %s (%s)%s", pools, pools == 1 ? "pool" : "pools",
+                    text_string(&names), workers->count < idle->threads.count ? ", and " : "");
+    }
+    text_add(line, workers->count < idle->threads.count ? "the JVM's own threads" : "");
+    add_load(screen, idle);
+    end_line(screen, COLOR_DETAIL);
+}
+
+static void add_groups(struct screen *screen, const thread_groups *groups)
+{
+    size_t shown = 0, left_out = 0;
+    for (; shown < groups->count && lines_left(screen) > (shown + 1 < groups->count ? 2 : 1);
+         shown++)
+        add_group(screen, &groups->items[shown]);
+    for (size_t i = shown; i < groups->count; i++)
+        left_out += groups->items[i].threads.count;
+    if (left_out) {
+        text_printf(&screen->line, "%5zu %-10s in %zu other places; `jpns --group` shows them",
+                    left_out, "more", groups->count - shown);
+        end_line(screen, NULL);
+    }
+}
 
 void write_why(struct writer *writer, const struct dump *dump, bool color)
 {
-    VEC_EACH(&dump->findings, finding) {
-        text_add_finding(&writer->text, dump, finding, color);
-        text_add_char(&writer->text, '\n');
+    struct screen screen = {&writer->text, dump, color, writer->text.length, {0}};
+    add_findings(&screen);
+
+    index_list others = {0}, workers = {0};
+    struct thread_group idle = {0};
+    for (size_t i = 0; i < dump->threads.count; i++) {
+        const struct dump_thread *thread = &dump->threads.items[i];
+        if (!thread->selected || thread->in_finding)
+            continue;
+        enum activity activity = activity_of(dump, thread);
+        if (activity == ACTIVITY_IDLE)
+            VEC_PUSH(&workers, i);
+        if (thread->frame_count &&
+            (activity == ACTIVITY_IDLE || activity == ACTIVITY_HOUSEKEEPING)) {
+            VEC_PUSH(&idle.threads, i);
+            idle.cpu_ns += is_carrier(thread) ? 0 : thread->history.cpu_ns;
+        } else {
+            VEC_PUSH(&others, i);
+        }
     }
-    text_add_heap_note(&writer->text, dump);
+    thread_groups groups = {0};
+    group_threads(dump, others.items, others.count, &groups);
+    if (!dump->findings.count)
+        add_all_clear(&screen, &groups, &idle);
+    add_groups(&screen, &groups);
+    add_idle(&screen, &idle, &workers);
+    thread_groups_free(&groups);
+    VEC_FREE(&others);
+    VEC_FREE(&workers);
+    VEC_FREE(&idle.threads);
+    text_free(&screen.line);
 }

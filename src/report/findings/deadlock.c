@@ -1,31 +1,24 @@
+#include "model/activity.h"
 #include "model/outside.h"
 #include "report/findings/lines.h"
 #include "report/phrases.h"
-
-static bool is_in_jdk(const struct location *location)
-{
-    static const char *const packages[] = {"java.", "jdk.", "sun."};
-    for (size_t i = 0; i < COUNT_OF(packages); i++)
-        if (strncmp(location->class_name, packages[i], strlen(packages[i])) == 0)
-            return true;
-    return location->hidden;
-}
 
 /* The program's own code matters most. The JDK's does where it is the one that takes the lock. */
 static void add_place_of_wait(struct text *line, const struct dump_thread *thread)
 {
     const struct wait *wait = thread->locks.wait;
-    struct java_cursor cursor = {0};
-    if (!next_java_location(thread, &cursor))
+    struct java_cursor top = {0};
+    const struct location *own = place_of(thread).own;
+    if (!own)
         return;
-    const struct location *top = cursor.location;
-    while (is_in_jdk(cursor.location) && next_java_location(thread, &cursor)) {
-    }
-    const struct location *own = is_in_jdk(cursor.location) ? top : cursor.location;
     text_add(line, "   at ");
-    if (own != top &&
-        (wait->kind == WAIT_CLASS || (wait->kind == WAIT_MONITOR && !wait->reentering))) {
-        text_add_position(line, top);
+    bool takes_lock = wait->kind == WAIT_CLASS || wait->kind == WAIT_MUTEX ||
+                      (wait->kind == WAIT_MONITOR && !wait->reentering);
+    while (next_java_location(thread, &top) && !takes_lock && top.location != own &&
+           origin_of(top.location) == ORIGIN_JDK) {
+    }
+    if (top.location && top.location != own) {
+        text_add_position(line, top.location);
         text_add(line, ", under ");
     }
     text_add_position(line, own);
@@ -57,7 +50,7 @@ static void add_what_it_holds(struct text *line, const struct dump_thread *threa
                               const struct wait *awaited)
 {
     const struct location *place = NULL;
-    if (awaited->kind == WAIT_JOIN)
+    if (awaited->kind == WAIT_JOIN || awaited->kind == WAIT_PARK || awaited->behind_writer)
         return;
     if (awaited->kind == WAIT_CLASS) {
         text_printf(line, "   while initialising class %s", awaited->object.class_name);
@@ -84,10 +77,11 @@ const char *describe_deadlock(struct text *line, const struct dump *dump,
                               const struct finding *finding)
 {
     size_t followers = finding->deadlock.followers;
+    text_add(line, finding->is_problem ? "Deadlock: " : "Possible deadlock: ");
     if (finding->thread_count == 1)
-        text_add(line, "Deadlock: a thread waits for itself");
+        text_add(line, "a thread waits for itself");
     else
-        text_printf(line, "Deadlock: %zu threads wait for each other", finding->thread_count);
+        text_printf(line, "%zu threads wait for each other", finding->thread_count);
     if (followers)
         text_printf(line, ", and %zu more %s stuck behind %s", followers,
                     followers == 1 ? "is" : "are", finding->thread_count == 1 ? "it" : "them");
@@ -106,6 +100,10 @@ const char *describe_deadlock(struct text *line, const struct dump *dump,
             end_line(line);
         }
     }
+    if (finding->unconfirmed)
+        add_line(line, "The threads kept waking, so this could be neither confirmed nor refuted.");
+    if (finding->thread_count == 1 && dump->threads.items[finding->threads[0]].locks.wait->shared)
+        return "a read lock cannot be upgraded: release it before taking the write lock.";
     return "take the locks in the same order everywhere, and wait for no other thread while "
            "holding one. Only a restart ends this one.";
 }

@@ -14,19 +14,41 @@ static const struct {
 #undef ROW
 };
 
-void text_add_finding(struct text *text, const struct dump *dump, const struct finding *finding,
-                      bool color)
+static void add_indented(struct text *text, const char *line)
+{
+    text_add(text, "   ");
+    text_add_printable(text, line);
+    text_add_char(text, '\n');
+}
+
+size_t text_add_finding_within(struct text *text, const struct dump *dump,
+                               const struct finding *finding, bool color, size_t limit)
 {
     AUTO_TEXT struct text lines = {0};
     const char *advice = kinds[finding->kind].describe(&lines, dump, finding);
-    add_line(&lines, "Usual fix: %s", advice);
-    for (size_t at = 0; at < lines.length; at += strlen(lines.data + at) + 1) {
-        color_begin(text, color && !at, COLOR_ALERT);
-        text_add(text, at ? "   " : "");
-        text_add_printable(text, lines.data + at);
-        color_end(text, color && !at);
-        text_add_char(text, '\n');
+    size_t count = 0;
+    for (size_t i = 0; i < lines.length; i++)
+        count += !lines.data[i];
+    size_t shown = count < limit ? count : limit - 2;
+    const char *line = lines.data;
+    color_begin(text, color, COLOR_ALERT);
+    text_add_printable(text, line);
+    color_end(text, color);
+    text_add_char(text, '\n');
+    for (size_t i = 1; i < shown; i++) {
+        line += strlen(line) + 1;
+        add_indented(text, line);
     }
+    if (shown < count)
+        text_printf(text, "   (%zu more lines; -f json has them all)\n", count - shown);
+    text_printf(text, "   Usual fix: %s\n", advice);
+    return shown + (shown < count) + 1;
+}
+
+void text_add_finding(struct text *text, const struct dump *dump, const struct finding *finding,
+                      bool color)
+{
+    text_add_finding_within(text, dump, finding, color, SIZE_MAX);
 }
 
 void text_add_headline(struct text *text, const struct dump *dump, const struct finding *finding)
@@ -55,6 +77,12 @@ void json_add_finding(struct json *json, const struct dump *dump, const struct f
     json_string(json, "advice", advice);
     if (finding->kind == FINDING_SAFEPOINT || finding->unconfirmed)
         json_boolean(json, "confirmed", !finding->unconfirmed);
+    json_mark(
+        json, "inferred",
+        (finding->kind == FINDING_STARVATION && finding->starvation.inferred) ||
+            (finding->kind == FINDING_BOTTLENECK && finding->bottleneck.root == ROOT_INFERRED));
+    if (finding->kind == FINDING_BOTTLENECK)
+        json_number(json, "holders", (int64_t)finding->bottleneck.root_count);
     if (finding->kind == FINDING_CRASH) {
         json_string(json, "signal", dump->crash->signal.name);
         if (dump->crash->signal.has_address)

@@ -1,5 +1,7 @@
 #include "report/top/ranking.h"
 
+#include "model/activity.h"
+
 /* At each update, older samples count this much, until they count for nothing. */
 static const double fading = 0.5;
 static const double negligible_weight = 0.05;
@@ -55,6 +57,7 @@ add_to_methods(struct ranking *ranking, const struct profile *profile, size_t in
 {
     const struct call *top = profile->stacks.items[index].top;
     const struct ranked_method *java = NULL;
+    enum code_origin best = ORIGIN_NATIVE;
     for (const struct call *call = top; call; call = call->caller) {
         struct ranked_method *method = ranking->method_of_frame.items[call->frame];
         if (!method->counted_in)
@@ -67,8 +70,12 @@ add_to_methods(struct ranking *ranking, const struct profile *profile, size_t in
         method->counted_in = index + 1;
         if (call == top)
             method->own += share;
-        if (!java && profile->table->frames.items[call->frame]->method_name)
+        /* A thread that waits is told best by the program's own frame, and not by how it waits. */
+        enum code_origin origin = origin_of(profile->table->frames.items[call->frame]);
+        if (origin > best && (!java || profile->jvm.mode == MODE_WALL)) {
             java = method;
+            best = origin;
+        }
     }
     return java || !top ? java : ranking->method_of_frame.items[top->frame];
 }
