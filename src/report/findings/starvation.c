@@ -2,10 +2,10 @@
 #include "report/phrases.h"
 #include "report/thread_groups.h"
 
-static bool is_worker(const struct pool *pool, size_t index)
+static bool is_worker(const struct finding *finding, size_t index)
 {
-    for (size_t i = 0; i < pool->worker_count; i++)
-        if (pool->workers[i] == index)
+    for (size_t i = 0; i < finding->thread_count; i++)
+        if (finding->threads[i] == index)
             return true;
     return false;
 }
@@ -45,9 +45,9 @@ const char *describe_starvation(struct text *line, const struct dump *dump,
     if (of_carriers)
         add_line(line, "   pinned, as it %s", first->pinned);
     for (size_t i = 0; i < finding->starvation.cycle_length; i++)
-        if (!is_worker(pool, finding->starvation.cycle[i]))
+        if (!is_worker(finding, finding->starvation.cycle[i]))
             add_thread_at_work(line, dump, finding->starvation.cycle[i]);
-    if (!of_carriers)
+    if (!of_carriers && pool->worker_count == finding->thread_count)
         add_line(line, "The %s has %lu queued %s.", brief_class_name(pool->class_name),
                  pool->queued, pool->queued == 1 ? "task" : "tasks");
     if (finding->starvation.inferred)
