@@ -85,6 +85,7 @@ struct vm_layout {
     struct vm_field safepoint_called_back;
     struct vm_field thread_poll_word; /* absent where all threads share one page */
     struct vm_field entry_monitor_count, entry_pin_count; /* of a ContinuationEntry */
+    bool initialisers_pin; /* each running class initialiser adds one to that count */
 
     /* Required entries that the tables lack. */
     const char *missing[MISSING_LIMIT];

@@ -59,6 +59,7 @@ void vm_layout_add_unexported(struct vm_layout *layout)
     /* From 26 no monitor pins, and their count is gone. */
     if (layout->release < 26)
         layout->entry_monitor_count = field_at(48, 4);
+    layout->initialisers_pin = layout->release >= 26;
     layout->entry_pin_count = field_at(layout->entry_monitor_count.present ? 56 : 48, 4);
     /* The tables give the field no type. It became a handle when monitors got their list. */
     layout->monitor_object.is_handle = layout->monitors_in_use.present;

@@ -120,6 +120,15 @@ void walk_stack_from(struct inspection *inspection, const struct thread *thread,
     }
 }
 
+/* gcore writes zeros for each MiB that holds a guard page of the kind that newer glibcs install. */
+static bool is_blanked(const struct inspection *inspection, const struct snapshot *snapshot)
+{
+    static const uint8_t zeros[256];
+    uint64_t sp = snapshot->registers.value[inspection->target->cpu->sp];
+    const uint8_t *top = snapshot_bytes(snapshot, sp, sizeof zeros);
+    return snapshot->method == CAPTURE_CORE && top && memcmp(top, zeros, sizeof zeros) == 0;
+}
+
 void walk_stack(struct inspection *inspection, const struct thread *thread,
                 const struct snapshot *snapshot, struct stack *stack)
 {
@@ -131,6 +140,8 @@ void walk_stack(struct inspection *inspection, const struct thread *thread,
     }
     struct cursor start = {.registers = snapshot->registers, .interrupted = true};
     walk_stack_from(inspection, thread, snapshot, &start, stack);
+    if (stack->end == WALK_UNKNOWN_PC && is_blanked(inspection, snapshot))
+        stack->end = WALK_STACK_NOT_COPIED;
 }
 
 const char *walk_end_reason(enum walk_end end)

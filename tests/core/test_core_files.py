@@ -63,7 +63,10 @@ def test_gcore_gives_the_stacks_of_the_live_process(jdk, launch):
     assert (warnings, document["findings"]) == ("", [])
     assert (document["target"]["source"], document["target"]["pid"]) == ("core", jvm.pid)
     assert_in_order(jpns.thread(document, "sandwich"), SANDWICH)
-    assert all(thread["complete"] for thread in document["threads"])
+    # gcore blanks stacks next to a newer glibc's guard pages, which Java threads do not have.
+    for thread in document["threads"]:
+        assert thread["complete"] or (jdk.own_loader and "java_id" not in thread
+                                      and "stack not in the core" in thread["incomplete_reason"])
 
     # Threads that wake now and then may have been anywhere when the core was taken.
     asleep = [thread for thread in before["threads"] if thread["frames"] == after[thread["tid"]]

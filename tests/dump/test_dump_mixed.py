@@ -100,7 +100,7 @@ def test_the_vms_own_threads_have_their_full_names(natives):
 
 
 def start_late_launcher(jdk):
-    launcher = scenarios.program("late_launcher")
+    launcher = scenarios.program("late_launcher", *jdk.link_flags)
     words = [launcher, jdk.libjvm, scenarios.classes("Names", jdk), "Names"]
     return testkit.jvm.start(jdk, words, ready=False)
 

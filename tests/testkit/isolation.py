@@ -36,8 +36,8 @@ def refusing(*calls: str) -> list[object]:
 def embedder(jdk: Jdk, scenario: str, thread: str) -> list[object]:
     """The command line of a scenario under a launcher that is not java."""
     libraries = ":".join(str(path.parent) for path in scenarios.libraries(scenario))
-    return [scenarios.program("embedder"), jdk.libjvm, scenario, thread, *SMALL_FOOTPRINT,
-            f"-Djava.class.path={scenarios.classes(scenario, jdk)}",
+    return [scenarios.program("embedder", *jdk.link_flags), jdk.libjvm, scenario, thread,
+            *SMALL_FOOTPRINT, f"-Djava.class.path={scenarios.classes(scenario, jdk)}",
             f"-Djava.library.path={libraries}"]
 
 
@@ -79,5 +79,6 @@ def container(jdk: Jdk, scenario: str, how: str = "pivot", home: str = "/opt/jdk
         words = [*NAMESPACES, SCENARIOS / "container.sh", how, root, jdk.home, home, app, jpns.PATH,
                  *prefix, f"{home}/bin/java", *SMALL_FOOTPRINT, "-XX:-UsePerfData", "-cp", "/app",
                  "-Djava.library.path=/app", scenario]
-        with start(jdk, words) as jvm:
+        own_libc = {"OWN_LIBC": str(jdk.own_loader.parent)} if jdk.own_loader else {}
+        with start(jdk, words, env=own_libc) as jvm:
             yield Container(jvm, proc.children(jvm.pid)[0], Path(home))

@@ -36,6 +36,18 @@ class Jdk:
         patterns = ("lib/server/libjvm.so", "jre/lib/*/server/libjvm.so")
         return next(path for pattern in patterns for path in self.home.glob(pattern))
 
+    @property
+    def own_loader(self) -> Path | None:
+        """scripts/install-jdk gives a JDK its own C library if it needs a newer one."""
+        return next(self.home.parent.parent.glob("*-linux-gnu/ld-linux*"), None) if (
+            CACHE.resolve() in self.home.parents) else None
+
+    @property
+    def link_flags(self) -> list[str]:
+        """For a program that loads this JDK's libjvm."""
+        loader = self.own_loader
+        return [f"-Wl,-I,{loader},-rpath,{loader.parent},--disable-new-dtags"] if loader else []
+
     def __str__(self) -> str:
         if CACHE.resolve() / "jdks" / str(self.release) in (self.home, *self.home.parents):
             return f"jdk{self.release}"

@@ -105,8 +105,15 @@ def java_frames(stack: Json) -> list[Json]:
 
 
 def names_from_wrapper(stack: Json) -> list[str]:
-    """names() without the helpers that, since glibc 2.41, stand above a system call's wrapper."""
-    return list(itertools.dropwhile(lambda name: "syscall_cancel" in name, names(stack)))
+    """names() without the helpers that, since glibc 2.41, stand above a system call's wrapper.
+
+    They have no names in a libc without its debug file.
+    """
+    def is_helper(frame: Json) -> bool:
+        unnamed = "symbol" not in frame and "libc.so" in frame.get("library", "")
+        return unnamed or "syscall_cancel" in frame_name(frame)
+
+    return list(map(frame_name, itertools.dropwhile(is_helper, stack["frames"])))
 
 
 def is_paused(stack: Json) -> bool:

@@ -17,18 +17,20 @@ static bool is_call_into_java(struct vm *vm, const struct frame *frame)
 }
 
 /* Frames of the VM or of native code cannot be moved to the heap. */
-static void add_native_frames(const struct dump_builder *builder, const struct dump_thread *thread,
-                              struct text *reasons)
+static void add_pinning_calls(const struct dump_builder *builder, const struct dump_thread *thread,
+                              uint32_t pin_count, struct text *reasons)
 {
-    bool in_initialiser = false;
-    bool under_native = false;
+    uint32_t initialisers = 0;
+    uint32_t under_native = 0;
     for (size_t i = 1; i < thread->frame_count; i++) {
         const char *called = physical_location(thread, i - 1)->method_name;
         if (!is_call_into_java(builder->inspection->vm, &capture_of(builder, thread)->frames[i]))
             continue;
-        *(called && strcmp(called, "<clinit>") == 0 ? &in_initialiser : &under_native) = true;
+        ++*(called && strcmp(called, "<clinit>") == 0 ? &initialisers : &under_native);
     }
-    if (in_initialiser)
+    if (pin_count > (builder->inspection->vm->layout.initialisers_pin ? initialisers : 0))
+        add_reason(reasons, "is in a critical section");
+    if (initialisers)
         add_reason(reasons, "runs a class initialiser");
     if (under_native)
         add_reason(reasons, "has a native frame on its stack");
@@ -73,9 +75,7 @@ const char *why_pinned(struct dump_builder *builder, const struct dump_thread *t
     struct vm *vm = builder->inspection->vm;
     AUTO_TEXT struct text reasons = {0};
     const uint8_t *pin_count = snapshot_bytes(snapshot, entry + vm->layout.entry_pin_count.at, 4);
-    if (pin_count && load_u32(pin_count))
-        add_reason(&reasons, "is in a critical section");
-    add_native_frames(builder, thread, &reasons);
+    add_pinning_calls(builder, thread, pin_count ? load_u32(pin_count) : 0, &reasons);
     if (holds_pinning_monitor(vm, thread, snapshot))
         add_reason(&reasons, "holds a monitor");
     const char *blocked = why_it_blocks_its_carrier(thread);

@@ -24,18 +24,11 @@ static const char *without_escapes(struct arena *arena, const char *url_path)
     return path;
 }
 
-void klass_class_path(struct vm *vm, const struct klass *klass, struct arena *arena,
-                      path_list *paths)
+static void add_paths(struct vm *vm, struct object list, struct arena *arena, path_list *paths)
 {
-    static const char *const way[] = {"classLoader", "ucp", "path", "elementData"};
     struct object object;
-    if (!klass_mirror(vm, klass, &object))
-        return;
-    for (size_t i = 0; i < COUNT_OF(way); i++)
-        if (!object_member(vm, object, way[i], &object))
-            return;
     struct array urls;
-    if (!object_array(vm, object, &urls))
+    if (!object_member(vm, list, "elementData", &object) || !object_array(vm, object, &urls))
         return;
     for (uint64_t i = 0; i < urls.length && i < ENTRY_LIMIT; i++) {
         AUTO_TEXT struct text path = {0};
@@ -44,4 +37,18 @@ void klass_class_path(struct vm *vm, const struct klass *klass, struct arena *ar
             object_text(vm, object, PATH_MAX, &path, NULL) && text_string(&path)[0] == '/')
             VEC_PUSH(paths, without_escapes(arena, path.data));
     }
+}
+
+void klass_class_path(struct vm *vm, const struct klass *klass, struct arena *arena,
+                      path_list *paths)
+{
+    static const char *const lists[] = {"path", "searchPath", "manifestClassPath"};
+    struct object holder;
+    struct object list;
+    if (!klass_mirror(vm, klass, &holder) || !object_member(vm, holder, "classLoader", &holder) ||
+        !object_member(vm, holder, "ucp", &holder))
+        return;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (object_member(vm, holder, lists[i], &list))
+            add_paths(vm, list, arena, paths);
 }
