@@ -1,4 +1,6 @@
 libjpns_a_SOURCES = \
+	src/arch/aarch64/calls.c \
+	src/arch/aarch64/calls.h \
 	src/arch/aarch64/cpu.c \
 	src/arch/aarch64/decode.c \
 	src/arch/aarch64/decode.h \
@@ -8,6 +10,9 @@ libjpns_a_SOURCES = \
 	src/arch/disassembler.c \
 	src/arch/disassembler.h \
 	src/arch/instruction.h \
+	src/arch/system_call.h \
+	src/arch/x86_64/calls.c \
+	src/arch/x86_64/calls.h \
 	src/arch/x86_64/cpu.c \
 	src/arch/x86_64/decode.c \
 	src/arch/x86_64/decode.h \
@@ -127,6 +132,7 @@ libjpns_a_SOURCES = \
 	src/dump/findings/deadlock.c \
 	src/dump/findings/exit.c \
 	src/dump/findings/finder.h \
+	src/dump/findings/process.c \
 	src/dump/findings/resource_waits.c \
 	src/dump/findings/resource_waits.h \
 	src/dump/findings/runaway.c \
@@ -138,6 +144,18 @@ libjpns_a_SOURCES = \
 	src/dump/jstack_details.h \
 	src/dump/mounted.c \
 	src/dump/mounted.h \
+	src/dump/outside/calls.c \
+	src/dump/outside/calls.h \
+	src/dump/outside/futexes.c \
+	src/dump/outside/futexes.h \
+	src/dump/outside/java_io.c \
+	src/dump/outside/java_io.h \
+	src/dump/outside/outside.c \
+	src/dump/outside/outside.h \
+	src/dump/outside/processes.c \
+	src/dump/outside/processes.h \
+	src/dump/outside/surroundings.c \
+	src/dump/outside/surroundings.h \
 	src/dump/safepoint.c \
 	src/dump/safepoint.h \
 	src/dump/second_look.c \
@@ -388,6 +406,7 @@ libjpns_a_SOURCES = \
 	src/report/findings/findings.c \
 	src/report/findings/findings.h \
 	src/report/findings/lines.h \
+	src/report/findings/process.c \
 	src/report/findings/runaway.c \
 	src/report/findings/safepoint.c \
 	src/report/findings/starvation.c \
@@ -471,6 +490,14 @@ libjpns_a_SOURCES = \
 	src/target/core/summary.h \
 	src/target/core/verify.c \
 	src/target/core/verify.h \
+	src/target/ipc/descriptors.c \
+	src/target/ipc/descriptors.h \
+	src/target/ipc/file_locks.c \
+	src/target/ipc/file_locks.h \
+	src/target/ipc/pipes.c \
+	src/target/ipc/pipes.h \
+	src/target/ipc/sockets.c \
+	src/target/ipc/sockets.h \
 	src/target/live/capture.c \
 	src/target/live/copy.c \
 	src/target/live/files.c \
@@ -495,6 +522,8 @@ libjpns_a_SOURCES = \
 	src/target/perf/syscall.h \
 	src/target/proc/diagnosis.c \
 	src/target/proc/diagnosis.h \
+	src/target/proc/idle_clock.c \
+	src/target/proc/idle_clock.h \
 	src/target/proc/jvm_search.c \
 	src/target/proc/jvm_search.h \
 	src/target/proc/kernel_symbols.c \

@@ -19,6 +19,17 @@ enum {
     ITERATOR_LAST_SP = 8,
 };
 
+/*
+ * Where a Mutex is built on a pthread mutex, its owner is the word before that, and its name
+ * follows a pthread_cond_t. These are the distances to the name, for both sizes of a
+ * pthread_mutex_t.
+ */
+#define MUTEX_OWNER_BEFORE 8
+#define MUTEX_NAME_DISTANCES                                                                       \
+    {                                                                                              \
+        88, 96                                                                                     \
+    }
+
 /* Adds those that follow from an exported neighbour, or else from the release. */
 void vm_layout_add_unexported(struct vm_layout *layout);
 

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/system_call.h"
+
 enum {
     REGISTER_LIMIT = 32,
     NO_REGISTER = -1
@@ -14,6 +16,8 @@ enum {
 struct registers {
     uint64_t pc;
     uint32_t known; /* one bit for each valid entry of `value` */
+    /* 1 more than the number of the system call, where a register set records that; or 0. */
+    uint32_t call_entered;
     uint64_t value[REGISTER_LIMIT];
 };
 
@@ -80,7 +84,18 @@ struct cpu {
     size_t instruction_alignment;
     /* The address in disassembled operands, or 0. `next` follows the instruction. */
     uint64_t (*operand_address)(const char *mnemonic, const char *operands, uint64_t next);
+
+    const uint8_t *call_kinds; /* an enum call_kind for each number; 0 for CALL_OTHER */
+    size_t call_kind_count;
+    /* The call that a stop or a core dump cut short. `code` is what follows the pc. */
+    bool (*interrupted_call)(const struct registers *registers, struct span code,
+                             struct system_call *call);
 };
+
+static inline enum call_kind cpu_call_kind(const struct cpu *cpu, int number)
+{
+    return (size_t)number < cpu->call_kind_count ? cpu->call_kinds[number] : CALL_OTHER;
+}
 
 /* A name in this list links only once it has both a cpu_NAME and a vm_cpu_NAME. */
 #define EACH_CPU(apply) apply(x86_64), apply(aarch64)

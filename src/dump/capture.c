@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "dump/blockers/blockers.h"
 #include "dump/mounted.h"
+#include "dump/outside/outside.h"
 #include "dump/threads/frames.h"
 #include "dump/threads/owners.h"
 #include "dump/unmounted.h"
@@ -33,6 +34,7 @@ static void examine(struct dump_builder *builder, size_t index, const struct cod
     capture_of(builder, thread)->code_moved =
         code_reuse_cut_if_possible(code, builder->inspection, stack);
     dump_set_stacks(builder, index, stack, snapshot);
+    read_outside_wait(builder, index, snapshot);
     if (builder->options.keep_snapshots) {
         thread = thread_at(builder, index);
         drop_snapshot(builder, thread);
@@ -184,6 +186,7 @@ void dump_capture(struct dump_builder *builder, const size_t *indexes, size_t co
     VEC_FREE(&kernel_threads);
     map_free(&wanted);
     dump_reread_unmounted(builder, indexes, count);
+    resolve_native_owners(builder);
 }
 
 /* Whether a reader would match the address of one of its locks with another thread's. */

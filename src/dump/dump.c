@@ -7,6 +7,7 @@
 #include "dump/findings/finder.h"
 #include "dump/history.h"
 #include "dump/jstack_details.h"
+#include "dump/outside/outside.h"
 #include "dump/safepoint.h"
 #include "dump/second_look.h"
 #include "dump/threads/frames.h"
@@ -78,6 +79,7 @@ static void take_second_look(struct dump_builder *builder, const struct second_l
         follow_safepoint(builder);
     else
         dump_look_again(builder, look->threads.items, look->threads.count);
+    read_idle_times(builder);
 }
 
 static void run_finder(struct dump_builder *builder, void (*find)(struct search *search))
@@ -164,12 +166,14 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
         notice("%s", builder->virtual_gap);
     history_apply(history, builder);
     select_threads(builder);
+    read_idle_times(builder);
     read_crash(builder);
     read_safepoint(builder);
 #define RUN(KIND, name) run_finder(builder, find_##name);
     FINDING_KINDS(RUN)
 #undef RUN
     put_problems_first(&builder->dump);
+    read_idle_times(builder);
     drop_false_self_waits(builder);
     add_missing_modules(inspection);
     struct heap_guard guard = heap_guard(inspection->vm, &builder->heap_patience_ns);

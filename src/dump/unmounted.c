@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/hash.h"
 #include "dump/mounted.h"
+#include "dump/outside/outside.h"
 #include "dump/threads/frames.h"
 #include "hotspot/heap/gc_counts.h"
 #include "hotspot/loom/thread_containers.h"
@@ -50,6 +51,7 @@ static void set_unmounted(struct dump_builder *builder, struct dump_thread *thre
         thread_describe_virtual(builder->inspection, object, &thread->thread, &builder->dump.arena);
     dump_mark_captured(builder, thread);
     dump_set_stack(builder, thread, stack, NULL);
+    read_outside_wait(builder, (size_t)(thread - builder->dump.threads.items), NULL);
     if (stack->end == WALK_NOT_CAPTURED)
         thread->incomplete_reason = "mounted, but not seen on a carrier";
     if (thread->thread.status & STATUS_TERMINATED)

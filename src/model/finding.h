@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /*
  * In order of importance, with causes before their effects. A kind NAME has find_NAME in
@@ -13,6 +14,7 @@
     X(CRASH, crash) \
     X(DEADLOCK, deadlock) \
     X(STARVATION, starvation) \
+    X(PROCESS, process) \
     X(EXIT, exit) \
     X(SAFEPOINT, safepoint) \
     X(BOTTLENECK, bottleneck) \
@@ -33,6 +35,14 @@ enum bottleneck_root {
     ROOT_OWNER,
     ROOT_ENDED,    /* the lock's owner is gone */
     ROOT_INFERRED, /* nothing records an owner, so these are the likely holders, if any */
+};
+
+enum process_cause {
+    PROCESS_STOPPED,
+    PROCESS_UNREAD_OUTPUT,
+    PROCESS_AWAITS_INPUT,
+    PROCESS_HOLDS_LOCK,
+    PROCESS_UNREAD_STDOUT, /* the JVM's own */
 };
 
 struct finding {
@@ -64,5 +74,10 @@ struct finding {
         struct {
             size_t exiting; /* the thread that began the exit; NO_THREAD if main merely returned */
         } exit;
+        struct {
+            enum process_cause cause;
+            const struct outside_wait *wait; /* of the first thread */
+            uint64_t lasted_ms;              /* at least */
+        } process;
     };
 };

@@ -20,7 +20,7 @@ struct other_process {
     const char *command; /* cut short if it is long */
     char state;          /* the kernel's letter, or 0 */
     bool is_child;       /* of the process that waits for it */
-    bool has_other_work; /* other threads or children, which might end its wait */
+    bool has_threads;    /* more than one, of which `wait` is that of one that cannot write */
     uint64_t idle_ms;    /* it has been in this state at least so long */
     const struct outside_wait *wait;
 };
@@ -46,7 +46,8 @@ struct outside_wait {
 
     /* The child, the other end of a pipe, or the holder of a file lock. */
     const struct other_process *process;
-    bool started_it; /* the waiting thread started that process */
+    bool has_alternatives; /* others besides that one might end the wait */
+    bool started_it;       /* the waiting thread started that process */
 
     /* Mutexes, and pthread_join */
     uint64_t address;

@@ -1,18 +1,5 @@
 #include "report/outside_phrases.h"
 
-void text_add_least_time(struct text *text, uint64_t ms)
-{
-    uint64_t seconds = ms / 1000;
-    if (seconds < 2)
-        text_printf(text, "%lu ms", ms);
-    else if (seconds < 300)
-        text_printf(text, "%lu s", seconds);
-    else if (seconds / 60 < 300)
-        text_printf(text, "%lu min", seconds / 60);
-    else
-        text_printf(text, "%lu h", seconds / 3600);
-}
-
 void text_add_process(struct text *text, const struct other_process *process)
 {
     text_printf(text, "process %d", process->pid);
@@ -109,10 +96,13 @@ static void add_action(struct text *text, const struct outside_wait *wait)
 
 static void add_timeout(struct text *text, const struct outside_wait *wait)
 {
-    if (wait->timeout_ms) {
-        text_add(text, ", with a timeout of ");
-        /* A timed call is given what is left of the time, which is a moment less. */
-        text_add_least_time(text, wait->timeout_ms + (wait->timeout_ms >= 1990 ? 10 : 0));
+    /* A timed call is given what is left of the time, which is a moment less. */
+    uint64_t tenths = (wait->timeout_ms + 50) / 100;
+    if (wait->timeout_ms >= 950) {
+        text_printf(text, ", with a timeout of %lu", tenths / 10);
+        text_printf(text, tenths % 10 ? ".%lu s" : " s", tenths % 10);
+    } else if (wait->timeout_ms) {
+        text_printf(text, ", with a timeout of %lu ms", wait->timeout_ms);
     } else if (wait->has_no_timeout && wait->kind == WAIT_SOCKET &&
                (wait->action == IO_READ || wait->action == IO_WRITE)) {
         text_add(text, ", with no timeout");

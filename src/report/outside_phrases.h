@@ -8,5 +8,3 @@
 void text_add_outside_wait(struct text *text, const struct outside_wait *wait);
 /* process 4250 (seq 1000000) */
 void text_add_process(struct text *text, const struct other_process *process);
-/* 250 ms, 41 s, 12 min. It rounds down, so that "at least" stays true. */
-void text_add_least_time(struct text *text, uint64_t ms);

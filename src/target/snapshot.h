@@ -25,6 +25,7 @@ struct snapshot {
     bool exited;       /* the thread is gone, and so has no stack to miss */
     char failure[120]; /* for CAPTURE_FAILED */
     struct registers registers;
+    struct system_call call; /* for CAPTURE_RESTING */
 
     /* From the red zone below sp to the stack's base, or as far as could be read. */
     uint64_t stack_address;

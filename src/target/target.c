@@ -1,5 +1,7 @@
 #include "target/target.h"
 
+#include "base/span.h"
+
 enum {
     PAGE_BYTES = 4096,
     CACHED_PAGES = 512
@@ -126,6 +128,18 @@ void target_read_many(struct target *target, struct read_request *requests, size
     }
     for (struct read_request *request = requests; count > 0; request++, count--)
         request->done = target_read(target, request->address, request->buffer, request->size);
+}
+
+bool target_blocked_call(struct target *target, const struct snapshot *snapshot,
+                         struct system_call *call)
+{
+    *call = snapshot->call;
+    if (snapshot->method != CAPTURE_STOPPED && snapshot->method != CAPTURE_CORE)
+        return snapshot->method == CAPTURE_RESTING && call->number >= 0;
+    uint8_t code[4];
+    bool has_code = target_read_cached(target, snapshot->registers.pc, code, sizeof code);
+    return target->cpu->interrupted_call(&snapshot->registers,
+                                         (struct span){code, has_code ? sizeof code : 0}, call);
 }
 
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address)

@@ -93,6 +93,10 @@ void target_forget_pages(struct target *target);
 /* Makes what the cache holds of a range no older than what it gave for the address `than`. */
 void target_refresh_older(struct target *target, uint64_t address, size_t size, uint64_t than);
 
+/* The system call that the thread was blocked in, if it was. */
+bool target_blocked_call(struct target *target, const struct snapshot *snapshot,
+                         struct system_call *call);
+
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
 /* Accepts NULL. */
 void target_close(struct target *target);

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "arch/aarch64/calls.h"
 #include "arch/aarch64/decode.h"
 #include "arch/aarch64/registers.h"
 #include "base/alloc.h"
@@ -129,4 +130,7 @@ const struct cpu cpu_aarch64 = {
     0, /* CS_MODE_LITTLE_ENDIAN */
     4, /* instruction_alignment */
     operand_address,
+    aarch64_call_kinds,
+    AARCH64_CALL_COUNT,
+    aarch64_interrupted_call,
 };

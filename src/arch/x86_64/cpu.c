@@ -1,6 +1,7 @@
 #include <elf.h>
 #include <stdlib.h>
 
+#include "arch/x86_64/calls.h"
 #include "arch/x86_64/decode.h"
 #include "arch/x86_64/registers.h"
 
@@ -22,6 +23,7 @@ static void decode_register_set(const uint8_t *set, struct registers *registers)
 {
     static const size_t order[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16};
     decode(set, order, registers);
+    registers->call_entered = (uint32_t)load_u64(set + sizeof(uint64_t[15])) + 1; /* orig_rax */
 }
 
 static void decode_perf_registers(const uint8_t *words, struct registers *registers)
@@ -116,4 +118,7 @@ const struct cpu cpu_x86_64 = {
     1 << 3, /* CS_MODE_64 */
     1,      /* instruction_alignment */
     operand_address,
+    x86_call_kinds,
+    X86_CALL_COUNT,
+    x86_interrupted_call,
 };

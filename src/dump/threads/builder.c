@@ -11,6 +11,9 @@ void dump_builder_free(struct dump_builder *builder)
 {
     VEC_EACH(&builder->dump.threads, thread)
         drop_snapshot(builder, thread);
+    if (builder->surroundings)
+        builder->free_surroundings(builder->surroundings);
+    builder->surroundings = NULL;
     VEC_FREE(&builder->captures);
     map_free(&builder->variables);
     map_free(&builder->values);

@@ -57,6 +57,8 @@ struct dump_builder {
     struct map values;                   /* by the address of a local_list */
     struct map virtual_threads;          /* from ids to indexes */
     uint64_t heap_patience_ns;           /* for every heap_guard of the dump */
+    struct surroundings *surroundings;   /* see dump/outside/, which sets these two */
+    void (*free_surroundings)(struct surroundings *around);
     uint32_t collections_at_listing;
     const char *virtual_gap; /* why some virtual threads are missing, or NULL */
     struct {

@@ -1,5 +1,7 @@
 #include "hotspot/threads/vm_threads.h"
 
+#include "vmstructs/unexported.h"
+
 enum {
     LIST_LIMIT = 16384,
     /* The C library's thread-specific data and the thread's first frames. */
@@ -73,4 +75,18 @@ const char *vm_thread_name(struct vm *vm, uint64_t thread)
     struct peek peek = vm_peek(vm);
     const char *name = vm_c_string(vm, peek_field(&peek, thread, vm->layout.named_thread_name));
     return name && is_plain_name(name) ? name : NULL;
+}
+
+const char *vm_mutex_name(struct vm *vm, uint64_t pthread_mutex, pid_t owner)
+{
+    static const uint64_t distances[] = MUTEX_NAME_DISTANCES;
+    struct peek peek = vm_peek(vm);
+    if (!has_id(vm, peek_word(&peek, pthread_mutex - MUTEX_OWNER_BEFORE), owner))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(distances); i++) {
+        const char *name = vm_c_string(vm, peek_word(&peek, pthread_mutex + distances[i]));
+        if (name && is_plain_name(name))
+            return name;
+    }
+    return NULL;
 }

@@ -17,5 +17,9 @@ bool live_is_frozen(struct target *target);
 /* How many threads would not stop. They are captured as if there were no freeze. */
 size_t live_freeze_missed(struct target *target);
 
+/* /proc/PID and its task directory, borrowed. */
+int live_directory(struct target *target);
+int live_tasks(struct target *target);
+
 /* False once the process has exited or replaced its program. */
 bool live_is_alive(struct target *target);

@@ -132,6 +132,16 @@ static bool open_process(struct live_process *process, struct error *error)
     return true;
 }
 
+int live_directory(struct target *target)
+{
+    return live_process_of(target)->directory;
+}
+
+int live_tasks(struct target *target)
+{
+    return live_process_of(target)->tasks;
+}
+
 struct target *live_open(pid_t pid, struct error *error)
 {
     struct live_process *process = NEW(struct live_process);

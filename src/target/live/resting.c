@@ -89,6 +89,7 @@ static enum resting_outcome capture(struct live_process *process, struct thread_
         }
         snapshot->method = CAPTURE_RESTING;
         snapshot->registers = (struct registers){.pc = pc};
+        snapshot->call = probe->call;
         register_set(&snapshot->registers, process->target.cpu->sp, sp);
         live_copy_thread(process, request, snapshot);
         if (stayed_put(probe, &progress, snapshot))

@@ -60,11 +60,20 @@ enum thread_position parse_position(const char *line, uint64_t *sp, uint64_t *pc
     return line[0] == '-' ? POSITION_HALTED : POSITION_IN_SYSTEM_CALL;
 }
 
+static void parse_call(char *line, struct system_call *call)
+{
+    call->number = *line == 'r' ? -1 : (int)strtol(line, &line, 10);
+    for (size_t i = 0; i < CALL_ARGUMENTS && call->number >= 0; i++)
+        call->arguments[i] = strtoull(line, &line, 16);
+}
+
 enum thread_position probe_position(struct thread_probe *probe, uint64_t *sp, uint64_t *pc)
 {
     char line[256];
-    if (read_file(probe, &probe->syscall, "syscall", line, sizeof line))
+    if (read_file(probe, &probe->syscall, "syscall", line, sizeof line)) {
+        parse_call(line, &probe->call);
         return parse_position(line, sp, pc);
+    }
     /* The files of a thread that is exiting pass to root. */
     int cause = errno;
     struct procfs_stat stat;

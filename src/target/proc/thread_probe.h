@@ -5,16 +5,19 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "arch/system_call.h"
+
 /* Its files are opened on first use, and stay open until probe_close. */
 struct thread_probe {
     int tasks; /* borrowed */
     pid_t tid;
     int schedstat, syscall;
+    struct system_call call; /* as of the last probe_position */
 };
 
 static inline struct thread_probe probe_for(int tasks, pid_t tid)
 {
-    return (struct thread_probe){tasks, tid, -1, -1};
+    return (struct thread_probe){tasks, tid, -1, -1, {.number = -1}};
 }
 
 void probe_close(struct thread_probe *probe);
