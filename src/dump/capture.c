@@ -11,6 +11,7 @@
 #include "stack/capture.h"
 #include "stack/code_reuse.h"
 #include "stack/symboliser.h"
+#include "target/live/live.h"
 
 /* Threads are walked soon after their capture, and their stack copies then reused. */
 enum {
@@ -27,6 +28,8 @@ static void examine(struct dump_builder *builder, size_t index, const struct cod
     struct dump_thread *thread = thread_at(builder, index);
     thread->captured = true;
     thread->exited = snapshot->exited;
+    thread->was_running =
+        snapshot->method == CAPTURE_STOPPED && !live_is_frozen(builder->inspection->target);
     thread->cpu_known = snapshot->cpu_known;
     thread->cpu_ns = snapshot->cpu_ns;
     thread_describe(builder->inspection, &thread->thread, snapshot, &builder->dump.arena);

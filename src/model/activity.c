@@ -139,8 +139,8 @@ static bool is_running(const struct dump *dump, const struct dump_thread *thread
     enum vm_state state = thread->thread.vm_state;
     if (thread->locks.wait || thread->thread.status & STATUS_WAITING)
         return false;
-    if (state == THREAD_IN_JAVA || state == THREAD_IN_VM ||
-        (!thread->thread.tid && thread->thread.state == STATE_RUNNABLE))
+    if ((thread->was_running && state == THREAD_IN_NATIVE) || state == THREAD_IN_JAVA ||
+        state == THREAD_IN_VM || (!thread->thread.tid && thread->thread.state == STATE_RUNNABLE))
         return true;
     return thread->history.cpu_ns * 100 > dump->watched_ns * RUNNING_PERCENT;
 }

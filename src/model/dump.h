@@ -53,6 +53,7 @@ struct dump_thread {
     bool in_finding; /* some finding tells of it */
     bool captured;   /* a thread that is not selected is left alone while it runs */
     bool exited;
+    bool was_running; /* on a CPU or waiting for one, when it was captured */
     bool cpu_known;
     uint64_t cpu_ns;
     bool idle_known;

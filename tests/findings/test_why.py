@@ -6,7 +6,7 @@ import pytest
 
 import testkit
 from support.locks import SMALL_CORE
-from testkit import cores, jpns
+from testkit import cores, jpns, programs
 from testkit.processes import wait_until
 
 QUICK = ("--debuginfo", "none")
@@ -163,8 +163,9 @@ def test_pools_that_make_progress_have_no_problem(jdk, launch):
     assert [each for each in summaries(why(jvm)) if each[1] == "problem"] == []
 
 
-def test_a_busy_jvm_says_what_it_is_busy_with(default_jdk, launch):
-    text = jpns.run("why", *QUICK, launch(default_jdk, "CompileLoop", flags=["-Xmx256m"])).stdout
+def test_a_busy_jvm_says_what_it_is_busy_with(default_jdk):
+    with programs.javac(default_jdk) as running:
+        text = jpns.run("why", *QUICK, running.jvm).stdout
     assert re.search(r"^Nothing wrong was found. The JVM is busy with .*, in \S", text, re.M)
 
 

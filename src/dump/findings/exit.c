@@ -38,6 +38,26 @@ static void add_path(const struct search *search, size_t from, index_list *threa
     }
 }
 
+static bool is_inside_vm(const struct dump_thread *thread)
+{
+    for (size_t i = 0; i < thread->frame_count && !is_java(physical_location(thread, i)); i++)
+        if (physical_location(thread, i)->in_vm)
+            return thread->thread.java_thread;
+    return false;
+}
+
+/* Where the VM's own mutexes can be read, the same hang is also a cycle, which says less. */
+static void drop_deadlock_of(struct search *search, size_t member)
+{
+    struct dump *dump = search->dump;
+    size_t kept = 0;
+    VEC_EACH(&dump->findings, finding)
+        if (finding->kind != FINDING_DEADLOCK ||
+            finding->threads[0] != search->graph.nodes[member].root)
+            dump->findings.items[kept++] = *finding;
+    dump->findings.count = kept;
+}
+
 static void find_hung_exit(struct search *search, size_t exiting)
 {
     struct dump *dump = search->dump;
@@ -51,9 +71,10 @@ static void find_hung_exit(struct search *search, size_t exiting)
         return;
     add_path(search, first == NO_THREAD ? exiting : first, &threads);
     /* Once the VM thread runs the exit, a Java thread that has entered the VM never returns. */
-    const struct thread *last = &dump->threads.items[threads.items[threads.count - 1]].thread;
-    bool is_caught =
-        in_vm && threads.count > 1 && last->java_thread && last->vm_state != THREAD_IN_NATIVE;
+    size_t last = threads.items[threads.count - 1];
+    bool is_caught = in_vm && last != first && is_inside_vm(&dump->threads.items[last]);
+    if (is_caught)
+        drop_deadlock_of(search, last);
     mention_thread(dump, exiting);
     struct finding *finding = add_finding(dump, FINDING_EXIT, threads.items, threads.count);
     finding->exit.exiting = exiting;

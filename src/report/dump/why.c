@@ -11,6 +11,7 @@ enum {
     LINES_FOR_GROUPS = 10, /* at least */
     LINES_FOR_A_FINDING = 8,
     BUSY_PERCENT = 5,
+    NAMES_COLUMN = 17,
 };
 
 struct screen {
@@ -123,13 +124,21 @@ static void add_group(struct screen *screen, const struct thread_group *group)
     const struct wait *wait = first->locks.wait;
     text_printf(&screen->line, "%5zu %-10s ", group->threads.count, thread_verb(dump, first));
     text_add_names(&screen->line, dump, group->threads.items, group->threads.count);
-    add_where(&screen->line, group->place, "  in ");
-    if (wait && (wait->outside || wait->owner != NO_THREAD)) {
-        text_add(&screen->line, group->threads.count > 1 ? ", the first " : ", ");
+    bool listens = wait && wait->listening;
+    if (listens) {
+        text_add(&screen->line, "  ");
         text_add_brief_wait(&screen->line, wait);
+    } else {
+        add_where(&screen->line, group->place, "  in ");
     }
     add_load(screen, group);
     end_line(screen, NULL);
+    if (!listens && wait && (wait->outside || wait->owner != NO_THREAD) && lines_left(screen) > 2) {
+        text_printf(&screen->line, "%*s%s", NAMES_COLUMN, "",
+                    group->threads.count > 1 ? "the first is " : "");
+        text_add_brief_wait(&screen->line, wait);
+        end_line(screen, COLOR_DETAIL);
+    }
 }
 
 static void add_idle(struct screen *screen, const struct thread_group *idle,
