@@ -1,6 +1,5 @@
 #include "report/phrases.h"
 
-#include "base/clock.h"
 #include "report/outside_phrases.h"
 
 void text_add_lock_object(struct text *text, const struct lock_object *object)
@@ -164,4 +163,12 @@ void text_add_span(struct text *text, uint64_t ns)
         text_printf(text, "%lu s", seconds);
     else
         text_printf(text, "%lu.%lu s", seconds, ns / (NS_PER_SECOND / 10) % 10);
+}
+
+void text_add_waited(struct text *text, uint64_t ns)
+{
+    if (ns >= LEAST_WAIT_TOLD_NS) {
+        text_add(text, ", for at least ");
+        text_add_span(text, ns);
+    }
 }

@@ -1,6 +1,7 @@
 /* Locks, waits and positions in words, for findings and reports alike. All of it is unescaped. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "model/dump.h"
 
@@ -19,3 +20,8 @@ void text_add_position(struct text *text, const struct location *location);
 
 /* "41 s", "0.5 s", "3h12m": rounded down, so that "at least" stays true. */
 void text_add_span(struct text *text, uint64_t ns);
+
+#define LEAST_WAIT_TOLD_NS (100 * NS_PER_MS)
+
+/* ", for at least 41 s", unless that is too short to matter. */
+void text_add_waited(struct text *text, uint64_t ns);

@@ -83,6 +83,9 @@ void group_threads(const struct dump *dump, const size_t *indexes, size_t count,
         struct place place = place_of(thread);
         struct thread_group *group = group_for(groups, &by_key, group_key(dump, thread, place));
         group->place = group->threads.count ? group->place : place;
+        uint64_t waited = waited_ns(dump, thread);
+        group->waited_ns =
+            group->threads.count && group->waited_ns < waited ? group->waited_ns : waited;
         group->cpu_ns += thread->history.cpu_ns;
         VEC_PUSH(&group->threads, indexes[i]);
     }

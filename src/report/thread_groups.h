@@ -7,6 +7,7 @@
 struct thread_group {
     index_list threads;
     struct place place; /* of the first */
+    uint64_t waited_ns; /* by each, at least */
     uint64_t cpu_ns;    /* while the JVM was watched */
 };
 

@@ -3,6 +3,7 @@
 #include "report/color.h"
 #include "report/dump/formats.h"
 #include "report/findings/findings.h"
+#include "report/findings/thread_lines.h"
 #include "report/phrases.h"
 #include "report/thread_groups.h"
 
@@ -30,7 +31,7 @@ static size_t lines_left(const struct screen *screen)
     return used < SCREEN_LINES ? SCREEN_LINES - used : 0;
 }
 
-static void end_line(struct screen *screen, const char *color)
+static void print_line(struct screen *screen, const char *color)
 {
     color_begin(screen->text, screen->color && color, color);
     text_add_printable(screen->text, text_string(&screen->line));
@@ -60,8 +61,8 @@ static void add_findings(struct screen *screen)
                 "%zu more %s; -f json has them all. The next is: ", dump->findings.count - shown,
                 dump->findings.count - shown == 1 ? "finding" : "findings");
     text_add_headline(&screen->line, dump, &dump->findings.items[shown]);
-    end_line(screen, COLOR_ALERT);
-    end_line(screen, NULL);
+    print_line(screen, COLOR_ALERT);
+    print_line(screen, NULL);
 }
 
 static bool is_busy(const struct dump *dump, const struct thread_group *group)
@@ -81,6 +82,24 @@ static void add_where(struct text *line, struct place place, const char *introdu
     if (place.own) {
         text_add(line, introduction);
         text_add_position(line, place.own);
+    }
+}
+
+/* A tool or a test that hangs on nothing that has an owner does so in its main thread. */
+static void add_waiting_main(struct screen *screen)
+{
+    const struct dump *dump = screen->dump;
+    AUTO_TEXT struct text lines = {0};
+    for (size_t i = 0; i < dump->threads.count && !lines.length; i++) {
+        const struct dump_thread *thread = &dump->threads.items[i];
+        if (thread->selected && thread->thread.object && thread->thread.name &&
+            strcmp(thread->thread.name, "main") == 0 &&
+            activity_of(dump, thread) == ACTIVITY_WAITING)
+            add_thread_at_work(&lines, dump, i);
+    }
+    for (size_t at = 0; at < lines.length; at += strlen(lines.data + at) + 1) {
+        text_printf(&screen->line, "   %s", lines.data + at);
+        print_line(screen, NULL);
     }
 }
 
@@ -113,8 +132,10 @@ static void add_all_clear(struct screen *screen, const thread_groups *groups,
                                         : ". No thread is running Java code");
     }
     text_add_char(line, '.');
-    end_line(screen, COLOR_JAVA);
-    end_line(screen, NULL);
+    print_line(screen, COLOR_JAVA);
+    if (!is_busy(dump, busiest) && (dump->watched_ns || busiest == idle))
+        add_waiting_main(screen);
+    print_line(screen, NULL);
 }
 
 static void add_group(struct screen *screen, const struct thread_group *group)
@@ -131,13 +152,15 @@ static void add_group(struct screen *screen, const struct thread_group *group)
     } else {
         add_where(&screen->line, group->place, "  in ");
     }
+    if (!listens)
+        text_add_waited(&screen->line, group->waited_ns);
     add_load(screen, group);
-    end_line(screen, NULL);
+    print_line(screen, NULL);
     if (!listens && wait && (wait->outside || wait->owner != NO_THREAD) && lines_left(screen) > 2) {
         text_printf(&screen->line, "%*s%s", NAMES_COLUMN, "",
                     group->threads.count > 1 ? "the first is " : "");
         text_add_brief_wait(&screen->line, wait);
-        end_line(screen, COLOR_DETAIL);
+        print_line(screen, COLOR_DETAIL);
     }
 }
 
@@ -156,7 +179,7 @@ static void add_idle(struct screen *screen, const struct thread_group *idle,
     }
     text_add(line, workers->count < idle->threads.count ? "the JVM's own threads" : "");
     add_load(screen, idle);
-    end_line(screen, COLOR_DETAIL);
+    print_line(screen, COLOR_DETAIL);
 }
 
 static void add_groups(struct screen *screen, const thread_groups *groups)
@@ -170,7 +193,7 @@ static void add_groups(struct screen *screen, const thread_groups *groups)
     if (left_out) {
         text_printf(&screen->line, "%5zu %-10s in %zu other places; `jpns --group` shows them",
                     left_out, "more", groups->count - shown);
-        end_line(screen, NULL);
+        print_line(screen, NULL);
     }
 }
 

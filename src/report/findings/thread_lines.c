@@ -1,6 +1,5 @@
 #include "report/findings/thread_lines.h"
 
-#include "base/clock.h"
 #include "report/phrases.h"
 #include "report/thread_groups.h"
 
@@ -39,20 +38,12 @@ static void add_action(struct text *line, const struct dump *dump, const struct 
                                                       : verb);
 }
 
-static void add_time(struct text *line, uint64_t ns)
-{
-    if (ns >= NS_PER_SECOND / 10) {
-        text_add(line, ", for at least ");
-        text_add_span(line, ns);
-    }
-}
-
 void add_doing(struct text *line, const struct dump *dump, const struct dump_thread *thread)
 {
     uint64_t waited = waited_ns(dump, thread);
-    text_add(line, waited >= NS_PER_SECOND / 10 ? "has been " : "is ");
+    text_add(line, waited >= LEAST_WAIT_TOLD_NS ? "has been " : "is ");
     add_action(line, dump, thread);
-    add_time(line, waited);
+    text_add_waited(line, waited);
     end_line(line);
 }
 
@@ -82,17 +73,13 @@ static bool wait_alike(const struct dump *dump, const index_list *threads)
 static void add_group(struct text *line, const struct dump *dump, const struct thread_group *group)
 {
     const struct dump_thread *first = &dump->threads.items[group->threads.items[0]];
-    uint64_t waited = UINT64_MAX;
-    VEC_EACH(&group->threads, index) {
-        uint64_t own = waited_ns(dump, &dump->threads.items[*index]);
-        waited = own < waited ? own : waited;
-    }
+    uint64_t waited = group->waited_ns;
     text_printf(line, "%zu of ", group->threads.count);
     text_add_names(line, dump, group->threads.items, group->threads.count);
     if (wait_alike(dump, &group->threads)) {
-        text_add(line, waited >= NS_PER_SECOND / 10 ? " have been " : " are ");
+        text_add(line, waited >= LEAST_WAIT_TOLD_NS ? " have been " : " are ");
         add_action(line, dump, first);
-        add_time(line, waited);
+        text_add_waited(line, waited);
         end_line(line);
     } else {
         text_add(line, " are in one place; ");
