@@ -107,6 +107,21 @@ static bool virtual_thread_slipped(const struct dump_builder *builder, size_t in
             (top->thread.is_virtual && !top->thread.object));
 }
 
+/* Gives how many of the threads must be read again, and moves them to the front. */
+static size_t keep_unsettled(struct dump_builder *builder, size_t *indexes, size_t count)
+{
+    struct thread *threads[BATCH_SIZE];
+    bool lost[BATCH_SIZE];
+    for (size_t i = 0; i < count; i++)
+        threads[i] = &thread_at(builder, indexes[i])->thread;
+    threads_drop_lost_records(builder->inspection, threads, count, lost);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (lost[i] || builder->captures.items[indexes[i]].code_moved)
+            indexes[kept++] = indexes[i];
+    return kept;
+}
+
 /* Threads that are walked a second time are quick, and have little code that is new. */
 static void capture_between_unloadings(struct dump_builder *builder, const size_t *indexes,
                                        size_t count, struct snapshot *snapshots,
@@ -116,11 +131,7 @@ static void capture_between_unloadings(struct dump_builder *builder, const size_
     memcpy(pending, indexes, count * sizeof *pending);
     for (int left = ATTEMPTS_AMID_CHANGES; count > 0 && left > 0; left--) {
         capture_between_collections(builder, pending, count, snapshots, stack, patience_ns);
-        size_t kept = 0;
-        for (size_t i = 0; i < count; i++)
-            if (builder->captures.items[pending[i]].code_moved)
-                pending[kept++] = pending[i];
-        count = kept;
+        count = keep_unsettled(builder, pending, count);
     }
 }
 
@@ -140,7 +151,7 @@ static void capture_when_at_rest(struct dump_builder *builder, const size_t *ind
     for (size_t done = 0; done < lacking.count &&
                           heap_await_rest(builder->inspection->vm, &builder->heap_patience_ns);
          done += batch_size) {
-        add_missing_modules(builder->inspection);
+        add_missing_modules(builder->inspection, NULL);
         capture_between_unloadings(builder, lacking.items + done,
                                    lacking.count - done < batch_size ? lacking.count - done
                                                                      : batch_size,
@@ -167,7 +178,6 @@ static void capture_kernel_threads(struct dump_builder *builder, const size_t *i
              left > 0 && virtual_thread_slipped(builder, indexes[i]); left--)
             capture_between_unloadings(builder, &indexes[i], 1, snapshots, &stack,
                                        &builder->heap_patience_ns);
-    add_missing_modules(builder->inspection);
     for (size_t i = 0; i < BATCH_SIZE; i++)
         snapshot_free(&snapshots[i]);
     stack_free(&stack);

@@ -175,7 +175,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     put_problems_first(&builder->dump);
     read_idle_times(builder);
     drop_false_self_waits(builder);
-    add_missing_modules(inspection);
+    builder->dump.lacks_modules = !add_missing_modules(inspection, &builder->heap_patience_ns);
     struct heap_guard guard = heap_guard(inspection->vm, &builder->heap_patience_ns);
     while (options->jstack_details && heap_guard_next(&guard))
         read_jstack_details(builder);

@@ -105,6 +105,7 @@ struct dump {
     const struct crash *crash; /* or NULL */
     struct safepoint safepoint;
     uint64_t heap_waited_ns; /* for collections to end */
+    bool lacks_modules;      /* of some frames, because collections were in the way */
     bool addresses_differ;   /* threads name their locks by addresses from different moments */
     VEC(struct cycle) cycles;
     VEC(struct finding) findings;

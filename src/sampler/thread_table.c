@@ -148,7 +148,7 @@ bool thread_table_list(struct thread_table *table, struct inspection *inspection
         VEC_EACH(&table->listing, thread)
             update_thread(table, inspection, thread, &names);
         arena_free(&names);
-        add_missing_modules(inspection);
+        add_missing_modules(inspection, NULL);
         drop_departed(table);
         table->listed_count = table->listing.count;
     }

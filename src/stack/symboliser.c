@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "hotspot/code/nmethod.h"
 #include "hotspot/code/stub_names.h"
+#include "hotspot/heap/guard.h"
 #include "hotspot/heap/java_module.h"
 #include "native/symbols/describe.h"
 
@@ -10,6 +11,10 @@
 enum {
     SIGNIFICANT_FLAGS =
         FRAME_INTERRUPTED | FRAME_APPROXIMATE | FRAME_DEOPTIMISED | FRAME_UNFINISHED | FRAME_SIGNAL
+};
+
+enum {
+    MODULE_ATTEMPTS = 4
 };
 
 struct key {
@@ -212,17 +217,24 @@ const struct method *method_of(const struct inspection *inspection, const struct
     return map_get(&inspection->methods, (uintptr_t)location);
 }
 
-void add_missing_modules(struct inspection *inspection)
+bool add_missing_modules(struct inspection *inspection, uint64_t *patience_ns)
 {
-    for (; inspection->without_module.count; inspection->without_module.count--) {
-        struct location *location =
-            inspection->without_module.items[inspection->without_module.count - 1];
+    __auto_type pending = &inspection->without_module;
+    for (int failures = 0; pending->count && failures < MODULE_ATTEMPTS;) {
+        struct location *location = pending->items[pending->count - 1];
         struct klass *klass = method_of(inspection, location)->holder;
-        if (!klass_read_module(inspection->vm, klass))
-            return;
-        location->module = klass->module;
-        location->module_version = klass->module_version;
+        if (klass_read_module(inspection->vm, klass)) {
+            location->module = klass->module;
+            location->module_version = klass->module_version;
+            pending->count--;
+            failures = 0;
+        } else if (heap_await_rest(inspection->vm, patience_ns)) {
+            failures++;
+        } else {
+            break;
+        }
     }
+    return !pending->count;
 }
 
 const struct site *symbolise(struct inspection *inspection, const struct frame *frame)

@@ -8,8 +8,8 @@
 /* Never fails: a frame that nothing is known about gets a bare pc. Lasts as the inspection does. */
 const struct site *symbolise(struct inspection *inspection, const struct frame *frame);
 
-/* Completes the sites that were named during a collection, unless one is in the way again. */
-void add_missing_modules(struct inspection *inspection);
+/* Completes the sites that were named during a collection. False if some still lack a module. */
+bool add_missing_modules(struct inspection *inspection, uint64_t *patience_ns);
 
 /* The way back to the JVM, from a location that symbolise gave. NULL unless it is Java's. */
 const struct method *method_of(const struct inspection *inspection,

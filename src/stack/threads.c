@@ -72,6 +72,27 @@ bool threads_list(struct inspection *inspection, thread_list *threads, struct er
     return listed;
 }
 
+void threads_drop_lost_records(struct inspection *inspection, struct thread **threads, size_t count,
+                               bool *lost)
+{
+    VEC(uint64_t) addresses = {0};
+    java_thread_list now = {0};
+    for (size_t i = 0; i < count; i++)
+        if (threads[i]->java_thread && inspection->target->live)
+            VEC_PUSH(&addresses, threads[i]->java_thread);
+    java_threads_locate(inspection->vm, addresses.items, addresses.count, &now);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        struct thread *thread = threads[i];
+        lost[i] = thread->java_thread && inspection->target->live;
+        if (next < now.count && now.items[next].address == thread->java_thread)
+            lost[i] = now.items[next++].nid != thread->nid;
+        if (lost[i])
+            *thread = (struct thread){.tid = thread->tid, .nid = thread->nid};
+    }
+    VEC_FREE(&addresses);
+    VEC_FREE(&now);
+}
+
 struct capture_request thread_capture_request(const struct inspection *inspection,
                                               const struct thread *thread)
 {

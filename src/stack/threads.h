@@ -9,6 +9,13 @@ typedef VEC(struct thread) thread_list;
 /* Replaces the list's contents, in order of tid. */
 bool threads_list(struct inspection *inspection, thread_list *threads, struct error *error);
 
+/*
+ * When a thread ends, the next one may get its JavaThread and so lend it a name. This says of each
+ * thread whether it has lost its own by now, and if so makes it a thread that the VM does not know.
+ */
+void threads_drop_lost_records(struct inspection *inspection, struct thread **threads, size_t count,
+                               bool *lost);
+
 struct capture_request thread_capture_request(const struct inspection *inspection,
                                               const struct thread *thread);
 

@@ -98,14 +98,20 @@ static struct dump_thread *owner_by_address(struct owners *owners, uint64_t addr
     return NULL;
 }
 
+static bool frames_show_all_locks(const struct owners *owners, const struct dump_thread *thread)
+{
+    for (size_t i = 0; i < thread->locks.count; i++)
+        if (!thread->locks.items[i].object.class_name)
+            return false;
+    return thread->locks.wait && capture_of(owners->builder, thread)->end == WALK_COMPLETE &&
+           epoch_of(owners, thread) == owners->epoch;
+}
+
 static struct dump_thread *owner_by_lock_stack(struct owners *owners, uint64_t object)
 {
     if (!owners->lock_stacks_read)
         VEC_EACH(&owners->builder->dump.threads, thread) {
-            /* A resting thread's frames have shown all that it holds. */
-            if (is_carrier(thread) ||
-                (thread->locks.wait && capture_of(owners->builder, thread)->end == WALK_COMPLETE &&
-                 epoch_of(owners, thread) == owners->epoch))
+            if (is_carrier(thread) || frames_show_all_locks(owners, thread))
                 continue;
             uint64_t objects[LOCK_STACK_LIMIT];
             size_t count = locked_objects(owners->vm, thread->thread.java_thread, objects);

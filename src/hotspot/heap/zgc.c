@@ -15,6 +15,7 @@ enum generation {
 enum {
     GRANULE_SHIFT = 21,
     REMAP_SHIFT = 12,
+    REMEMBERED_BITS = 0x30,
     COLOUR_BITS = 16,
     PROBE_LIMIT = 4096,
 };
@@ -186,6 +187,15 @@ static uint64_t resolve_generational(struct peek *peek, const struct vm_cpu *cpu
     uint64_t offset = address & zgc->offset_mask;
     uint64_t young = (state ^ good) & 1 ? forwarding_in(peek, zgc->maps[YOUNG], offset) : 0;
     uint64_t old = (state ^ good) & 2 ? forwarding_in(peek, zgc->maps[OLD], offset) : 0;
+    /*
+     * An old page that was relocated may be young now, and relocated again. A reference from one
+     * old object to another has both remembered bits. A stack's has none, and cannot be told.
+     */
+    uint64_t remembered = reference & REMEMBERED_BITS;
+    if (young && old && remembered == REMEMBERED_BITS)
+        young = 0;
+    else if (young && old && remembered)
+        old = 0;
     peek->failed |= young && old;
     if (young || old)
         return (address & ~zgc->offset_mask) | forward(peek, zgc, young | old, offset, lookup);

@@ -90,6 +90,14 @@ static void locate_batch(struct vm *vm, const uint64_t *addresses, size_t count,
             VEC_PUSH(threads, found[i]);
 }
 
+void java_threads_locate(struct vm *vm, const uint64_t *addresses, size_t count,
+                         java_thread_list *threads)
+{
+    for (size_t done = 0; done < count; done += BATCH_SIZE)
+        locate_batch(vm, addresses + done, count - done < BATCH_SIZE ? count - done : BATCH_SIZE,
+                     threads);
+}
+
 bool java_threads_list(struct vm *vm, java_thread_list *threads)
 {
     address_list addresses = {0};
@@ -102,10 +110,7 @@ bool java_threads_list(struct vm *vm, java_thread_list *threads)
         whole = vm->layout.thread_next.present ? follow_links(vm, &addresses)
                                                : copy_array(vm, &addresses);
     }
-    for (size_t done = 0; done < addresses.count; done += BATCH_SIZE) {
-        size_t left = addresses.count - done;
-        locate_batch(vm, addresses.items + done, left < BATCH_SIZE ? left : BATCH_SIZE, threads);
-    }
+    java_threads_locate(vm, addresses.items, addresses.count, threads);
     VEC_FREE(&addresses);
     return whole;
 }

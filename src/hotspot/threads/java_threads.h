@@ -21,6 +21,10 @@ typedef VEC(struct java_thread) java_thread_list;
 /* Appends all that can be read. False if that may not be all. */
 bool java_threads_list(struct vm *vm, java_thread_list *threads);
 
+/* Appends, in order, those of these JavaThreads that can be read. Asks the target. */
+void java_threads_locate(struct vm *vm, const uint64_t *addresses, size_t count,
+                         java_thread_list *threads);
+
 /* A field of a JavaThread: from the snapshot's record if it has one, or else from the target. */
 bool java_thread_field(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,
                        struct vm_field field, uint64_t *value);

@@ -64,7 +64,7 @@ static bool is_as_captured(const struct frame_view *view)
     const uint8_t *then = snapshot_bytes(view->snapshot, start, end - start);
     return !view->vm->target->live ||
            (then && end - start <= sizeof now &&
-            target_read_cached(view->vm->target, start, now, end - start) &&
+            target_read(view->vm->target, start, now, end - start) &&
             memcmp(then, now, end - start) == 0);
 }
 

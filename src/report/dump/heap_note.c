@@ -34,6 +34,9 @@ static void add_lines(struct text *text, const struct dump *dump)
                  ".\nThey have the kernel's short names. Their ids, states, objects, modules and "
                  "virtual threads are unknown.\nOf their waits only those to lock a monitor are "
                  "known, so a deadlock may be missed.\n");
+    } else if (dump->lacks_modules) {
+        text_add(text,
+                 "Some frames lack their module, because the collector was moving objects.\n");
     }
     if (dump->addresses_differ)
         text_add(text, "Objects moved between the reading of one thread and another, so do not "
@@ -61,6 +64,7 @@ void json_add_heap_note(struct json *json, const struct dump *dump)
                                           "modules", "waits", "virtual_threads"};
     struct gap gap = gap_of(dump);
     json_mark(json, "addresses_differ", dump->addresses_differ);
+    json_mark(json, "modules_unknown", dump->lacks_modules);
     if (!gap.threads)
         return;
     json_begin_object(json, "heap_unknown");
