@@ -74,13 +74,19 @@ static struct java_value plain_reference(struct vm *vm, uint64_t word)
     return word && roots_lack_colour(vm) ? in_any_colour(vm, word) : wide_reference(vm, word);
 }
 
+/* With the heap closed, no colour would help. */
+static bool needs_colour(struct vm *vm, const struct java_value *value)
+{
+    return value->state == VALUE_MAY_HAVE_MOVED && !vm_heap(vm)->closed;
+}
+
 struct java_value code_reference(struct vm *vm, const struct blob *nmethod, uint64_t word)
 {
     struct java_value value = plain_reference(vm, word);
     uint8_t code[PROLOGUE_LIMIT];
     size_t size = nmethod->code_end - nmethod->code_begin;
     size = size < sizeof code ? size : sizeof code;
-    if (value.state != VALUE_MAY_HAVE_MOVED || !vm->cpu->entry_barrier_guard || size < 8 ||
+    if (!needs_colour(vm, &value) || !vm->cpu->entry_barrier_guard || size < 8 ||
         !target_read_cached(vm->target, nmethod->code_begin, code, size))
         return value;
     return in_colour(vm, word, vm->cpu->entry_barrier_guard(code, size));
@@ -89,9 +95,8 @@ struct java_value code_reference(struct vm *vm, const struct blob *nmethod, uint
 struct java_value thread_reference(struct vm *vm, uint64_t java_thread, uint64_t word)
 {
     struct java_value value = plain_reference(vm, word);
-    return value.state == VALUE_MAY_HAVE_MOVED
-               ? in_colour(vm, word, zgc_thread_colour(vm, java_thread))
-               : value;
+    return needs_colour(vm, &value) ? in_colour(vm, word, zgc_thread_colour(vm, java_thread))
+                                    : value;
 }
 
 static struct java_value chunk_reference(struct vm *vm, uint16_t oops, uint64_t word)
@@ -110,6 +115,6 @@ struct java_value stack_reference(const struct frame_view *view, uint64_t word)
     if (frame->flags & FRAME_IN_HEAP)
         return chunk_reference(view->vm, frame->chunk_oops, word);
     struct java_value value = plain_reference(view->vm, word);
-    return value.state == VALUE_MAY_HAVE_MOVED ? in_colour(view->vm, word, zgc_frame_colour(view))
-                                               : value;
+    return needs_colour(view->vm, &value) ? in_colour(view->vm, word, zgc_frame_colour(view))
+                                          : value;
 }
