@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from support.cores import (JAVA_SANDWICH, SANDWICH, assert_in_order, crash_of, enter, frame_named,
-                           from_elsewhere, gone, line_of, mapped_files, patch, place, short_names,
-                           stacks)
-from testkit import cores, gcore, jpns, scenarios
+                           from_elsewhere, gone, line_of, mapped_files, offset_of, patch, place,
+                           short_names, stacks)
+from testkit import cores, gcore, isolation, jpns, scenarios
 from testkit.processes import output_of
 from testkit.scenarios import QUICK_TOOL_START
 
@@ -52,7 +52,9 @@ def is_blocked(document):
 
 
 def test_gcore_gives_the_stacks_of_the_live_process(jdk, launch):
-    jvm = launch(jdk, "Sandwich", "block", flags=cores.SMALL)
+    # gcore blanks the stacks next to guard pages that a newer glibc has made with madvise.
+    prefix = isolation.refusing("madvise") if jdk.own_loader else []
+    jvm = launch(jdk, "Sandwich", "block", flags=cores.SMALL, prefix=prefix)
 
     def resting(document):
         return is_blocked(document) and "readBytes" in jpns.names(jpns.thread(document, "main"))
@@ -63,10 +65,7 @@ def test_gcore_gives_the_stacks_of_the_live_process(jdk, launch):
     assert (warnings, document["findings"]) == ("", [])
     assert (document["target"]["source"], document["target"]["pid"]) == ("core", jvm.pid)
     assert_in_order(jpns.thread(document, "sandwich"), SANDWICH)
-    # gcore blanks stacks next to a newer glibc's guard pages, which Java threads do not have.
-    for thread in document["threads"]:
-        assert thread["complete"] or (jdk.own_loader and "java_id" not in thread
-                                      and "stack not in the core" in thread["incomplete_reason"])
+    assert all(thread["complete"] for thread in document["threads"])
 
     # Threads that wake now and then may have been anywhere when the core was taken.
     asleep = [thread for thread in before["threads"] if thread["frames"] == after[thread["tid"]]
@@ -76,6 +75,15 @@ def test_gcore_gives_the_stacks_of_the_live_process(jdk, launch):
         in_core = jpns.thread(document, thread["name"])
         assert (in_core["frames"], in_core["state"]) == (thread["frames"], thread["state"])
     assert stacks(document).keys() == stacks(before).keys()
+
+
+def test_a_stack_that_gcore_blanked_is_not_in_the_core(default_jdk, launch):
+    jvm = launch(default_jdk, "Sandwich", "block", flags=[*cores.SMALL, *cores.LEAVE_FILES_OUT])
+    tid = jpns.thread(jpns.dump_when(jvm, is_blocked), "sandwich")["tid"]
+    sp = int(Path(f"/proc/{jvm}/task/{tid}/syscall").read_text().split()[-2], 16)
+    core = cores.snapshot(jvm)
+    patch(core, offset_of(core, sp), bytes(512))
+    assert "stack not in the core" in jpns.thread(jpns.dump(core), "sandwich")["incomplete_reason"]
 
 
 def test_gcore_from_outside_a_container(default_jdk, launch):

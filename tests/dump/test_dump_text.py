@@ -55,7 +55,7 @@ def test_lines_equal_those_of_the_jvms_own_crash_report(jdk, launch):
 
     def comparable(line):
         # From JDK 26 the JVM decorates this name; jpns keeps it the same on every JDK.
-        line = line.replace("call_stub_stub (stub gen)", "call_stub")
+        line = re.sub(r"(Stub Generator )?call_stub_stub( \(stub gen\))?", "call_stub", line)
         # For a native method's wrapper the JVM gives the anchor's pc, not the return address.
         return re.sub(r"(?<=\(0 bytes\)) @ .*", "", re.sub(f"{POSITION}$", "", line))
 
