@@ -64,6 +64,7 @@ libjpns_a_SOURCES = \
 	src/cli/commands/dump.c \
 	src/cli/commands/list.c \
 	src/cli/commands/repl.c \
+	src/cli/commands/report.c \
 	src/cli/commands/sample.c \
 	src/cli/commands/top.c \
 	src/cli/commands/why.c \
@@ -287,6 +288,7 @@ libjpns_a_SOURCES = \
 	src/model/crash.h \
 	src/model/dump.c \
 	src/model/dump.h \
+	src/model/event.c \
 	src/model/event.h \
 	src/model/finding.h \
 	src/model/location.h \
@@ -346,6 +348,23 @@ libjpns_a_SOURCES = \
 	src/native/unwind/step.h \
 	src/native/unwind/unwind.c \
 	src/native/unwind/unwind.h \
+	src/recording/collapsed_reader.c \
+	src/recording/collapsed_reader.h \
+	src/recording/input.h \
+	src/recording/jfr_chunk.c \
+	src/recording/jfr_chunk.h \
+	src/recording/jfr_constants.c \
+	src/recording/jfr_constants.h \
+	src/recording/jfr_encoding.c \
+	src/recording/jfr_encoding.h \
+	src/recording/jfr_pools.c \
+	src/recording/jfr_pools.h \
+	src/recording/jfr_reader.c \
+	src/recording/jfr_reader.h \
+	src/recording/jfr_schema.c \
+	src/recording/jfr_schema.h \
+	src/recording/jfr_writer.c \
+	src/recording/jfr_writer.h \
 	src/repl/address.c \
 	src/repl/address.h \
 	src/repl/address_meaning.c \
@@ -430,7 +449,10 @@ libjpns_a_SOURCES = \
 	src/report/profile/label.h \
 	src/report/profile/pprof.c \
 	src/report/profile/speedscope.c \
+	src/report/profile/stable_name.c \
+	src/report/profile/stable_name.h \
 	src/report/profile/svg.c \
+	src/report/profile/text.c \
 	src/report/thread_groups.c \
 	src/report/thread_groups.h \
 	src/report/top/ranking.c \
@@ -457,6 +479,8 @@ libjpns_a_SOURCES = \
 	src/sampler/stack_tail.h \
 	src/sampler/thread_table.c \
 	src/sampler/thread_table.h \
+	src/sampler/unmounted.c \
+	src/sampler/unmounted.h \
 	src/stack/capture.c \
 	src/stack/capture.h \
 	src/stack/code_reuse.c \

@@ -27,15 +27,20 @@ struct event {
     const struct stack_trace *stack;
     const char *class_name; /* of what was allocated or waited for, or NULL */
     enum java_state state;
-    bool resting; /* blocked in the kernel, whatever Java calls that */
+    bool resting;   /* blocked in the kernel, whatever Java calls that */
+    bool may_go_on; /* a later event may start where this one ends, and be the same */
 
     /* Intervals */
     uint64_t cpu_ns;           /* what the whole JVM used */
     uint64_t longest_pause_ns; /* for which jpns held a thread */
+    uint64_t virtual_passes;   /* how often the unmounted virtual threads were read */
 
     /* Collections and safepoints. Several may share an event, whose duration is then their sum. */
     const char *collector, *cause; /* NULL if unknown */
 };
+
+/* Cuts it down to its part from `from_ns` to just before `to_ns`. False if it has none. */
+bool event_clip(struct event *event, uint64_t from_ns, uint64_t to_ns);
 
 struct event_sink {
     void (*add)(void *context, const struct event *event);

@@ -11,10 +11,12 @@ enum location_kind {
     LOCATION_NATIVE,
     LOCATION_STUB,
     LOCATION_KERNEL,
+    LOCATION_UNKNOWN, /* only from the files of other tools. Recordings store these numbers. */
 };
 
 enum {
-    UNKNOWN_BCI = -1
+    UNKNOWN_BCI = -1,
+    UNKNOWN_TIER = -1,
 };
 
 /* Strings are raw, unescaped and NULL when unknown. */
@@ -55,7 +57,8 @@ struct location {
 
 static inline bool is_java(const struct location *location)
 {
-    return location->kind == LOCATION_INTERPRETED || location->kind == LOCATION_COMPILED;
+    return location->kind == LOCATION_INTERPRETED || location->kind == LOCATION_COMPILED ||
+           (location->kind == LOCATION_UNKNOWN && location->class_name);
 }
 
 /* One physical frame's locations. Equal frames share one site, so sites compare by address. */

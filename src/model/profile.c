@@ -14,7 +14,8 @@ static void add_sample(struct profile *profile, const struct event *event)
     key.jvm = event->jvm;
     key.thread = event->thread->name;
     key.class_name = event->class_name;
-    key.tid = profile->detail.by_thread ? event->thread->tid : 0;
+    if (profile->detail.by_thread)
+        key.tid = event->thread->tid && !profile->detail.comparable ? event->thread->tid : NO_TID;
     key.is_virtual = profile->detail.by_thread && event->thread->is_virtual;
 
     uint32_t number =
@@ -53,13 +54,14 @@ static void note_jvm(struct profile *profile, const struct jvm_info *jvm)
 static void add_interval(struct profile *profile, const struct event *event)
 {
     uint64_t end_ns = event->time_ns + event->duration_ns;
-    if (!profile->started_unix_ns || event->time_ns < profile->started_unix_ns)
+    if (!profile->jvms.count || event->time_ns < profile->started_unix_ns)
         profile->started_unix_ns = event->time_ns;
     if (end_ns > profile->ended_unix_ns) {
         profile->duration_ns += end_ns - MAX(event->time_ns, profile->ended_unix_ns);
         profile->ended_unix_ns = end_ns;
     }
     note_jvm(profile, event->jvm);
+    profile->virtual_passes += event->virtual_passes;
     profile->target_cpu_ns += event->cpu_ns;
     profile->longest_pause_ns = MAX(profile->longest_pause_ns, event->longest_pause_ns);
 }
@@ -80,7 +82,13 @@ void profile_add(struct profile *profile, const struct event *event)
 
 uint64_t profile_period_ns(const struct profile *profile)
 {
-    return (uint64_t)((double)NS_PER_SECOND / profile->jvm.rate);
+    return profile->jvm.rate > 0 ? (uint64_t)((double)NS_PER_SECOND / profile->jvm.rate) : 0;
+}
+
+double profile_virtual_rate(const struct profile *profile)
+{
+    return (double)profile->virtual_passes * (double)NS_PER_SECOND /
+           (double)MAX(profile->duration_ns, 1);
 }
 
 void profile_clear(struct profile *profile)

@@ -7,7 +7,12 @@ struct profile_detail {
     bool by_thread;
     bool by_line;
     bool by_offset;
+    bool comparable;  /* with another run, in which pids and tids differ */
     bool keeps_times; /* fills `timeline` and `pauses`, which grow with the events */
+};
+
+enum {
+    NO_TID = -1
 };
 
 struct profile_stack {
@@ -16,7 +21,7 @@ struct profile_stack {
     const struct jvm_info *jvm;
     const char *thread;
     const char *class_name; /* as in an event */
-    pid_t tid;              /* 0 unless by_thread */
+    pid_t tid;              /* 0 unless by_thread; then NO_TID if it is unknown or left out */
     bool is_virtual;
     uint64_t count, weight;
 };
@@ -47,6 +52,7 @@ struct profile {
     uint64_t samples, lost;
     uint64_t longest_pause_ns;
     uint64_t target_cpu_ns; /* what the JVMs used meanwhile */
+    uint64_t virtual_passes;
     VEC(struct profile_stack) stacks;
     struct pause_total collections, safepoints;
     VEC(const struct jvm_info *) jvms; /* in order of their first interval */
@@ -60,8 +66,11 @@ struct profile {
 
 void profile_add(struct profile *profile, const struct event *event);
 
-/* The time that one sample stands for. */
+/* The time that one sample stands for, or 0 if that is unknown. */
 uint64_t profile_period_ns(const struct profile *profile);
+
+/* How often a second the unmounted virtual threads were read. */
+double profile_virtual_rate(const struct profile *profile);
 
 /* Leaves an empty profile with the same table and detail. */
 void profile_clear(struct profile *profile);

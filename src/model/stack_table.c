@@ -1,10 +1,20 @@
 #include "model/stack_table.h"
 
-#include <string.h>
+#include "base/text.h"
 
 const char *stack_table_string(struct stack_table *table, const char *string)
 {
     return string ? intern_string(&table->strings, string) : NULL;
+}
+
+const char *stack_table_class_name(struct stack_table *table, const char *name, size_t length)
+{
+    AUTO_TEXT struct text dotted = {0};
+    for (size_t i = 0; i < length; i++) {
+        bool before_digit = i + 1 < length && name[i + 1] >= '0' && name[i + 1] <= '9';
+        text_add_bytes(&dotted, name[i] == '/' && !before_digit ? "." : name + i, 1);
+    }
+    return stack_table_string(table, text_string(&dotted));
 }
 
 static void copy_java_part(struct stack_table *table, const struct location *from,
@@ -91,6 +101,7 @@ const struct jvm_info *stack_table_jvm(struct stack_table *table, const struct j
     copy.engine = stack_table_string(table, jvm->engine);
     copy.rate = jvm->rate;
     copy.blind_to_kernel = jvm->blind_to_kernel;
+    copy.blind_to_pauses = jvm->blind_to_pauses;
     return intern_bytes(&table->jvms, &copy, sizeof copy);
 }
 
@@ -106,6 +117,14 @@ const struct event_thread *stack_table_thread(struct stack_table *table,
     copy.java_id = thread->is_virtual ? 0 : thread->java_id;
     copy.is_virtual = thread->is_virtual;
     return intern_bytes(&table->threads, &copy, sizeof copy);
+}
+
+size_t stack_table_bytes(const struct stack_table *table)
+{
+    size_t entries = table->calls.count + intern_count(&table->stacks) +
+                     intern_count(&table->threads) + intern_count(&table->strings);
+    return entries * (sizeof(struct event_thread) + 2 * sizeof(struct map_entry)) +
+           table->frames.count * sizeof(struct location);
 }
 
 void stack_table_clear(struct stack_table *table)

@@ -25,9 +25,10 @@ struct jvm_info {
     struct target_info target;
     const char *title; /* raw */
     enum sample_mode mode;
-    const char *engine;
+    const char *engine; /* NULL, with a rate of 0, where another tool does not tell */
     double rate;
     bool blind_to_kernel; /* time in the kernel gave no samples */
+    bool blind_to_pauses; /* collections and safepoints give no events */
 };
 
 struct event_thread {
@@ -49,6 +50,8 @@ struct stack_table {
 
 /* Each gives the table's own copy, with copies of the strings. A NULL string stays NULL. */
 const char *stack_table_string(struct stack_table *table, const char *string);
+/* With dots for slashes, but for the one before the address of a hidden class. */
+const char *stack_table_class_name(struct stack_table *table, const char *name, size_t length);
 uint32_t stack_table_frame(struct stack_table *table, const struct location *location);
 const struct call *stack_table_call(struct stack_table *table, const struct call *caller,
                                     uint32_t frame);
@@ -58,6 +61,8 @@ const struct jvm_info *stack_table_jvm(struct stack_table *table, const struct j
 const struct event_thread *stack_table_thread(struct stack_table *table,
                                               const struct event_thread *thread);
 
+/* A rough measure of its memory. */
+size_t stack_table_bytes(const struct stack_table *table);
 /* Leaves `keeps_addresses` as it is. */
 void stack_table_clear(struct stack_table *table);
 

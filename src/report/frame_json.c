@@ -9,7 +9,7 @@ static void add_java_keys(struct json *json, const struct location *location)
         json_number(json, "bci", location->bci);
     json_string(json, "module", location->module);
     json_string(json, "module_version", location->module_version);
-    if (location->kind == LOCATION_COMPILED) {
+    if (location->kind == LOCATION_COMPILED && location->tier != UNKNOWN_TIER) {
         json_number(json, "tier", location->tier);
         if (location->compile_id)
             json_number(json, "compile_id", location->compile_id);
@@ -25,7 +25,7 @@ void json_add_location(struct json *json, const struct location *location)
     static const char *const kinds[] = {
         [LOCATION_INTERPRETED] = "interpreted", [LOCATION_COMPILED] = "compiled",
         [LOCATION_NATIVE] = "native",           [LOCATION_STUB] = "stub",
-        [LOCATION_KERNEL] = "kernel",
+        [LOCATION_KERNEL] = "kernel",           [LOCATION_UNKNOWN] = "unknown",
     };
     json_string(json, "kind", kinds[location->kind]);
     json_boolean(json, "inlined", location->inlined);

@@ -19,12 +19,6 @@ void emit_samples(const struct sampled_jvm *jvm, struct event sample, uint64_t t
         emit_event(jvm, sample);
 }
 
-void emit_lost(const struct sampled_jvm *jvm, uint64_t count)
-{
-    if (count)
-        emit_event(jvm, (struct event){EVENT_LOST, monotonic_ns(), .count = count});
-}
-
 void engine_follow_threads(struct engine *engine)
 {
     struct sampled_jvm *jvm = engine->jvm;

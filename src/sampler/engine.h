@@ -8,8 +8,9 @@
 struct sampled_jvm {
     struct sampler_options options;
     uint64_t period_ns;
-    uint64_t end_ns;         /* see sampler_end_at */
-    uint64_t unix_offset_ns; /* from the monotonic clock */
+    uint64_t end_ns;               /* see sampler_end_at */
+    uint64_t unix_offset_ns;       /* from the monotonic clock */
+    uint64_t lost, virtual_passes; /* in the interval under way; the engine adds to them */
     struct thread_table threads;
     struct sample_walker walker;
     struct error fallback; /* why perf events were not to be had */
@@ -33,6 +34,8 @@ struct engine {
     void (*drain)(struct engine *engine, bool all);
     /* Optional: for an engine that holds samples back. */
     void (*settle)(struct engine *engine, struct sampled_thread *thread, enum settling settling);
+    /* Optional: the same for samples of no kernel thread. */
+    void (*settle_others)(struct engine *engine, enum settling settling);
     void (*stop)(struct engine *engine);
 };
 
@@ -48,10 +51,9 @@ static inline struct target *sampled_target(const struct sampled_jvm *jvm)
 
 /* Takes a time on the monotonic clock. */
 void emit_event(const struct sampled_jvm *jvm, struct event event);
-/* Both do nothing for a count of 0, and the first nothing for a sample that has no thread. */
+/* Does nothing for a count of 0, or for a sample that has no thread. */
 void emit_samples(const struct sampled_jvm *jvm, struct event sample, uint64_t time_ns,
                   uint64_t count);
-void emit_lost(const struct sampled_jvm *jvm, uint64_t count);
 
 /* Lists the threads again, if that is due, and settles those that have gone. */
 void engine_follow_threads(struct engine *engine);

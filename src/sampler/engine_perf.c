@@ -27,7 +27,7 @@ static void scan_uncovered(struct perf_engine *self)
         poller_note_cpu(&self->poller, thread, activity.cpu_ns);
         if (thread->unspent_ns || activity.running)
             perf_source_cover(&self->source, thread);
-        emit_lost(self->engine.jvm, poller_spend_cpu(&self->poller, thread, thread->unspent_ns));
+        self->engine.jvm->lost += poller_spend_cpu(&self->poller, thread, thread->unspent_ns);
     }
     self->next_scan_ns = monotonic_ns() + SCAN_INTERVAL_NS + scanned * SCAN_PER_THREAD_NS;
 }
@@ -49,7 +49,7 @@ static void drain(struct engine *engine, bool all)
         else /* if it is unknown, the news of its start was lost, and it has gone */
             lost += thread || !thread_table_find(&engine->jvm->threads, sample->tid);
     }
-    emit_lost(engine->jvm, lost);
+    engine->jvm->lost += lost;
 }
 
 static void stop(struct engine *engine)

@@ -125,7 +125,7 @@ static void settle(struct engine *engine, struct sampled_thread *thread, enum se
         poller_spend_cpu(&((struct ptrace_engine *)engine)->poller, thread, thread->unspent_ns);
     uint64_t placed = last->jvm ? MIN(samples, PERIODS_AFTER_LAST_STACK) : 0;
     emit_samples(engine->jvm, *last, last->time_ns, placed);
-    emit_lost(engine->jvm, samples - placed);
+    engine->jvm->lost += samples - placed;
 }
 
 static void stop(struct engine *engine)

@@ -2,8 +2,10 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "hotspot/heap/guard.h"
 #include "sampler/perf_source.h"
 #include "sampler/poller.h"
+#include "sampler/unmounted.h"
 
 /* A thread that was seen running waits for its next perf sample, so they come this often. */
 #define PERF_PERIOD_LIMIT_NS (4 * NS_PER_MS)
@@ -12,6 +14,7 @@ struct wall_engine {
     struct engine engine;
     struct poller poller;
     struct perf_source source; /* for running threads, which are otherwise stopped */
+    struct unmounted_sampler unmounted;
 };
 
 struct thread_state {
@@ -21,8 +24,9 @@ struct thread_state {
     bool seen;
 };
 
-static void report_rest(const struct sampled_jvm *jvm, struct event *rest)
+static void report_rest(const struct sampled_jvm *jvm, struct event *rest, bool may_go_on)
 {
+    rest->may_go_on = may_go_on;
     rest->duration_ns = rest->count * jvm->period_ns;
     emit_samples(jvm, *rest, rest->time_ns, rest->count);
     rest->time_ns += rest->duration_ns;
@@ -40,7 +44,8 @@ static enum java_state state_at(struct inspection *inspection, struct thread thr
                                 const struct snapshot *snapshot)
 {
     struct arena names = {0};
-    if (thread.java_thread)
+    struct heap_guard guard = heap_guard(inspection->vm, NULL);
+    while (thread.java_thread && heap_guard_next(&guard))
         thread_describe(inspection, &thread, snapshot, &names);
     arena_free(&names);
     return thread.java_thread ? thread.state : STATE_UNKNOWN;
@@ -63,7 +68,7 @@ static void take_snapshot(struct engine *engine, struct sampled_thread *thread,
             rest->state = state_at(jvm->walker.inspection, thread->thread, snapshot);
         thread->may_cool = snapshot->method != CAPTURE_FAILED;
     } else {
-        emit_lost(jvm, 1);
+        jvm->lost += 1;
     }
 }
 
@@ -76,9 +81,9 @@ static void sample_thread(struct engine *engine, struct sampled_thread *thread,
         state->rest.count += self->poller.missed_ticks + 1;
         return;
     }
-    report_rest(engine->jvm, &state->rest);
+    report_rest(engine->jvm, &state->rest, false);
     if (state->seen || !thread->born_while_sampling)
-        emit_lost(engine->jvm, self->poller.missed_ticks);
+        engine->jvm->lost += self->poller.missed_ticks;
     state->seen = true;
     thread->may_cool = false;
     if (activity->running && self->source.perf)
@@ -113,15 +118,17 @@ static void drain(struct engine *engine, bool all)
         if (!poller_sweep(poller, sample_thread))
             VEC_EACH(&poller->cold, thread)
                 sample_thread(engine, *thread, &(struct thread_activity){.ran = false});
-        emit_lost(engine->jvm, poller_capture_wanted(poller, take_snapshot));
+        engine->jvm->lost += poller_capture_wanted(poller, take_snapshot);
     }
     engine->due_ns = MIN(poller->tick_ns, self->source.perf ? self->source.due_ns : UINT64_MAX);
+    if (!all && engine->jvm->options.unmounted_virtual && monotonic_ns() >= self->unmounted.due_ns)
+        unmounted_sample(&self->unmounted);
 }
 
 static void settle(struct engine *engine, struct sampled_thread *thread, enum settling settling)
 {
     struct thread_state *state = THREAD_STATE(thread, struct thread_state);
-    report_rest(engine->jvm, &state->rest);
+    report_rest(engine->jvm, &state->rest, !thread->exited);
     if (settling == SETTLE_FORGET) {
         thread->may_cool = false;
         state->running.jvm = NULL;
@@ -129,9 +136,14 @@ static void settle(struct engine *engine, struct sampled_thread *thread, enum se
         if (state->running.jvm)
             emit_samples(engine->jvm, state->running, monotonic_ns(), state->owed);
         else
-            emit_lost(engine->jvm, state->owed);
+            engine->jvm->lost += state->owed;
         state->owed = 0;
     }
+}
+
+static void settle_unmounted(struct engine *engine, enum settling settling)
+{
+    unmounted_settle(&((struct wall_engine *)engine)->unmounted, settling);
 }
 
 static void stop(struct engine *engine)
@@ -139,6 +151,7 @@ static void stop(struct engine *engine)
     struct wall_engine *self = (struct wall_engine *)engine;
     perf_source_close(&self->source);
     poller_free(&self->poller);
+    unmounted_free(&self->unmounted);
     free(self);
 }
 
@@ -146,7 +159,9 @@ struct engine *wall_engine_start(struct sampled_jvm *jvm)
 {
     const struct sampler_options *options = &jvm->options;
     struct wall_engine *self = NEW(struct wall_engine);
-    self->engine = (struct engine){jvm, .drain = drain, .settle = settle, .stop = stop};
+    self->engine = (struct engine){jvm, .drain = drain, .settle = settle,
+                                   .settle_others = settle_unmounted, .stop = stop};
+    self->unmounted.jvm = jvm;
     struct perf_options timer = {.period_ns = MIN(jvm->period_ns, PERF_PERIOD_LIMIT_NS)};
     if (options->may_use_perf && !perf_source_open(&self->source, &self->engine, &timer) &&
         options->must_use_perf) {

@@ -164,6 +164,14 @@ struct event sample_walker_event(struct sample_walker *walker, struct sampled_th
     return sample;
 }
 
+struct event sample_walker_intern(struct sample_walker *walker, const struct thread *thread,
+                                  struct stack stack)
+{
+    return (struct event){.jvm = walker->jvm,
+                          .thread = intern_thread(walker, thread),
+                          .stack = intern_stack(walker, stack, NULL, 0)};
+}
+
 void sample_walker_forget_sites(struct sample_walker *walker)
 {
     VEC_FREE(&walker->frames_of_site);

@@ -48,6 +48,10 @@ struct event sample_walker_event(struct sample_walker *walker, struct sampled_th
                                  const struct snapshot *snapshot, const uint64_t *kernel_pcs,
                                  size_t kernel_count);
 
+/* The same for a stack that was read from the heap, since `before_batch`. */
+struct event sample_walker_intern(struct sample_walker *walker, const struct thread *thread,
+                                  struct stack stack);
+
 /* Call when the stack table has been cleared. */
 void sample_walker_forget_sites(struct sample_walker *walker);
 void sample_walker_use_inspection(struct sample_walker *walker, struct inspection *inspection);

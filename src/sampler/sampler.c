@@ -62,7 +62,12 @@ static void account(struct sampler *sampler)
             interval.cpu_ns = cpu_ns - sampler->accounted_cpu_ns;
         sampler->accounted_cpu_ns = cpu_ns;
     }
+    interval.virtual_passes = jvm->virtual_passes;
     emit_event(jvm, interval);
+    if (jvm->lost)
+        emit_event(jvm, (struct event){EVENT_LOST, interval.time_ns, interval.duration_ns,
+                                       .count = jvm->lost});
+    jvm->lost = jvm->virtual_passes = 0;
 }
 
 static void introduce_jvm(struct sampler *sampler)
@@ -158,6 +163,8 @@ static void settle_threads(struct sampler *sampler, enum settling settling)
     if (sampler->engine->settle)
         VEC_EACH(&sampler->jvm.threads.threads, thread)
             sampler->engine->settle(sampler->engine, *thread, settling);
+    if (sampler->engine->settle_others)
+        sampler->engine->settle_others(sampler->engine, settling);
 }
 
 void sampler_report_rests(struct sampler *sampler)

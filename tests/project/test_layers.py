@@ -11,7 +11,8 @@ from testkit import ROOT
 pytestmark = pytest.mark.plain_only
 
 DIRECTLY_BELOW = {
-    "cli": ["repl", "sampler"],
+    "cli": ["repl", "sampler", "recording"],
+    "recording": ["model"],
     "repl": ["dump", "report"],
     "report": ["model"],
     "dump": ["stack", "dump/findings"],

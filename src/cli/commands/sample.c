@@ -11,7 +11,13 @@
 #include "target/live/live.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
+#define FLUSH_INTERVAL_NS NS_PER_SECOND
 #define NEVER UINT64_MAX
+
+enum {
+    /* With only recordings to write, the stack table is emptied at about this size. */
+    TABLE_BYTES_LIMIT = 16 << 20
+};
 
 struct run {
     const struct options *options;
@@ -22,7 +28,7 @@ struct run {
     unsigned jvm_count;   /* so far; a command may run several */
     bool follows_background;
 
-    uint64_t end_ns, next_file_ns, next_progress_ns; /* each may be NEVER */
+    uint64_t end_ns, next_file_ns, next_flush_ns, next_progress_ns; /* each may be NEVER */
     uint64_t file_unix_ns;
     uint64_t own_cpu_reported_ns;
     bool advised, advised_on_inlining, failed;
@@ -40,6 +46,8 @@ static void start_clocks(struct run *run)
     run->file_unix_ns = run->sampling.profile.started_unix_ns;
     if (options->duration_ns)
         run->end_ns = now + options->duration_ns;
+    if (run->output.recordings)
+        run->next_flush_ns = now;
     if (options->loop_ns)
         run->next_file_ns = now + options->loop_ns;
     if (!options->launch && isatty(STDERR_FILENO)) /* a command has its own use for the terminal */
@@ -64,17 +72,16 @@ static bool write_profile(struct run *run)
     if (run->next_progress_ns != NEVER)
         summary_erase_progress();
     struct profile_report report = {.profile = &sampling->profile};
-    if (!sample_output_write(&run->output, &report, run->file_unix_ns)) {
-        run->failed = true;
+    if (!sample_output_write(&run->output, &report, run->file_unix_ns))
         return false;
-    }
     if (!run->advised)
         summary_print_advice(sampling);
     run->advised = true;
     if (!run->advised_on_inlining)
         run->advised_on_inlining = summary_advise_on_inlining(sampling);
     uint64_t own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    summary_print(&sampling->profile, run->output.path, own_cpu_ns - run->own_cpu_reported_ns);
+    summary_print(&sampling->profile, own_cpu_ns - run->own_cpu_reported_ns);
+    sample_output_announce(&run->output);
     run->own_cpu_reported_ns = own_cpu_ns;
     return true;
 }
@@ -89,6 +96,21 @@ static void next_file(struct run *run)
     uint64_t passed_ns = ((monotonic_ns() - run->next_file_ns) / loop_ns + 1) * loop_ns;
     run->next_file_ns += passed_ns;
     run->file_unix_ns += passed_ns;
+}
+
+static void flush_recordings(struct run *run)
+{
+    struct sampling *sampling = &run->sampling;
+    bool forgets = sampling->profile.table != &sampling->table &&
+                   stack_table_bytes(&sampling->table) > TABLE_BYTES_LIMIT;
+    if (forgets)
+        sampling_settle(sampling);
+    else
+        sampling_report_rests(sampling);
+    sample_output_flush(&run->output, sampling->profile.jvm.target.pid, run->file_unix_ns, forgets);
+    if (forgets)
+        sampling_forget_stacks(sampling);
+    run->next_flush_ns = monotonic_ns() + FLUSH_INTERVAL_NS;
 }
 
 static void step(struct run *run)
@@ -129,7 +151,8 @@ static bool take_turn(struct run *run)
     uint64_t deadline = sampling_deadline(sampling);
     if (run->options->launch)
         deadline = earlier(deadline, run->launch.next_search_ns);
-    deadline = earlier(earlier(deadline, run->end_ns), run->next_file_ns);
+    deadline =
+        earlier(earlier(deadline, run->end_ns), earlier(run->next_file_ns, run->next_flush_ns));
     struct wakening wakening = signal_queue_wait(&run->signals, -1, deadline);
     if (wakening.signal) {
         if (run->options->launch)
@@ -146,12 +169,14 @@ static bool take_turn(struct run *run)
         return false;
     if (now >= run->next_file_ns)
         next_file(run);
+    if (now >= run->next_flush_ns)
+        flush_recordings(run);
     if (now >= run->next_progress_ns) {
-        sampler_report_rests(sampling_newest(sampling)->sampler);
+        sampling_report_rests(sampling);
         summary_show_progress(sampling);
         run->next_progress_ns = now + PROGRESS_INTERVAL_NS;
     }
-    return !run->output.reader_left;
+    return !run->output.is_hopeless;
 }
 
 static void sample_and_write(struct run *run)
@@ -162,7 +187,7 @@ static void sample_and_write(struct run *run)
     sampling_stop(&run->sampling);
     if (run->next_progress_ns != NEVER)
         summary_erase_progress();
-    if (!run->jvm_count || run->output.reader_left)
+    if (!run->jvm_count || run->output.is_hopeless)
         return;
     if (!run->options->launch && jvm_ended)
         notice("the JVM has ended");
@@ -185,7 +210,7 @@ static int sample_pid(struct run *run)
     if (!sampler_has_matched(sampling_newest(&run->sampling)->sampler))
         notice("no thread matches --thread yet; waiting for one to start");
     sample_and_write(run);
-    return run->failed ? EXIT_FAILED : EXIT_WRITTEN;
+    return run->failed || run->output.failed ? EXIT_FAILED : EXIT_WRITTEN;
 }
 
 static int sample_command(struct run *run)
@@ -205,7 +230,8 @@ static int sample_command(struct run *run)
     if (!launch->jvms.count)
         notice("%s started no HotSpot JVM, or one that ended before it could be sampled", command);
     int status = launch_wait(launch, &run->signals);
-    return status == 0 && (run->failed || !run->jvm_count) ? EXIT_FAILED : status;
+    return status == 0 && (run->failed || run->output.failed || !run->jvm_count) ? EXIT_FAILED
+                                                                                 : status;
 }
 
 int command_sample(const struct options *options)
@@ -214,14 +240,20 @@ int command_sample(const struct options *options)
         .options = options,
         .end_ns = NEVER,
         .next_file_ns = NEVER,
+        .next_flush_ns = NEVER,
         .next_progress_ns = NEVER,
+        .output = {options, &run.sampling.table, .signals = &run.signals},
     };
     sampling_init(&run.sampling, options, profile_detail_of(options));
     struct error error;
     int status = EXIT_FAILED;
     pid_t likely_pid = options->launch ? getpid() : options->pid;
-    if (sample_output_open(&run.output, options, likely_pid, &run.signals, &error) &&
-        signal_queue_open(&run.signals, &error))
+    bool opened = sample_output_open(&run.output, likely_pid, &error);
+    if (run.output.recordings)
+        run.sampling.recording = (struct event_sink){sample_output_record, &run.output};
+    if (run.output.recordings == run.output.files.count)
+        sampling_keep_only_totals(&run.sampling);
+    if (opened && signal_queue_open(&run.signals, &error))
         status = options->launch ? sample_command(&run) : sample_pid(&run);
     else
         notice("%s", error.message);

@@ -153,6 +153,24 @@ bool output_commit(struct output *output, struct error *error)
     return published;
 }
 
+bool output_go_on_in_place(struct output *output, struct error *error)
+{
+    if (!output_commit(output, error))
+        return false;
+    AUTO_CLOSE int directory = take_descriptor(&output->directory);
+    struct stat status;
+    if (directory < 0 || (fstat(output->writer.descriptor, &status) == 0 && status.st_nlink))
+        return true;
+    /* The draft was copied. Someone who may write to the folder could have swapped the copy. */
+    AUTO_CLOSE int file =
+        openat(directory, output->name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0 || fstat(file, &status) != 0 || lseek(file, 0, SEEK_END) < 0)
+        return refuse(output, error);
+    if (!S_ISREG(status.st_mode) || status.st_nlink != 1)
+        return fail(error, ERROR_SYSTEM, "cannot write to %s: it was replaced", output->path);
+    return dup3(file, output->writer.descriptor, O_CLOEXEC) >= 0 || refuse(output, error);
+}
+
 void output_close(struct output *output)
 {
     if (output->path)

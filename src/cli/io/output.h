@@ -22,6 +22,8 @@ struct output {
 bool output_open(struct output *output, const char *path, struct error *error);
 /* Flushes, and puts the file in its place. */
 bool output_commit(struct output *output, struct error *error);
+/* Commits what there is so far. The writer then goes on in the file itself. */
+bool output_go_on_in_place(struct output *output, struct error *error);
 /* Drops a file that was not committed. */
 void output_close(struct output *output);
 

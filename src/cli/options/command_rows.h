@@ -19,8 +19,15 @@ COMMAND(SAMPLE, sample, TAKES_PID | TAKES_LAUNCH,
     "sample, then write a profile", .format = FORMAT_HTML,
     .details = "COMMAND is started, and sampled until it ends. Without -o or -f, the profile "
                "goes to jpns-PID.html.",
-    .examples = {"jpns sample -d 30 4242", "jpns sample -m wall -o wall.svg -- java -jar app.jar",
+    .examples = {"jpns sample -d 30 -o run.jfr -o run.html 4242",
+                 "jpns sample -m wall -o wall.svg -- java -jar app.jar",
                  "jpns sample --loop 1m -o 'profile-%t.html' 4242"})
+COMMAND(REPORT, report, TAKES_FILES, {"report [OPTIONS] FILE..."},
+    "view, convert or compare recordings", .format = FORMAT_TEXT,
+    .details = "FILE is a JFR file from jpns, the JDK or async-profiler, or has collapsed stacks. "
+               "No JVM is needed.",
+    .examples = {"jpns report run.jfr", "jpns report --from 90s --to 2m -o stall.html run.jfr",
+                 "jpns report --base old.jfr new.jfr"})
 COMMAND(TOP, top, TAKES_PID, {"top [OPTIONS] PID"}, "watch the hottest threads and methods",
     .details = "Into a pipe it prints plain snapshots.", .examples = {"jpns top 4242"})
 COMMAND(REPL, repl, TAKES_PID | TAKES_CORE, {"repl [OPTIONS] PID|CORE"},

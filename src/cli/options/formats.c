@@ -41,31 +41,45 @@ static const struct format_spec *format_of_path(enum command command, const char
     return own ? own : other;
 }
 
-bool choose_format(struct options *options, struct error *error)
+/* With several files, --format is for those whose suffix does not tell. */
+static bool choose_format(struct options *options, const char *path, bool is_one_of_several,
+                          struct error *error)
 {
-    static const struct format_spec flight_recording = {.suffixes = {".jfr"}};
     const struct command_spec *command = &command_specs[options->command];
-    const char *name = options->format_name, *path = options->output;
+    const char *name = options->format_name;
     AUTO_TEXT struct text choices = {0};
     text_add_formats(&choices, options->command);
     const struct format_spec *implied =
-        !name && path ? format_of_path(options->command, path) : NULL;
+        (!name || is_one_of_several) && path ? format_of_path(options->command, path) : NULL;
     if (implied && !has_command(implied->commands, options->command))
         return fail(error, ERROR_USAGE,
                     "'%s' looks like %s, which `jpns %s` writes; %s writes %s (see -f)", path,
                     implied->name, command_specs[__builtin_ctz(implied->commands)].name,
                     command->name, text_string(&choices));
-    if (!name && path && suffix_match(&flight_recording, path))
-        return fail(error, ERROR_USAGE, "'%s' looks like a flight recording; %s writes %s (see -f)",
-                    path, command->name, text_string(&choices));
     options->format = implied ? (enum format)(implied - format_specs) : command->format;
     for (enum format format = 0; name && format < FORMAT_COUNT; format++) {
         const struct format_spec *spec = &format_specs[format];
         if (has_command(spec->commands, options->command) && strcmp(name, spec->name) == 0) {
-            options->format = format;
+            options->format = implied ? options->format : format;
             return true;
         }
     }
     return !name || fail(error, ERROR_USAGE, "--format: '%s' is not one of %s's formats, %s", name,
                          command->name, text_string(&choices));
+}
+
+bool choose_formats(struct options *options, struct error *error)
+{
+    size_t count = options->outputs.count;
+    bool several = count > 1 && has_command(IN_SAMPLE | IN_REPORT, options->command);
+    for (size_t i = several || !count ? 0 : count - 1; i < count || !options->choices.count; i++) {
+        options->output = count ? options->outputs.items[i] : NULL;
+        VEC_EACH(&options->choices, earlier)
+            if (strcmp(earlier->path, options->outputs.items[i]) == 0)
+                return fail(error, ERROR_USAGE, "--output: '%s' is given twice", earlier->path);
+        if (!choose_format(options, options->output, several, error))
+            return false;
+        VEC_PUSH(&options->choices, {options->output, options->format});
+    }
+    return true;
 }

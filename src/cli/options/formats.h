@@ -6,4 +6,4 @@
 /* Adds the command's formats as "a|b|c", with the default first. */
 void text_add_formats(struct text *text, enum command command);
 /* By --format, or else by the suffix of --output, or else the command's default. */
-bool choose_format(struct options *options, struct error *error);
+bool choose_formats(struct options *options, struct error *error);

@@ -26,6 +26,18 @@ enum engine_choice {
 
 typedef VEC(const char *) word_list;
 
+struct output_choice {
+    const char *path; /* NULL if none was given */
+    enum format format;
+};
+
+/* A time within a recording. */
+struct moment {
+    bool is_given;
+    bool is_time_of_day;
+    uint64_t ns; /* since its start, or since midnight */
+};
+
 /* Defaults are filled in, and strings point into argv. */
 struct options {
     enum command command;
@@ -37,8 +49,10 @@ struct options {
     char **launch;    /* sample -- COMMAND, or NULL */
 
     word_list threads;
-    const char *output;      /* NULL if not given */
-    const char *format_name; /* NULL if not given */
+    word_list outputs;
+    VEC(struct output_choice) choices; /* one for each of those, and one if there is none */
+    const char *output;                /* the last choice, with `format` */
+    const char *format_name;           /* NULL if not given */
     enum format format;
     enum color_choice color;
     enum debuginfo_level debuginfo;
@@ -58,10 +72,15 @@ struct options {
     uint64_t loop_ns;     /* 0: no loop */
     double rate;
     enum sample_mode mode;
+    bool mode_given;
     enum engine_choice engine;
     bool by_thread;
     bool by_line;
     bool by_offset;
+
+    word_list files;
+    const char *base; /* or NULL */
+    struct moment from, to;
 
     word_list commands;
 };

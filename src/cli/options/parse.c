@@ -190,6 +190,12 @@ static bool take_target(struct options *options, struct words *words, struct err
     }
     for (char **word = words->after_dashes; word && *word; word++)
         VEC_PUSH(operands, *word);
+    if (takes & TAKES_FILES) {
+        VEC_EACH(operands, word)
+            VEC_PUSH(&options->files, *word);
+        return operands->count || fail(error, ERROR_USAGE,
+                                       "%s needs a file; `jpns sample -o run.jfr` makes one", name);
+    }
     if (!takes)
         return !operands->count || fail(error, ERROR_USAGE, "%s takes no target", name);
     if (!operands->count || !*operands->items[0])
@@ -263,6 +269,31 @@ static bool check_conflicts(const struct options *options, struct error *error)
     return true;
 }
 
+static bool check_profiles(const struct options *options, struct error *error)
+{
+    if (options->command == COMMAND_SAMPLE && options->unmounted_virtual &&
+        options->mode != MODE_WALL)
+        return fail(error, ERROR_USAGE, "--virtual needs -m wall: unmounted threads use no CPU");
+    const struct moment *from = &options->from, *to = &options->to;
+    if (to->is_given && !to->is_time_of_day && !from->is_time_of_day && to->ns <= from->ns)
+        return fail(error, ERROR_USAGE, "--to must be later than --from");
+    VEC_EACH(&options->choices, choice) {
+        bool overwrites = same_file(choice->path, options->base);
+        VEC_EACH(&options->files, file)
+            overwrites |= same_file(choice->path, *file);
+        if (overwrites)
+            return fail(error, ERROR_USAGE, "--output would overwrite the recording '%s'",
+                        choice->path);
+        enum format format = choice->format;
+        if (options->base &&
+            (format == FORMAT_JSON || format == FORMAT_PPROF || format == FORMAT_SPEEDSCOPE))
+            return fail(error, ERROR_USAGE,
+                        "the %s format has no place for --base; text, html, svg and collapsed have",
+                        format_specs[format].name);
+    }
+    return true;
+}
+
 static bool interpret(struct options *options, struct words *words, struct error *error)
 {
     if (options->help || options->version)
@@ -271,7 +302,9 @@ static bool interpret(struct options *options, struct words *words, struct error
         return false;
     if (options->core && !was_given(words, offsetof(struct options, debuginfo)))
         options->debuginfo = DEBUGINFO_FULL;
-    return choose_format(options, error) && check_conflicts(options, error);
+    options->mode_given = was_given(words, offsetof(struct options, mode));
+    return choose_formats(options, error) && check_conflicts(options, error) &&
+           check_profiles(options, error);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
@@ -287,6 +320,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 
 void options_free(struct options *options)
 {
+    VEC_FREE(&options->choices);
+    VEC_FREE(&options->files);
     EACH_OPTION(spec)
         if (spec->store == store_list)
             VEC_FREE((word_list *)((char *)options + spec->offset));

@@ -32,6 +32,7 @@ enum {
     TAKES_PID = 1 << 0,
     TAKES_CORE = 1 << 1,
     TAKES_LAUNCH = 1 << 2, /* -- COMMAND */
+    TAKES_FILES = 1 << 3,
 };
 
 struct command_spec {

@@ -61,6 +61,30 @@ bool store_duration(void *field, const char *word, const char *choices, struct e
     return fail(error, ERROR_USAGE, "'%s' is not a time such as 30, 30s, 500ms, 2m or 1h", word);
 }
 
+bool store_moment(void *field, const char *word, const char *choices, struct error *error)
+{
+    struct moment *moment = field;
+    *moment = (struct moment){.is_given = true, .is_time_of_day = strchr(word, ':')};
+    double seconds = 0;
+    if (!moment->is_time_of_day) {
+        const char *unit = parse_decimal(word, &seconds);
+        bool is_zero =
+            unit && seconds <= 0 && (!*unit || strcmp(unit, "s") == 0 || strcmp(unit, "ms") == 0);
+        return is_zero || store_duration(&moment->ns, word, choices, error);
+    }
+    struct tm time = {0};
+    const char *rest = strptime(word, "%H:%M", &time);
+    if (rest && *rest == ':')
+        rest = parse_decimal(rest + 1, &seconds);
+    if (!rest || *rest || seconds >= 60)
+        return fail(error, ERROR_USAGE, "'%s' is not a time of day such as 14:03 or 14:03:20.5",
+                    word);
+    moment->ns =
+        (uint64_t)((time.tm_hour * 3600 + time.tm_min * 60 + seconds) * (double)NS_PER_SECOND +
+                   0.5);
+    return true;
+}
+
 bool store_rate(void *field, const char *word, const char *choices, struct error *error)
 {
     (void)choices;

@@ -12,4 +12,5 @@ VALUE_KIND(word, const char *);
 VALUE_KIND(list, word_list);
 VALUE_KIND(choice, unsigned); /* an enum: the word's position in `choices`, "a|b|c" */
 VALUE_KIND(duration, uint64_t);
+VALUE_KIND(moment, struct moment);
 VALUE_KIND(rate, double);

@@ -7,6 +7,7 @@
 #include "base/notice.h"
 #include "base/text.h"
 #include "hotspot/vm.h"
+#include "report/profile/caption.h"
 #include "stack/walker.h"
 
 enum {
@@ -87,7 +88,7 @@ static void print_jvms(const struct profile *profile)
     }
 }
 
-void summary_print(const struct profile *profile, const char *path, uint64_t own_cpu_ns)
+void summary_print(const struct profile *profile, uint64_t own_cpu_ns)
 {
     print_incomplete(profile);
     print_jvms(profile);
@@ -99,8 +100,12 @@ void summary_print(const struct profile *profile, const char *path, uint64_t own
     notice("%s mode at %g Hz with %s; longest pause %s; own CPU %.2f s (%.1f%% of a core)",
            mode_facts(profile->jvm.mode).name, profile->jvm.rate, profile->jvm.engine,
            text_string(&pause), seconds(own_cpu_ns), percent(own_cpu_ns, profile->duration_ns));
-    if (path)
-        notice("wrote %s", path);
+    AUTO_TEXT struct text line = {0};
+    if (caption_add_virtual(&line, profile))
+        notice("%s", text_string(&line));
+    line.length = 0;
+    if (caption_add_pauses(&line, profile))
+        notice("%s", text_string(&line));
 }
 
 static void advise_on_coverage(const struct profile *profile)
@@ -138,9 +143,9 @@ static void advise_on_engine(const struct profile *profile)
             percent(cut, profile->samples));
 }
 
-static bool has_guessed_inlining(const struct profile *profile)
+static bool has_guessed_inlining(const struct stack_table *table)
 {
-    VEC_EACH(&profile->table->frames, frame)
+    VEC_EACH(&table->frames, frame)
         if ((*frame)->approximate && (*frame)->kind == LOCATION_COMPILED)
             return true;
     return false;
@@ -162,7 +167,7 @@ bool summary_advise_on_inlining(const struct sampling *sampling)
     bool may_guess = false;
     VEC_EACH(&sampling->jvms, jvm)
         may_guess |= jvm->inspection->vm && !jvm->inspection->vm->records_every_pc;
-    if (!may_guess || !has_guessed_inlining(&sampling->profile))
+    if (!may_guess || !has_guessed_inlining(&sampling->table))
         return false;
     notice("the inlining and the line of the innermost compiled frame are approximate; to make "
            "them exact, start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");

@@ -7,8 +7,8 @@
 void summary_show_progress(const struct sampling *sampling);
 void summary_erase_progress(void);
 
-/* `path` is NULL for stdout. `own_cpu_ns` is what jpns used for this profile. */
-void summary_print(const struct profile *profile, const char *path, uint64_t own_cpu_ns);
+/* `own_cpu_ns` is what jpns used for this profile. */
+void summary_print(const struct profile *profile, uint64_t own_cpu_ns);
 
 /* What the profile lacks, and the remedies. For once in a run. */
 void summary_print_advice(const struct sampling *sampling);

@@ -39,10 +39,30 @@ void sampling_init(struct sampling *sampling, const struct options *options,
     };
 }
 
+void sampling_keep_only_totals(struct sampling *sampling)
+{
+    sampling->profile.table = &sampling->totals;
+}
+
 static void take_event(void *context, const struct event *event)
 {
     struct sampling *sampling = context;
-    profile_add(&sampling->profile, event);
+    if (sampling->recording.add)
+        sampling->recording.add(sampling->recording.context, event);
+    if (sampling->profile.table != &sampling->totals) {
+        profile_add(&sampling->profile, event);
+        return;
+    }
+    struct event bare = *event;
+    struct stack_trace stack = {0};
+    if (event->stack)
+        stack.incomplete_reason =
+            stack_table_string(&sampling->totals, event->stack->incomplete_reason);
+    bare.jvm = stack_table_jvm(&sampling->totals, event->jvm);
+    bare.thread = &(struct event_thread){.name = ""};
+    bare.stack = &stack;
+    bare.class_name = NULL;
+    profile_add(&sampling->profile, &bare);
 }
 
 static void close_jvm(struct adopted_jvm *jvm)
@@ -75,6 +95,7 @@ bool sampling_start(struct sampling *sampling, enum sample_mode mode, struct err
         .may_use_perf = options->engine != ENGINE_PTRACE,
         .must_use_perf = options->engine == ENGINE_PERF,
         .may_stop = !options->never_stop,
+        .unmounted_virtual = options->unmounted_virtual,
         .at_once = options->launch != NULL,
         .selectors = options->threads.items,
         .selector_count = options->threads.count,
@@ -123,6 +144,13 @@ pid_t sampling_step(struct sampling *sampling)
     return 0;
 }
 
+void sampling_report_rests(struct sampling *sampling)
+{
+    VEC_EACH(&sampling->jvms, jvm)
+        if (jvm->sampler)
+            sampler_report_rests(jvm->sampler);
+}
+
 void sampling_settle(struct sampling *sampling)
 {
     VEC_EACH(&sampling->jvms, jvm)
@@ -164,12 +192,11 @@ static void renew_inspection(const struct sampling *sampling, struct adopted_jvm
     }
 }
 
-void sampling_begin_again(struct sampling *sampling)
+void sampling_forget_stacks(struct sampling *sampling)
 {
     VEC_EACH(&sampling->jvms, jvm)
         if (jvm->sampler && sampler_inspection_is_bloated(jvm->sampler))
             renew_inspection(sampling, jvm);
-    profile_clear(&sampling->profile);
     stack_table_clear(&sampling->table);
     VEC_EACH(&sampling->jvms, jvm)
         if (jvm->sampler)
@@ -179,6 +206,13 @@ void sampling_begin_again(struct sampling *sampling)
 #endif
 }
 
+void sampling_begin_again(struct sampling *sampling)
+{
+    profile_clear(&sampling->profile);
+    stack_table_clear(&sampling->totals);
+    sampling_forget_stacks(sampling);
+}
+
 void sampling_free(struct sampling *sampling)
 {
     VEC_EACH(&sampling->jvms, jvm)
@@ -186,4 +220,5 @@ void sampling_free(struct sampling *sampling)
     VEC_FREE(&sampling->jvms);
     profile_clear(&sampling->profile);
     stack_table_clear(&sampling->table);
+    stack_table_clear(&sampling->totals);
 }

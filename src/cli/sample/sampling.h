@@ -18,10 +18,15 @@ struct sampling {
     bool reported_fallback;
     struct stack_table table;
     struct profile profile;
+    struct event_sink recording; /* gets the events too, if it is set */
+    struct stack_table totals;   /* see sampling_keep_only_totals */
 };
 
 void sampling_init(struct sampling *sampling, const struct options *options,
                    struct profile_detail detail);
+
+/* The profile then has no frames and no threads, and so outlasts sampling_forget_stacks. */
+void sampling_keep_only_totals(struct sampling *sampling);
 
 /* Takes the inspection over, and closes those of JVMs that are no longer sampled. */
 void sampling_adopt(struct sampling *sampling, struct inspection *inspection);
@@ -40,6 +45,8 @@ size_t sampling_active(const struct sampling *sampling);
 uint64_t sampling_deadline(const struct sampling *sampling);
 /* On meeting a JVM that has ended, stops sampling it and gives its pid. Otherwise gives 0. */
 pid_t sampling_step(struct sampling *sampling);
+/* See sampler_report_rests. */
+void sampling_report_rests(struct sampling *sampling);
 /* Brings the profile up to date. */
 void sampling_settle(struct sampling *sampling);
 /* Leaves the profile complete. Does nothing if sampling is stopped. */
@@ -48,7 +55,9 @@ void sampling_stop(struct sampling *sampling);
 /* Tells the user, once, if perf events could not be had. */
 void sampling_report_fallback(struct sampling *sampling);
 
-/* Empties the profile, and gives back the memory that code long gone still holds. */
+/* Empties the stack table, and gives back the memory that code long gone still holds. */
+void sampling_forget_stacks(struct sampling *sampling);
+/* Empties the profile too. */
 void sampling_begin_again(struct sampling *sampling);
 
 void sampling_free(struct sampling *sampling);

@@ -110,6 +110,7 @@ void text_add_location(struct text *text, const struct location *location, bool 
         break;
     case LOCATION_STUB:
     case LOCATION_KERNEL:
+    case LOCATION_UNKNOWN:
         text_add(text, location->kind == LOCATION_STUB ? "v  ~" : "K  ");
         add_colored(text, location->symbol, COLOR_STUB, color);
         text_add_char(text, ' ');

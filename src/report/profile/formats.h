@@ -14,4 +14,5 @@ void report_profile_html(struct writer *writer, const struct profile_report *rep
 void report_profile_json(struct writer *writer, const struct profile_report *report);
 void report_profile_pprof(struct writer *writer, const struct profile_report *report);
 void report_profile_speedscope(struct writer *writer, const struct profile_report *report);
+void report_profile_text(struct writer *writer, const struct profile_report *report);
 void report_profile_svg(struct writer *writer, const struct profile_report *report);

@@ -1,6 +1,7 @@
 #include "report/profile/label.h"
 
 #include "base/escape.h"
+#include "report/profile/stable_name.h"
 
 /* Java is green and blue, native code warm, and what is inlined a lighter tint of its family. */
 const struct shade_style shade_styles[SHADE_COUNT] = {
@@ -15,6 +16,7 @@ const struct shade_style shade_styles[SHADE_COUNT] = {
     [SHADE_KERNEL] = {"kernel", "#f2a040"},
     [SHADE_THREAD] = {"thread", "#d8dce2"},
     [SHADE_INCOMPLETE] = {"incomplete", "#a3a7ae"},
+    [SHADE_JAVA] = {"Java", "#74c77c"},
 };
 
 enum shade frame_shade(const struct location *frame)
@@ -25,12 +27,16 @@ enum shade frame_shade(const struct location *frame)
     case LOCATION_COMPILED:
         if (frame->inlined)
             return SHADE_INLINED_JAVA;
+        if (frame->tier == UNKNOWN_TIER)
+            return frame->compiler ? SHADE_C1 : SHADE_JAVA;
         return frame->tier >= 1 && frame->tier <= 3 ? SHADE_C1 : SHADE_C2;
     case LOCATION_STUB:
         return SHADE_STUB;
     case LOCATION_KERNEL:
         return SHADE_KERNEL;
     default:
+        if (is_java(frame))
+            return SHADE_JAVA;
         if (frame->inlined)
             return SHADE_INLINED_NATIVE;
         return frame->in_vm ? SHADE_VM : SHADE_NATIVE;
@@ -46,7 +52,7 @@ static void add_file_name(struct text *text, const char *path)
 static void add_java_name(struct text *text, const struct location *frame, enum label_style style)
 {
     size_t start = text->length;
-    text_add_printable(text, frame->class_name ? frame->class_name : "[unknown class]");
+    text_add_stable_class(text, frame->class_name ? frame->class_name : "[unknown class]");
     for (size_t i = start; style == LABEL_COLLAPSED && i < text->length; i++)
         if (text->data[i] == '.')
             text->data[i] = '/';
@@ -102,8 +108,11 @@ void label_add_frame(struct text *text, const struct location *frame,
             text_add_char(text, ']');
         }
     }
-    if (style == LABEL_COLLAPSED && suffixes[frame_shade(frame)])
-        text_add(text, suffixes[frame_shade(frame)]);
+    enum shade shade = frame_shade(frame);
+    if (shade == SHADE_JAVA && frame->kind == LOCATION_COMPILED)
+        shade = SHADE_C2; /* whose suffix is that of compiled code in general */
+    if (style == LABEL_COLLAPSED && suffixes[shade])
+        text_add(text, suffixes[shade]);
 }
 
 void label_add_position(struct text *text, const struct location *frame)
@@ -122,7 +131,7 @@ void label_add_position(struct text *text, const struct location *frame)
 bool label_add_jvm_root(struct text *text, const struct profile *profile,
                         const struct profile_stack *stack)
 {
-    if (profile->jvms.count < 2)
+    if (profile->jvms.count < 2 || profile->detail.comparable)
         return false;
     text_add_char(text, '[');
     text_add_printable(text, stack->jvm->title);
@@ -136,13 +145,18 @@ bool label_add_thread_root(struct text *text, const struct profile_stack *stack)
         return false;
     text_add_char(text, '[');
     text_add_printable(text, stack->thread);
-    text_printf(text, " tid=%d]", (int)stack->tid);
+    if (stack->tid != NO_TID)
+        text_printf(text, " tid=%d", (int)stack->tid);
+    text_add_char(text, ']');
     return true;
 }
 
 bool label_add_incomplete_root(struct text *text, const struct profile_stack *stack)
 {
-    if (stack->incomplete_reason)
-        text_printf(text, "[incomplete: %s]", stack->incomplete_reason);
-    return stack->incomplete_reason != NULL;
+    if (!stack->incomplete_reason)
+        return false;
+    text_add(text, "[incomplete: ");
+    text_add_printable(text, stack->incomplete_reason);
+    text_add_char(text, ']');
+    return true;
 }

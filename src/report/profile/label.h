@@ -16,6 +16,7 @@ enum shade {
     SHADE_KERNEL,
     SHADE_THREAD,
     SHADE_INCOMPLETE,
+    SHADE_JAVA, /* from another tool, which does not tell the tier */
     SHADE_COUNT
 };
 

@@ -178,7 +178,8 @@ static void add_sample(struct encoder *encoder, const struct profile_stack *stac
     AUTO_TEXT struct text sample = {0};
     protobuf_message(&sample, SAMPLE_LOCATION_ID, &ids);
     protobuf_number(&sample, SAMPLE_VALUE, stack->count);
-    protobuf_number(&sample, SAMPLE_VALUE, stack->count * profile_period_ns(encoder->profile));
+    if (profile_period_ns(encoder->profile))
+        protobuf_number(&sample, SAMPLE_VALUE, stack->count * profile_period_ns(encoder->profile));
     add_pair(&sample, SAMPLE_LABEL, LABEL_KEY, key, LABEL_STR,
              string_index(encoder, stack->thread));
     protobuf_message(&encoder->encoded, PROFILE_SAMPLE, &sample);
@@ -199,7 +200,8 @@ static void add_header(struct encoder *encoder, const char *title)
     string_index(encoder, "");
     mapping_id(encoder, NULL, NULL); /* pprof takes the first mapping for the program */
     add_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
-    add_value_type(encoder, PROFILE_SAMPLE_TYPE, mode, "nanoseconds");
+    if (profile_period_ns(profile))
+        add_value_type(encoder, PROFILE_SAMPLE_TYPE, mode, "nanoseconds");
     add_value_type(encoder, PROFILE_PERIOD_TYPE, mode, "nanoseconds");
     protobuf_number(&encoder->encoded, PROFILE_PERIOD, profile_period_ns(profile));
     protobuf_number(&encoder->encoded, PROFILE_TIME_NANOS, profile->started_unix_ns);
