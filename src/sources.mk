@@ -76,8 +76,6 @@ libjpns_a_SOURCES = \
 	src/cli/io/output_path.h \
 	src/cli/io/signal_queue.c \
 	src/cli/io/signal_queue.h \
-	src/cli/jvm/java_command.c \
-	src/cli/jvm/java_command.h \
 	src/cli/jvm/launch.c \
 	src/cli/jvm/launch.h \
 	src/cli/jvm/open.c \
@@ -117,6 +115,8 @@ libjpns_a_SOURCES = \
 	src/dump/blockers/readers.h \
 	src/dump/capture.c \
 	src/dump/capture.h \
+	src/dump/compiling.c \
+	src/dump/compiling.h \
 	src/dump/crash.c \
 	src/dump/crash.h \
 	src/dump/crash_record.c \
@@ -133,12 +133,17 @@ libjpns_a_SOURCES = \
 	src/dump/findings/deadlock.c \
 	src/dump/findings/exit.c \
 	src/dump/findings/finder.h \
+	src/dump/findings/gc_blocked.c \
+	src/dump/findings/memory.c \
 	src/dump/findings/process.c \
 	src/dump/findings/resource_waits.c \
 	src/dump/findings/resource_waits.h \
 	src/dump/findings/runaway.c \
 	src/dump/findings/safepoint.c \
 	src/dump/findings/starvation.c \
+	src/dump/findings/throttled.c \
+	src/dump/gc_lockout.c \
+	src/dump/gc_lockout.h \
 	src/dump/history.c \
 	src/dump/history.h \
 	src/dump/jstack_details.c \
@@ -204,6 +209,10 @@ libjpns_a_SOURCES = \
 	src/hotspot/flags.c \
 	src/hotspot/flags.h \
 	src/hotspot/frame.h \
+	src/hotspot/gc/gc_locker.c \
+	src/hotspot/gc/gc_locker.h \
+	src/hotspot/gc/spaces.c \
+	src/hotspot/gc/spaces.h \
 	src/hotspot/heap/class_path.c \
 	src/hotspot/heap/class_path.h \
 	src/hotspot/heap/gc_counts.c \
@@ -305,6 +314,8 @@ libjpns_a_SOURCES = \
 	src/model/thread.c \
 	src/model/thread.h \
 	src/model/thread_status.h \
+	src/model/vitals.c \
+	src/model/vitals.h \
 	src/model/wait_graph.c \
 	src/model/wait_graph.h \
 	src/native/cfi.c \
@@ -424,13 +435,16 @@ libjpns_a_SOURCES = \
 	src/report/findings/exit.c \
 	src/report/findings/findings.c \
 	src/report/findings/findings.h \
+	src/report/findings/gc_blocked.c \
 	src/report/findings/lines.h \
+	src/report/findings/memory.c \
 	src/report/findings/process.c \
 	src/report/findings/runaway.c \
 	src/report/findings/safepoint.c \
 	src/report/findings/starvation.c \
 	src/report/findings/thread_lines.c \
 	src/report/findings/thread_lines.h \
+	src/report/findings/throttled.c \
 	src/report/frame_json.c \
 	src/report/frame_json.h \
 	src/report/outside_phrases.c \
@@ -459,6 +473,9 @@ libjpns_a_SOURCES = \
 	src/report/top/ranking.h \
 	src/report/top/screen.c \
 	src/report/top/screen.h \
+	src/report/vitals.c \
+	src/report/vitals.h \
+	src/report/vitals_json.c \
 	src/sampler/engine.c \
 	src/sampler/engine.h \
 	src/sampler/engine_perf.c \
@@ -565,4 +582,15 @@ libjpns_a_SOURCES = \
 	src/target/snapshot.c \
 	src/target/snapshot.h \
 	src/target/target.c \
-	src/target/target.h
+	src/target/target.h \
+	src/vitals/cgroup.c \
+	src/vitals/cgroup.h \
+	src/vitals/java_command.c \
+	src/vitals/java_command.h \
+	src/vitals/jvm.c \
+	src/vitals/jvm.h \
+	src/vitals/numbers.h \
+	src/vitals/process.c \
+	src/vitals/process.h \
+	src/vitals/vitals.c \
+	src/vitals/vitals.h

@@ -3,6 +3,7 @@
 
 #include "vmstructs/field_info.h"
 #include "vmstructs/schema.h"
+#include "vmstructs/schema_memory.h"
 #include "vmstructs/schema_zgc.h"
 #include "vmstructs/tables.h"
 
@@ -12,6 +13,7 @@ struct vm_field {
     uint8_t width; /* of a field, in bytes: 1, 2, 4 or 8 */
     bool is_signed;
     bool is_handle; /* an OopHandle, where older JDKs hold the oop itself */
+    bool is_static;
     bool present;
 };
 
@@ -64,6 +66,7 @@ struct zgc_layout {
 
 struct vm_layout {
     VM_SCHEMA(DECLARE)
+    VM_SCHEMA_MEMORY(DECLARE)
     struct zgc_layout zgc, older_zgc; /* the second where -XX:-ZGenerational chooses it */
     struct vm_part parts[PART_COUNT];
     struct field_flags field_flags;
@@ -78,6 +81,9 @@ struct vm_layout {
     uint32_t const_method_hidden_flag; /* 0 where the flag is in the Method */
     struct vm_field stub_desc_next, stub_desc_name, stub_desc_begin, stub_desc_end;
     struct vm_field full_collection_count;
+    struct vm_field heap_used_at_last_gc, heap_capacity_at_last_gc;
+    struct vm_field code_heap_next_segment, code_heap_free_segments;
+    struct vm_field thread_critical_depth;  /* how many JNI critical regions it is in */
     struct vm_field waiter_monitor;         /* of an unmounted virtual thread's ObjectWaiter */
     struct vm_field thread_safepoint_state; /* its ThreadSafepointState, which has the next three */
     struct vm_field safepoint_thread;       /* points back, which proves the rest */

@@ -56,6 +56,7 @@ static struct vm_field probe(const struct vm_tables *tables, enum vm_entry_kind 
         if (is_extent && entry->value > STRUCTURE_LIMIT)
             break;
         struct vm_field field = field_at(entry->value, 8);
+        field.is_static = entry->kind == VM_ENTRY_STATIC;
         if (kind == VM_ENTRY_FIELD)
             describe_type(tables, entry->type, &field);
         return field;
@@ -178,7 +179,8 @@ void vm_layout_resolve(struct vm_layout *layout, const struct vm_tables *tables,
     {offsetof(struct vm_layout, member), VM_ENTRY_##kind, need, names},
 #define ZGC_ROW(member, ...) ROW(zgc.member, __VA_ARGS__)
 #define OLDER_ZGC_ROW(member, ...) ROW(older_zgc.member, __VA_ARGS__)
-        VM_SCHEMA(ROW) VM_SCHEMA_ZGC(ZGC_ROW, "Z") VM_SCHEMA_ZGC(OLDER_ZGC_ROW, "X")};
+        VM_SCHEMA(ROW) VM_SCHEMA_MEMORY(ROW) VM_SCHEMA_ZGC(ZGC_ROW, "Z")
+            VM_SCHEMA_ZGC(OLDER_ZGC_ROW, "X")};
 
     *layout = (struct vm_layout){0};
     for (size_t i = 0; i < sizeof schema / sizeof schema[0]; i++) {

@@ -11,6 +11,7 @@
     X(heap, FIELD, OPTIONAL, Z "CollectedHeap::_heap") \
     X(heap_size, TYPE, OPTIONAL, Z "Heap") \
     X(page_allocator, FIELD, OPTIONAL, Z "Heap::_page_allocator") \
+    X(used, FIELD, OPTIONAL, Z "PageAllocator::_used") \
     X(page_table, FIELD, OPTIONAL, Z "Heap::_page_table|ZHeap::_pagetable") \
     X(forwarding_table, FIELD, OPTIONAL, Z "Heap::_forwarding_table") \
     X(forwarding_map, FIELD, OPTIONAL, Z "GranuleMapForForwarding::_map") \

@@ -11,9 +11,12 @@ libvmstructs_a_SOURCES = \
 	vmstructs/mark_word.h \
 	vmstructs/oop_map.c \
 	vmstructs/oop_map.h \
+	vmstructs/perf_data.c \
+	vmstructs/perf_data.h \
 	vmstructs/resolve.c \
 	vmstructs/resolve.h \
 	vmstructs/schema.h \
+	vmstructs/schema_memory.h \
 	vmstructs/schema_zgc.h \
 	vmstructs/scope.c \
 	vmstructs/scope.h \

@@ -14,6 +14,27 @@
 #define SYMBOL_ERROR_OBJECT "_ZN7VMError11first_errorE"
 #define SYMBOL_ERROR_TID "_ZN7VMError16_first_error_tidE"
 #define SYMBOL_OLD_ERROR_TID "_ZN7VMError15first_error_tidE"
+#define SYMBOL_HEAP_USED_AT_LAST_GC "_ZN8Universe21_heap_used_at_last_gcE" /* JDK 8 and 11 */
+#define SYMBOL_COMPILER_ACTIVITY "_ZN13CompileBroker24_should_compile_new_jobsE"
+#define SYMBOL_METASPACE_COMMITTED "_ZN9metaspaceL16g_global_limiterE" /* in words; since 16 */
+#define SYMBOL_Z_CRITICAL_COUNT "_ZN12ZJNICritical6_countE" /* negative while ZGC waits */
+
+/* Counts of OutOfMemoryErrors. One error may be counted often, and in the wrong one. */
+#define SYMBOLS_OUT_OF_MEMORY_COUNTS                                                               \
+    "_ZN10Exceptions37_out_of_memory_error_java_heap_errorsE",                                     \
+        "_ZN10Exceptions37_out_of_memory_error_metaspace_errorsE",                                 \
+        "_ZN10Exceptions43_out_of_memory_error_class_metaspace_errorsE"
+
+/* A bool that says that a collection waits for JNI critical regions. */
+#define SYMBOLS_GC_LOCKER_REQUEST                                                                  \
+    "_ZN8GCLocker9_needs_gcE", "_ZN8GCLocker22_is_gc_request_pendingE", "_ZN9GC_locker9_needs_gcE"
+
+/* Words in use: for classes, for the rest, and the latter's index in its variable. Up to 24. */
+#define SYMBOLS_METASPACE_USED                                                                     \
+    {"_ZN9metaspace15RunningCounters19_used_class_counterE",                                       \
+     "_ZN9metaspace15RunningCounters22_used_nonclass_counterE", 0},                                \
+        {"_ZN14MetaspaceUtils11_used_wordsE", "_ZN14MetaspaceUtils11_used_wordsE", 1},             \
+        {"_ZN12MetaspaceAux11_used_wordsE", "_ZN12MetaspaceAux11_used_wordsE", 1},
 
 /*
  * X(name, symbol, size, word): VMError's fields are static variables, or in JDK 8 the words of an

@@ -50,8 +50,29 @@ bool poll_is_armed(const struct vm_layout *layout, uint64_t word, uint64_t next_
     return layout->release <= 15 ? is_page(word ^ 8) : word == 1 && is_page(next_word);
 }
 
+static void add_vitals(struct vm_layout *layout)
+{
+    /* The first generation is the start of an array of them. */
+    if (!layout->serial_old.present)
+        layout->serial_old = nested_field(layout->serial_young, field_at(8, 8));
+    /* For a while, the policy for soft references lay between these and the reserved range. */
+    if (layout->release >= 17) {
+        uint64_t distance = layout->release >= 23 && layout->release <= 25 ? 16 : 8;
+        layout->heap_used_at_last_gc = word_before(layout->heap_reserved, distance);
+        layout->heap_capacity_at_last_gc = word_before(layout->heap_reserved, distance + 8);
+    }
+    layout->code_heap_next_segment = nested_field(layout->code_heap_segment_shift, field_at(8, 8));
+    layout->code_heap_free_segments =
+        word_before(layout->code_heap_size, layout->code_heap.present ? 8 : 56);
+    layout->thread_critical_depth =
+        layout->thread_method_handle_return.present
+            ? nested_field(layout->thread_method_handle_return, field_at(4, 4))
+            : nested_field(layout->thread_exception_pc, field_at(16, 4));
+}
+
 void vm_layout_add_unexported(struct vm_layout *layout)
 {
+    add_vitals(layout);
     add_code(layout);
     add_safepoints(layout);
     layout->full_collection_count = nested_field(layout->collection_count, field_at(4, 4));

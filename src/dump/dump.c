@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "dump/capture.h"
+#include "dump/compiling.h"
 #include "dump/crash.h"
 #include "dump/findings/finder.h"
+#include "dump/gc_lockout.h"
 #include "dump/history.h"
 #include "dump/jstack_details.h"
 #include "dump/outside/outside.h"
@@ -17,6 +19,7 @@
 #include "stack/symboliser.h"
 #include "stack/virtual.h"
 #include "target/live/live.h"
+#include "vitals/vitals.h"
 
 /* Findings need the waiting threads, selected or not, and those can be read without a stop. */
 static bool is_worth_capturing(struct dump_builder *builder, struct dump_thread *thread)
@@ -77,6 +80,8 @@ static void take_second_look(struct dump_builder *builder, const struct second_l
         nanosleep(&pause, NULL);
     if (look->at_safepoint)
         follow_safepoint(builder);
+    else if (look->at_gc_lockout)
+        follow_gc_lockout(builder);
     else
         dump_look_again(builder, look->threads.items, look->threads.count);
     read_idle_times(builder);
@@ -129,8 +134,13 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     builder->dump.for_why = options->for_why;
     struct history *history = NULL;
     if (options->watch_ns && inspection->target->live) {
-        history = history_watch(inspection, options);
+        struct vitals_watch watch;
+        vitals_watch_begin(&watch, inspection->target, inspection->vm);
+        history = history_watch(inspection, options, &watch);
+        vitals_watch_end(&watch, inspection->target, inspection->vm, &builder->dump.vitals);
         builder->dump.watched_ns = options->watch_ns;
+    } else {
+        vitals_read(inspection->target, inspection->vm, options->for_why, &builder->dump.vitals);
     }
     builder->heap_patience_ns = HEAP_PATIENCE_NS;
     if (options->freeze && inspection->target->live && !freeze(builder, error)) {
@@ -154,6 +164,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     VEC_FREE(&threads);
     dump_capture(builder, wanted.items, wanted.count);
     VEC_FREE(&wanted);
+    read_compilations(builder);
     if (wants_unmounted(builder))
         dump_add_unmounted(builder);
     link_locks(builder);
@@ -168,6 +179,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     select_threads(builder);
     read_idle_times(builder);
     read_crash(builder);
+    read_gc_lockout(builder);
     read_safepoint(builder);
 #define RUN(KIND, name) run_finder(builder, find_##name);
     FINDING_KINDS(RUN)

@@ -1,7 +1,5 @@
 #include "dump/history.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/hash.h"
 #include "dump/capture.h"
@@ -149,14 +147,8 @@ static void take_first_look(struct history *history, index_list *running)
     }
 }
 
-static void sleep_until(uint64_t deadline_ns)
-{
-    struct timespec deadline = timespec_from_ns(deadline_ns);
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR) {
-    }
-}
-
-struct history *history_watch(struct inspection *inspection, const struct dump_options *options)
+struct history *history_watch(struct inspection *inspection, const struct dump_options *options,
+                              struct vitals_watch *watch)
 {
     struct history *history = NEW(struct history);
     struct dump_builder *builder = &history->builder;
@@ -167,7 +159,7 @@ struct history *history_watch(struct inspection *inspection, const struct dump_o
     history->started_ns = monotonic_ns();
     builder->options.keep_snapshots = true;
     for (uint64_t look = 1; look < LOOKS; look++) {
-        sleep_until(start + options->watch_ns / LOOKS * look);
+        vitals_watch_sleep(watch, inspection->vm, start + options->watch_ns / LOOKS * look);
         dump_capture(builder, running.items, running.count);
         size_t kept = 0;
         VEC_EACH(&running, index) {
@@ -179,7 +171,7 @@ struct history *history_watch(struct inspection *inspection, const struct dump_o
         running.count = kept;
     }
     VEC_FREE(&running);
-    sleep_until(history->started_ns + options->watch_ns);
+    vitals_watch_sleep(watch, inspection->vm, history->started_ns + options->watch_ns);
     inspection_advance(inspection);
     return history;
 }

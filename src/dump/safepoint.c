@@ -82,7 +82,7 @@ static bool goes_on(struct dump_builder *builder, struct safepoint *stall)
            builder->safepoint.details.counter - builder->safepoint.first_counter <= 1;
 }
 
-static bool can_move(const struct dump_builder *builder)
+bool target_can_move(const struct dump_builder *builder)
 {
     struct target *target = builder->inspection->target;
     if (!target->live || live_is_frozen(target))
@@ -231,7 +231,7 @@ void read_safepoint(struct dump_builder *builder)
     builder->safepoint.details = safepoint_details(builder->inspection->vm);
     builder->safepoint.first_counter = builder->safepoint.details.counter;
     builder->safepoint.first_seen_ns = monotonic_ns();
-    stall->may_pass = can_move(builder);
+    stall->may_pass = target_can_move(builder);
     if (!stall->may_pass)
         complete(builder, stall);
 }
@@ -246,7 +246,7 @@ void follow_safepoint(struct dump_builder *builder)
     if (lasts)
         dump_capture(builder, stall->late.items, stall->late.count);
     stall->may_pass = false;
-    stall->lasted = can_move(builder);
+    stall->lasted = target_can_move(builder);
     if (lasts && goes_on(builder, stall))
         complete(builder, stall);
     else

@@ -7,3 +7,6 @@
 void read_safepoint(struct dump_builder *builder);
 /* Brings one that may pass up to date. */
 void follow_safepoint(struct dump_builder *builder);
+
+/* False for a core, and for a JVM that is frozen or stopped. */
+bool target_can_move(const struct dump_builder *builder);

@@ -29,6 +29,7 @@ static void add_code_heap(struct vm *vm, uint64_t address)
         peek_field(&peek, address, nested_field(layout->code_heap_memory, layout->space_limit)),
         peek_field(&peek, address, nested_field(layout->code_heap_segment_map, layout->space_low)),
         peek_field(&peek, address, layout->code_heap_segment_shift) % 32,
+        address,
     };
     if (!peek.failed)
         vm->code_heaps[vm->code_heap_count++] = heap;

@@ -18,6 +18,7 @@ struct code_heap {
     uint64_t low, limit;
     uint64_t segment_map;
     unsigned segment_shift;
+    uint64_t address; /* of the CodeHeap */
 };
 
 struct vm {

@@ -13,6 +13,7 @@
 #include "model/safepoint.h"
 #include "model/target_info.h"
 #include "model/thread.h"
+#include "model/vitals.h"
 
 struct local {
     const char *name;
@@ -47,6 +48,13 @@ struct thread_history {
     unsigned places;    /* in how many of the program's methods the looks found it */
 };
 
+/* What a compiler thread works on. */
+struct compilation {
+    const char *class_name, *method_name, *signature;
+    int compile_id, tier;
+    bool osr;
+};
+
 struct dump_thread {
     struct thread thread;
     bool selected;   /* by --thread, or because a finding names it; reports show no other */
@@ -64,7 +72,8 @@ struct dump_thread {
     const char *incomplete_reason; /* NULL if the stack is complete */
     struct local_list **locals;    /* see thread_locals */
     struct thread_locks locks;
-    size_t partner;     /* see dump_partner */
+    const struct compilation *compiling; /* or NULL */
+    size_t partner;                      /* see dump_partner */
     const char *pinned; /* why a mounted virtual thread cannot unmount; NULL if it can */
     struct wait_evidence evidence;
     struct thread_history history;
@@ -103,7 +112,9 @@ struct dump {
     uint64_t watched_ns; /* how long the JVM was watched just before; or 0 */
     VEC(struct dump_thread) threads;
     const struct crash *crash; /* or NULL */
+    struct vitals vitals;
     struct safepoint safepoint;
+    struct gc_lockout gc_lockout;
     uint64_t heap_waited_ns; /* for collections to end */
     bool lacks_modules;      /* of some frames, because collections were in the way */
     bool addresses_differ;   /* threads name their locks by addresses from different moments */

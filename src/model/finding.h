@@ -16,9 +16,12 @@
     X(STARVATION, starvation) \
     X(PROCESS, process) \
     X(EXIT, exit) \
+    X(GC_BLOCKED, gc_blocked) \
+    X(MEMORY, memory) \
     X(SAFEPOINT, safepoint) \
     X(BOTTLENECK, bottleneck) \
-    X(RUNAWAY, runaway)
+    X(RUNAWAY, runaway) \
+    X(THROTTLED, throttled)
 /* clang-format on */
 
 enum finding_kind {
@@ -43,6 +46,15 @@ enum process_cause {
     PROCESS_AWAITS_INPUT,
     PROCESS_HOLDS_LOCK,
     PROCESS_UNREAD_STDOUT, /* the JVM's own */
+};
+
+enum shortage {
+    SHORT_OF_HEAP,
+    SHORT_OF_TIME, /* collections take most of it, though the heap is not known to be full */
+    SHORT_OF_METASPACE,
+    SHORT_OF_CLASS_SPACE,
+    SHORT_OF_CODE_CACHE,
+    SHORT_OF_CGROUP_MEMORY,
 };
 
 struct finding {
@@ -79,5 +91,8 @@ struct finding {
             const struct outside_wait *wait; /* of the first thread */
             uint64_t lasted_ms;              /* at least */
         } process;
+        struct {
+            enum shortage shortage;
+        } memory;
     };
 };

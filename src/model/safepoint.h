@@ -25,3 +25,10 @@ struct safepoint {
     bool is_cleanup;             /* it has no operation */
     size_t vm_thread, requester; /* NO_THREAD if unknown */
 };
+
+/* A collection that waits for threads to leave their JNI critical regions. */
+struct gc_lockout {
+    VEC(size_t) holders;   /* none if no collection waits */
+    bool may_pass, lasted; /* as for a safepoint */
+    bool holder_sleeps;    /* one of them has not run for as long as it lasted */
+};

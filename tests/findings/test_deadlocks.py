@@ -62,7 +62,7 @@ def test_threads_of_a_finding_are_shown_whatever_is_selected(deadlocks):
 
 
 def test_findings_explain_themselves(deadlocks):
-    findings = jpns.run(*QUICK, deadlocks).stdout.split("\n\n")[:4]
+    findings = jpns.run(*QUICK, deadlocks).stdout.split("\n\n")[1:5]
     general = [re.sub(r" #\d+|(?<=<)0x\w+", "", finding) for finding in findings]
     inner = line_of("Deadlocks", "                touch();")
     outer = line_of("Deadlocks", "            Plugin.touch();")

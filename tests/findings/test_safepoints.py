@@ -64,7 +64,8 @@ def test_inside_a_safepoint(jdk):
 def test_freeze_and_other_formats_and_no_event_log(default_jdk):
     with stalled(default_jdk, "inside", "-XX:-LogEvents") as (jvm, _):
         assert_finding(jpns.dump(jvm, *QUICK, "--freeze"), "VM Thread", "HeapIterateOperation")
-        assert jpns.run(*QUICK, jvm).stdout.startswith("Safepoint: the VM is inside a safepoint")
+        first = jpns.run(*QUICK, jvm).stdout.split("\n\n")[1]
+        assert first.startswith("Safepoint: the VM is inside a safepoint")
         assert "\nSafepoint: the VM is inside" in jpns.run(*QUICK, "-f", "jstack", jvm).stdout
 
 

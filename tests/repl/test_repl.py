@@ -41,7 +41,7 @@ def field(text, name):
 
 
 def test_stacks_are_those_of_a_dump(target):
-    dump = jpns.run("--debuginfo=none", "-t", "compiled", target).stdout.splitlines()[1:]
+    dump = jpns.run("--debuginfo=none", "-t", "compiled", target).stdout.splitlines()[4:]
     _, bt, pns, ps, pss, three, last = answers(target, "thread compiled", "bt", "pns", "ps", "pss",
                                                "bt 3", "bt -1")
     numbered = bt.splitlines()

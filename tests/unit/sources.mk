@@ -22,4 +22,5 @@ unit_tests_SOURCES = \
 	tests/unit/target/test_open_in_root.c \
 	tests/unit/target/test_permission.c \
 	tests/unit/target/test_procfs.c \
-	tests/unit/unit.h
+	tests/unit/unit.h \
+	tests/unit/vitals/test_vitals.c

@@ -7,11 +7,12 @@
 #include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/io/output.h"
-#include "cli/jvm/java_command.h"
 #include "hotspot/vm.h"
 #include "stack/inspection.h"
 #include "target/live/live.h"
 #include "target/proc/jvm_search.h"
+#include "vitals/java_command.h"
+#include "vitals/jvm.h"
 
 enum {
     COMMAND_LINE_LIMIT = 4 << 20,
@@ -41,15 +42,6 @@ struct inside {
     char version[64];
     char command[JAVA_COMMAND_LIMIT];
 };
-
-static void read_java_command(struct vm *vm, char *command, size_t size)
-{
-    struct peek peek = vm_peek(vm);
-    uint64_t address = peek_static(&peek, vm->layout.java_command);
-    size_t length =
-        address ? vm->target->operations->read(vm->target, address, command, size - 1) : 0;
-    command[length] = '\0';
-}
 
 static bool look_inside(pid_t pid, struct inside *inside, struct error *error)
 {

@@ -13,6 +13,7 @@
 #include "cli/jvm/open.h"
 #include "cli/sample/sampling.h"
 #include "report/top/screen.h"
+#include "vitals/vitals.h"
 
 enum {
     SNAPSHOT_ROWS = 33,
@@ -27,6 +28,7 @@ struct top {
     struct signal_queue signals;
     struct ranking ranking;
     struct top_view view;
+    struct vitals_watch watch;
     uint64_t next_update_ns;
     bool done;
     int status;
@@ -70,6 +72,9 @@ static void start_afresh(struct top *top, enum sample_mode mode)
     ranking_free(&top->ranking);
     sampling_begin_again(&top->sampling);
     top->view.paused = false;
+    struct inspection *inspection = sampling_newest(&top->sampling)->inspection;
+    vitals_watch_begin(&top->watch, inspection->target, inspection->vm);
+    top->view.vitals = top->watch.start;
     top->next_update_ns = monotonic_ns() + UPDATE_INTERVAL_NS;
     if (!sampling_start(&top->sampling, mode, &top->farewell)) {
         top->done = true;
@@ -82,6 +87,8 @@ static void update(struct top *top)
     struct profile *profile = &top->sampling.profile;
     sampler_settle(sampling_newest(&top->sampling)->sampler);
     ranking_absorb(&top->ranking, profile);
+    struct inspection *inspection = sampling_newest(&top->sampling)->inspection;
+    vitals_watch_end(&top->watch, inspection->target, inspection->vm, &top->view.vitals);
     draw(top);
     if (profile->table->calls.count + profile->stacks.count > PROFILE_LIMIT ||
         sampler_inspection_is_bloated(sampling_newest(&top->sampling)->sampler)) {

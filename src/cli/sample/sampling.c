@@ -6,9 +6,9 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/notice.h"
-#include "cli/jvm/java_command.h"
 #include "cli/jvm/open.h"
 #include "target/proc/procfs.h"
+#include "vitals/java_command.h"
 
 enum {
     COMMAND_LINE_LIMIT = 1 << 20

@@ -8,7 +8,7 @@ struct second_look {
     bool wanted;
     uint64_t pause_ns; /* to let pass first */
     VEC(size_t) threads;
-    bool at_safepoint;
+    bool at_safepoint, at_gc_lockout;
 };
 
 struct search {

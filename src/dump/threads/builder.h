@@ -67,6 +67,10 @@ struct dump_builder {
         uint32_t first_counter;
         uint64_t first_seen_ns;
     } safepoint;
+    struct {
+        uint32_t collections;
+        uint64_t first_seen_ns;
+    } gc_lockout;
 };
 
 static inline struct dump_thread *thread_at(const struct dump_builder *builder, size_t index)

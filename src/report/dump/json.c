@@ -7,6 +7,7 @@
 #include "report/dump/site_cache.h"
 #include "report/findings/findings.h"
 #include "report/frame_json.h"
+#include "report/vitals.h"
 
 struct report {
     struct writer *writer;
@@ -94,6 +95,20 @@ static void add_identity(struct json *json, const struct thread *thread)
     json_string(json, "vm_state", vm_state_name(thread->vm_state));
 }
 
+static void add_compilation(struct json *json, const struct compilation *task)
+{
+    if (!task)
+        return;
+    json_begin_object(json, "compiling");
+    json_string(json, "class", task->class_name);
+    json_string(json, "method", task->method_name);
+    json_string(json, "signature", task->signature);
+    json_number(json, "tier", task->tier);
+    json_number(json, "compile_id", task->compile_id);
+    json_mark(json, "osr", task->osr);
+    json_end_object(json);
+}
+
 static void write_thread(struct report *report, size_t position)
 {
     struct json *json = &report->json;
@@ -112,6 +127,7 @@ static void write_thread(struct report *report, size_t position)
         json_number(json, thread->thread.is_virtual ? "carrier_id" : "carries_id",
                     partner->thread.java_id);
     json_string(json, "pinned", thread->pinned);
+    add_compilation(json, thread->compiling);
     json_add_wait(json, &report->order, thread);
     json_add_thread_locks(json, thread, shown->leader != position, report->java_only);
     json_boolean(json, "complete", !thread->incomplete_reason);
@@ -137,6 +153,9 @@ void write_dump_json(struct writer *writer, const struct dump *dump, struct dump
     json_number(json, "format", 1);
     json_add_target(json, &dump->target);
     json_add_heap_note(json, dump);
+    json_space(json, "\n");
+    if (dump->for_why)
+        json_add_vitals(json, &dump->vitals);
     json_space(json, "\n");
     json_begin_array(json, "findings");
     VEC_EACH(&dump->findings, finding) {

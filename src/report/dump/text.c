@@ -137,6 +137,19 @@ static void add_mount(struct text *text, const struct dump *dump, const struct d
     text_add_char(text, '\n');
 }
 
+static void add_compilation(struct text *text, const struct compilation *task)
+{
+    if (!task)
+        return;
+    text_add(text, "   compiling ");
+    text_add_printable(text, task->class_name);
+    text_add_char(text, '.');
+    text_add_printable(text, task->method_name);
+    text_add_printable(text, task->signature);
+    text_printf(text, " at tier %d%s, as task %d\n", task->tier, task->osr ? " for OSR" : "",
+                task->compile_id);
+}
+
 static void write_group(struct report *report, const struct shown_thread *leader)
 {
     struct text *text = &report->writer->text;
@@ -146,6 +159,7 @@ static void write_group(struct report *report, const struct shown_thread *leader
     for (size_t i = 0; i < leader->group_size; i++) {
         text_add_thread_header(text, leader[i].thread, report->color);
         add_mount(text, report->dump, leader[i].thread, report->color);
+        add_compilation(text, leader[i].thread->compiling);
         text_add_thread_locks(text, leader[i].thread, report->color);
         if (is_shared)
             text_add_frame_locks(text, leader[i].thread, report->color);
@@ -161,8 +175,8 @@ void write_dump_text(struct writer *writer, const struct dump *dump, struct dump
         writer, dump, color, style.java_only, {.render = render_site, .context = &report}};
     struct dump_order order;
     dump_order_init(&order, dump, style);
-    VEC_EACH(&dump->findings, finding) {
-        text_add_finding(&writer->text, dump, finding, color);
+    for (size_t i = text_add_lead(&writer->text, dump, color); i < dump->findings.count; i++) {
+        text_add_finding(&writer->text, dump, &dump->findings.items[i], color);
         text_add_char(&writer->text, '\n');
     }
     text_add_heap_note(&writer->text, dump);

@@ -43,7 +43,7 @@ static void print_line(struct screen *screen, const char *color)
 static void add_findings(struct screen *screen)
 {
     const struct dump *dump = screen->dump;
-    size_t shown = 0;
+    size_t shown = text_add_lead(screen->text, dump, screen->color);
     for (; shown < dump->findings.count &&
            lines_left(screen) > LINES_FOR_GROUPS + LINES_FOR_A_FINDING + 2;
          shown++) {

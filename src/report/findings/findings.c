@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "report/color.h"
 #include "report/findings/lines.h"
+#include "report/vitals.h"
 
 static const struct {
     const char *name;
@@ -49,6 +50,18 @@ void text_add_finding(struct text *text, const struct dump *dump, const struct f
                       bool color)
 {
     text_add_finding_within(text, dump, finding, color, SIZE_MAX);
+}
+
+size_t text_add_lead(struct text *text, const struct dump *dump, bool color)
+{
+    bool has_crashed = dump->findings.count && dump->findings.items->kind == FINDING_CRASH;
+    if (has_crashed) {
+        text_add_finding(text, dump, dump->findings.items, color);
+        text_add_char(text, '\n');
+    }
+    text_add_dump_header(text, dump);
+    text_add_char(text, '\n');
+    return has_crashed;
 }
 
 void text_add_headline(struct text *text, const struct dump *dump, const struct finding *finding)

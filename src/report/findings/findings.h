@@ -12,6 +12,8 @@ size_t text_add_finding_within(struct text *text, const struct dump *dump,
                                const struct finding *finding, bool color, size_t limit);
 /* Its first line alone, raw and without a newline. */
 void text_add_headline(struct text *text, const struct dump *dump, const struct finding *finding);
+/* The dump's header, but a crash before even that. Gives how many findings it has added. */
+size_t text_add_lead(struct text *text, const struct dump *dump, bool color);
 /* One object. `positions` gives each thread's place in the report. */
 void json_add_finding(struct json *json, const struct dump *dump, const struct finding *finding,
                       const size_t *positions);

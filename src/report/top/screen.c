@@ -5,9 +5,10 @@
 
 #include "base/escape.h"
 #include "base/unicode.h"
+#include "report/vitals.h"
 
 enum {
-    HEADER_ROWS = 3,
+    HEADER_ROWS = 4,
     NAME_COLUMNS = 26,
 };
 
@@ -77,6 +78,8 @@ static void draw_header(struct page *page)
         text_printf(&page->line, "%.0f%% of a core", 100 * view->ranking->load);
     text_printf(&page->line, ", %.1f%% incomplete, %" PRIu64 " lost",
                 100 * view->ranking->incomplete_share, profile->lost);
+    end_line(page, PLAIN);
+    text_add_vitals(&page->line, &view->vitals);
     end_line(page, PLAIN);
     end_line(page, PLAIN);
 }

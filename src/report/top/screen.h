@@ -1,11 +1,13 @@
 /* The lines that `jpns top` shows. */
 #pragma once
 
+#include "model/vitals.h"
 #include "report/top/ranking.h"
 
 struct top_view {
     const struct profile *profile;
     const struct ranking *ranking;
+    struct vitals vitals;
     enum ranking_order order;
     bool paused;
     bool interactive; /* lines are cut to fit, a thread is marked, and the keys are shown */

@@ -6,11 +6,11 @@
 #include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
-#include "cli/jvm/java_command.h"
 #include "target/proc/diagnosis.h"
 #include "target/proc/maps.h"
 #include "target/proc/procfs.h"
 #include "target/proc/thread_probe.h"
+#include "vitals/java_command.h"
 
 static void stat_survives_any_name(void **state)
 {

@@ -1,4 +1,4 @@
-#include "cli/jvm/java_command.h"
+#include "vitals/java_command.h"
 
 #include <stdbool.h>
 
