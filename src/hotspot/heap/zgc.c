@@ -185,7 +185,10 @@ static uint64_t resolve_generational(struct peek *peek, const struct vm_cpu *cpu
     }
     uint64_t address = reference >> (cpu->zgc_inverts_remap_bits ? COLOUR_BITS : 13 + state);
     uint64_t offset = address & zgc->offset_mask;
-    uint64_t young = (state ^ good) & 1 ? forwarding_in(peek, zgc->maps[YOUNG], offset) : 0;
+    /* A young page may since have taken the place of the old one that such a reference leads to. */
+    bool old_to_old = (state ^ good) == 3 && (reference & REMEMBERED_BITS) == REMEMBERED_BITS;
+    uint64_t young =
+        (state ^ good) & 1 && !old_to_old ? forwarding_in(peek, zgc->maps[YOUNG], offset) : 0;
     uint64_t old = (state ^ good) & 2 ? forwarding_in(peek, zgc->maps[OLD], offset) : 0;
     /*
      * An old page that was relocated may be young now, and relocated again. A reference from one
