@@ -184,6 +184,8 @@ libjpns_a_SOURCES = \
 	src/dump/threads/waits.h \
 	src/dump/unmounted.c \
 	src/dump/unmounted.h \
+	src/dump/virtual_threads.c \
+	src/dump/virtual_threads.h \
 	src/elf/file.c \
 	src/elf/file.h \
 	src/elf/symbol_table.c \
@@ -555,6 +557,8 @@ libjpns_a_SOURCES = \
 	src/target/live/threads.c \
 	src/target/live/tracer.c \
 	src/target/live/tracer.h \
+	src/target/memory_copy.c \
+	src/target/memory_copy.h \
 	src/target/perf/perf.c \
 	src/target/perf/perf.h \
 	src/target/perf/ring.c \

@@ -104,6 +104,7 @@ static bool virtual_thread_slipped(const struct dump_builder *builder, size_t in
     return builder->inspection->target->live &&
            (capture_of(builder, top)->end == WALK_CONTINUATION_CHANGED ||
             capture_of(builder, top)->end == WALK_THAWING ||
+            capture_of(builder, top)->end == WALK_CONTINUATION ||
             (top->thread.is_virtual && !top->thread.object));
 }
 
@@ -172,7 +173,7 @@ static void capture_kernel_threads(struct dump_builder *builder, const size_t *i
                                    &stack, NULL);
     capture_when_at_rest(builder, indexes, count, SMALL_BATCH_SIZE, snapshots, &stack);
     capture_when_at_rest(builder, indexes, count, 1, snapshots, &stack);
-    /* On its own, a thread is walked within microseconds of its capture. */
+    /* A virtual thread is between its carrier and the heap only for a moment. */
     for (size_t i = 0; i < count; i++)
         for (int left = ATTEMPTS_AMID_CHANGES;
              left > 0 && virtual_thread_slipped(builder, indexes[i]); left--)

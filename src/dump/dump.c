@@ -14,7 +14,7 @@
 #include "dump/second_look.h"
 #include "dump/threads/frames.h"
 #include "dump/threads/owners.h"
-#include "dump/unmounted.h"
+#include "dump/virtual_threads.h"
 #include "hotspot/heap/guard.h"
 #include "stack/symboliser.h"
 #include "stack/virtual.h"
@@ -166,7 +166,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     VEC_FREE(&wanted);
     read_compilations(builder);
     if (wants_unmounted(builder))
-        dump_add_unmounted(builder);
+        dump_add_virtual_threads(builder);
     link_locks(builder);
     if (builder->frozen)
         thaw_and_name_native_frames(builder);
@@ -175,6 +175,8 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
                "Java names and states");
     if (builder->virtual_gap)
         notice("%s", builder->virtual_gap);
+    if (!options->selector_count && dump_omits_virtual_threads(builder))
+        notice("unmounted virtual threads are not shown; --virtual shows them");
     history_apply(history, builder);
     select_threads(builder);
     read_idle_times(builder);

@@ -24,6 +24,8 @@ static void part(struct dump_builder *builder, struct dump_thread *thread)
         return;
     struct dump_thread *mounted = thread->thread.is_virtual ? thread : other;
     other->partner = thread->partner = 0;
+    if (builder->lists_unmounted || (builder->options.selector_count && mounted->selected))
+        VEC_PUSH(&builder->displaced, (size_t)(mounted - builder->dump.threads.items));
     *capture_of(builder, mounted) = (struct thread_capture){0};
     *mounted = (struct dump_thread){.thread = {.name = mounted->thread.name,
                                                .object = mounted->thread.object,

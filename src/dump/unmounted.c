@@ -1,62 +1,41 @@
 #include "dump/unmounted.h"
 
 #include "base/cleanup.h"
-#include "base/hash.h"
 #include "dump/mounted.h"
 #include "dump/outside/outside.h"
 #include "dump/threads/frames.h"
 #include "hotspot/heap/gc_counts.h"
-#include "hotspot/loom/thread_containers.h"
+#include "hotspot/heap/guard.h"
+#include "hotspot/loom/continuation_layout.h"
 #include "hotspot/loom/virtual_thread.h"
 #include "hotspot/threads/java_threads.h"
 #include "stack/virtual.h"
+#include "target/live/live.h"
 
 enum {
     BATCH_SIZE = 128,
     BATCHES_PER_EPOCH = 64,
-    READING_LIMIT = 4, /* of a thread that keeps changing */
+    BATCH_BYTES = 4 << 20,
+    READING_LIMIT = 8, /* in a row, of a thread that keeps changing */
     LISTING_LIMIT = 8, /* while collections keep moving the threads */
+    REREADING_LIMIT = 3,
+    CHURN_SHARE = 200, /* one thread in so many may start or end between two listings that agree */
 };
 
-/* Walks an unmounted thread, and gives a digest of what it found. */
-static uint64_t walk_unmounted(struct vm *vm, struct listed_thread listed, struct stack *stack)
-{
-    struct object object;
-    int64_t id = 0;
-    uint32_t status = 0;
-    stack->frames.count = 0;
-    stack->end = object_at(vm, listed.object.address, &object) &&
-                         virtual_thread_id(vm, object, &id) && id == listed.id &&
-                         virtual_thread_status(vm, object, &status)
-                     ? virtual_thread_frames(vm, object, &stack->frames)
-                     : WALK_CONTINUATION;
-    uint64_t digest = hash_mix(status, stack->end);
-    VEC_EACH(&stack->frames, frame)
-        digest = hash_mix(hash_mix(hash_mix(digest, frame->pc), frame->sp),
-                          (uintptr_t)frame->method + (uint64_t)frame->bci);
-    return digest;
-}
-
-static void set_unmounted(struct dump_builder *builder, struct dump_thread *thread,
-                          uint64_t address, const struct stack *stack)
-{
-    struct object object;
-    int64_t id;
-    *capture_of(builder, thread) = (struct thread_capture){0};
-    *thread =
-        (struct dump_thread){.thread = {.java_id = thread->thread.java_id, .is_virtual = true},
-                             .selected = thread->selected};
-    if (object_at(builder->inspection->vm, address, &object) &&
-        virtual_thread_id(builder->inspection->vm, object, &id) && id == thread->thread.java_id)
-        thread_describe_virtual(builder->inspection, object, &thread->thread, &builder->dump.arena);
-    dump_mark_captured(builder, thread);
-    dump_set_stack(builder, thread, stack, NULL);
-    read_outside_wait(builder, (size_t)(thread - builder->dump.threads.items), NULL);
-    if (stack->end == WALK_NOT_CAPTURED)
-        thread->incomplete_reason = "mounted, but not seen on a carrier";
-    if (thread->thread.status & STATUS_TERMINATED)
-        thread->captured = thread->selected = false;
-}
+/* Nothing stops a thread from running while it is read, so it is copied and then compared. */
+struct batch {
+    size_t count;
+    struct reading {
+        struct listed_thread listed;
+        struct object object; /* null if it is no longer where it was listed */
+        struct unmounted_state state;
+        enum walk_end end;
+    } readings[BATCH_SIZE];
+    struct memory_copy copies[BATCH_SIZE];
+    bool unchanged[BATCH_SIZE];
+    bool sees_old_copies; /* it can tell them from the threads themselves */
+    struct stack stack;
+};
 
 static struct dump_thread *thread_of(struct dump_builder *builder,
                                      const struct listed_thread *listed)
@@ -65,76 +44,140 @@ static struct dump_thread *thread_of(struct dump_builder *builder,
     return thread_at(builder, index);
 }
 
-/* Nothing stops a thread from running while it is read, so two readings must agree. */
-static void read_batch(struct dump_builder *builder, struct listed_thread *batch, size_t count,
-                       struct stack *stack)
+/* Most collections leave parked threads where they are, so an older address is worth a check. */
+static bool find_object(const struct dump_builder *builder, const struct batch *batch,
+                        const struct listed_thread *listed, struct object *object)
 {
     struct vm *vm = builder->inspection->vm;
-    bool live = vm->target->live;
-    uint64_t digests[BATCH_SIZE] = {0};
-    for (size_t i = 0; live && i < count; i++)
-        digests[i] = walk_unmounted(vm, batch[i], stack);
-    for (int reading = 1; count > 0; reading++) {
-        size_t unsettled = 0;
-        target_forget_pages(vm->target);
-        for (size_t i = 0; i < count; i++) {
-            struct listed_thread listed = batch[i];
-            uint64_t digest = walk_unmounted(vm, listed, stack);
-            bool changed = live && digest != digests[i];
-            if (live && reading < READING_LIMIT && (changed || stack->end != WALK_COMPLETE)) {
-                batch[i] = batch[unsettled];
-                batch[unsettled] = listed;
-                digests[unsettled++] = digest;
-                continue;
-            }
-            if (changed) {
-                stack->frames.count = 0;
-                stack->end = WALK_CONTINUATION_CHANGED;
-            }
-            set_unmounted(builder, thread_of(builder, &listed), listed.object.address, stack);
-        }
-        count = unsettled;
+    int64_t id;
+    return object_at(vm, listed->object.address, object) && virtual_thread_id(vm, *object, &id) &&
+           id == listed->id &&
+           (heap_last_epoch(vm) == builder->listing_epoch ||
+            (batch->sees_old_copies && !virtual_thread_has_moved(vm, *object)));
+}
+
+static void copy_thread(struct dump_builder *builder, struct batch *batch, size_t index)
+{
+    struct reading *reading = &batch->readings[index];
+    memory_copy_clear(&batch->copies[index]);
+    batch->unchanged[index] = true;
+    if (find_object(builder, batch, &reading->listed, &reading->object)) {
+        reading->end = copy_unmounted(builder->inspection->vm, reading->object,
+                                      &batch->copies[index], &reading->state);
+    } else {
+        reading->object = (struct object){0};
+        reading->end = WALK_CONTINUATION;
     }
 }
 
-/*
- * Most collections leave parked threads where they are, and frames that read the same twice can be
- * believed in any case. What cannot be read has probably moved, and is tried again.
- */
+static void walk_copy(struct vm *vm, struct batch *batch, size_t index)
+{
+    const struct reading *reading = &batch->readings[index];
+    struct stack *stack = &batch->stack;
+    stack->frames.count = 0;
+    stack->end = batch->unchanged[index] ? reading->end : WALK_CONTINUATION_CHANGED;
+    if (stack->end == WALK_COMPLETE)
+        stack->end = unmounted_frames(vm, &batch->copies[index], reading->state, &stack->frames);
+}
+
+static void set_unmounted(struct dump_builder *builder, const struct batch *batch, size_t index)
+{
+    const struct reading *reading = &batch->readings[index];
+    struct dump_thread *thread = thread_of(builder, &reading->listed);
+    *capture_of(builder, thread) = (struct thread_capture){0};
+    *thread = (struct dump_thread){.thread = {.name = thread->thread.name,
+                                              .java_id = thread->thread.java_id,
+                                              .is_virtual = true},
+                                   .selected = thread->selected};
+    thread->thread.heap_unknown = heap_closed(builder->inspection->vm);
+    if (reading->object.klass)
+        thread_describe_virtual(builder->inspection, reading->object, &thread->thread,
+                                &builder->dump.arena);
+    if (batch->stack.end == WALK_COMPLETE) {
+        thread->thread.status = reading->state.status;
+        thread->thread.state = java_state_of(reading->state.status);
+    }
+    dump_mark_captured(builder, thread);
+    struct snapshot snapshot = {.failure = "mounted, but not seen on a carrier",
+                                .more = batch->copies[index]};
+    dump_set_stack(builder, thread, &batch->stack, &snapshot);
+    read_outside_wait(builder, (size_t)(thread - builder->dump.threads.items), &snapshot);
+    if (thread->thread.status & STATUS_TERMINATED)
+        thread->captured = thread->selected = false;
+}
+
+static void use_copies(struct dump_builder *builder, struct batch *batch, size_t first, size_t end)
+{
+    struct vm *vm = builder->inspection->vm;
+    bool runs = !target_stands_still(vm->target);
+    if (runs)
+        memory_copies_compare(vm->target, batch->copies + first, end - first,
+                              batch->unchanged + first);
+    for (size_t i = first; i < end; i++) {
+        walk_copy(vm, batch, i);
+        /* On its own, a thread is copied and compared within microseconds. */
+        for (int left = READING_LIMIT; runs && left > 0 && batch->stack.end != WALK_COMPLETE;
+             left--) {
+            target_forget_pages(vm->target);
+            copy_thread(builder, batch, i);
+            memory_copies_compare(vm->target, &batch->copies[i], 1, &batch->unchanged[i]);
+            walk_copy(vm, batch, i);
+            if (batch->stack.end == WALK_CONTINUATION)
+                break;
+        }
+        set_unmounted(builder, batch, i);
+        if (batch->copies[i].bytes.capacity > BATCH_BYTES / BATCH_SIZE)
+            memory_copy_free(&batch->copies[i]);
+    }
+}
+
+static void read_batch(struct dump_builder *builder, struct batch *batch)
+{
+    struct vm *vm = builder->inspection->vm;
+    /* ZGC leaves no mark on an old copy, whose references look good again after two cycles. */
+    batch->sees_old_copies = vm_heap(vm)->collector != COLLECTOR_Z ||
+                             gc_counts_now(vm).count - builder->collections_at_listing < 2;
+    for (size_t first = 0, end = 0; first < batch->count; first = end) {
+        target_forget_pages(vm->target);
+        for (size_t bytes = 0; end < batch->count && bytes < BATCH_BYTES; end++) {
+            copy_thread(builder, batch, end);
+            bytes += batch->copies[end].bytes.length;
+        }
+        use_copies(builder, batch, first, end);
+    }
+}
+
+/* What cannot be read has probably moved, and is tried again. */
 static bool needs_reading(const struct dump_builder *builder, const struct dump_thread *thread)
 {
     return !thread->captured ||
            (!thread->partner &&
-            (capture_of(builder, thread)->end == WALK_CONTINUATION || !thread->thread.name ||
-             (capture_of(builder, thread)->heap_moved && builder->options.locals &&
-              thread->selected)));
+            (capture_of(builder, thread)->end == WALK_CONTINUATION || !thread->thread.name));
 }
 
 /* Gives whether any of them still needs reading. */
 static bool read_threads(struct dump_builder *builder, const struct listed_thread *threads,
                          size_t total)
 {
-    struct vm *vm = builder->inspection->vm;
-    struct stack stack = {0};
-    struct listed_thread batch[BATCH_SIZE];
+    AUTO_FREE struct batch *batch = NEW(struct batch);
     bool some_left = false;
     for (size_t next = 0, batches = 0; next < total;) {
-        size_t count = 0;
-        for (; next < total && count < BATCH_SIZE; next++)
+        for (batch->count = 0; next < total && batch->count < BATCH_SIZE; next++)
             if (needs_reading(builder, thread_of(builder, &threads[next])))
-                batch[count++] = threads[next];
-        struct gc_counts before = gc_counts_now(vm);
+                batch->readings[batch->count++].listed = threads[next];
         if (batches++ % BATCHES_PER_EPOCH == 0)
             inspection_advance(builder->inspection);
-        read_batch(builder, batch, count, &stack);
-        bool collected = collected_since(vm, before);
-        for (size_t i = 0; i < count; i++) {
-            struct dump_thread *thread = thread_of(builder, &batch[i]);
-            dump_note_collection(builder, thread, collected);
+        struct heap_guard guard = heap_guard(builder->inspection->vm, &builder->heap_patience_ns);
+        while (heap_guard_next(&guard))
+            read_batch(builder, batch);
+        for (size_t i = 0; i < batch->count; i++) {
+            struct dump_thread *thread = thread_of(builder, &batch->readings[i].listed);
             some_left |= thread->captured && needs_reading(builder, thread);
         }
     }
-    stack_free(&stack);
+    for (size_t i = 0; i < BATCH_SIZE; i++)
+        memory_copy_free(&batch->copies[i]);
+    stack_free(&batch->stack);
     return some_left;
 }
 
@@ -158,10 +201,16 @@ static void make_places(struct dump_builder *builder, const struct virtual_listi
         dump_virtual_index(builder, sorted[i].id);
 }
 
-static void list(struct dump_builder *builder, struct virtual_listing *listing)
+/*
+ * A long listing may never fit between two collections, so it is made outside the guard. It only
+ * says where to look: each thread is then checked, and read, inside one.
+ */
+bool dump_list_virtual(struct dump_builder *builder, struct virtual_listing *listing)
 {
     struct vm *vm = builder->inspection->vm;
     VEC(struct object) platform_threads = {0};
+    heap_await_rest(vm, &builder->heap_patience_ns);
+    uint64_t epoch = heap_epoch(vm);
     builder->collections_at_listing = gc_counts_now(vm).count;
     target_forget_pages(vm->target);
     VEC_EACH(&builder->dump.threads, thread) {
@@ -172,6 +221,13 @@ static void list(struct dump_builder *builder, struct virtual_listing *listing)
     }
     list_virtual_threads(vm, platform_threads.items, platform_threads.count, listing);
     VEC_FREE(&platform_threads);
+    VEC_EACH(&listing->threads, listed)
+        if (map_get(&builder->virtual_threads, (uint64_t)listed->id))
+            thread_of(builder, listed)->thread.object = listed->object.address;
+    listing->damaged |= !epoch;
+    bool is_exact = epoch && heap_epoch(vm) == epoch && !listing->damaged;
+    builder->listing_epoch = is_exact ? epoch : UINT64_MAX;
+    return is_exact;
 }
 
 void dump_add_unmounted(struct dump_builder *builder)
@@ -180,55 +236,62 @@ void dump_add_unmounted(struct dump_builder *builder)
     struct virtual_listing listing = {0};
     if (!vm)
         return;
-    bool again = true;
-    for (int round = 1; again && round <= (vm->target->live ? LISTING_LIMIT : 1); round++) {
-        struct gc_counts before = gc_counts_now(vm);
-        list(builder, &listing);
-        /* Moves can hide a thread without a sign, but hardly the same one twice. */
-        again =
-            listing.damaged ||
-            (round == 1 && (collected_since(vm, before) || vm_heap(vm)->collector == COLLECTOR_Z));
+    builder->lists_unmounted = true;
+    bool has_all = false;
+    bool some_left = false;
+    size_t most = 0;
+    for (int round = 0, limit = target_stands_still(vm->target) ? 1 : LISTING_LIMIT;
+         round < limit && (!has_all || some_left); round++) {
+        has_all |= dump_list_virtual(builder, &listing) || !continuation_code(vm);
         make_places(builder, &listing);
-        again |= read_threads(builder, listing.threads.items, listing.threads.count);
+        /* Moves can hide threads without a sign, but hardly the same number twice. */
+        size_t count = listing.damaged ? 0 : listing.threads.count;
+        size_t churn = count / CHURN_SHARE;
+        has_all |= count && count + churn >= most && count <= most + churn;
+        most = count > most ? count : most;
+        some_left = read_threads(builder, listing.threads.items, listing.threads.count);
     }
     if (!listing.tracks_all)
         builder->virtual_gap =
             "the JVM runs with jdk.trackAllThreads=false: virtual threads that no "
             "executor started are missing, unless they are mounted";
-    else if (listing.damaged)
+    else if (!has_all)
         builder->virtual_gap =
             "the heap was being collected, or is damaged: some unmounted virtual "
             "threads may be missing";
     VEC_FREE(&listing.threads);
 }
 
-/* The old copy of a thread that has moved would look as if it never ran again. */
 static void follow_moves(struct dump_builder *builder)
 {
-    struct vm *vm = builder->inspection->vm;
-    if (vm_heap(vm)->collector == COLLECTOR_PLAIN &&
-        gc_counts_now(vm).count == builder->collections_at_listing)
+    if (heap_epoch(builder->inspection->vm) == builder->listing_epoch)
         return;
     struct virtual_listing listing = {0};
-    list(builder, &listing);
-    VEC_EACH(&listing.threads, listed)
-        if (map_get(&builder->virtual_threads, (uint64_t)listed->id))
-            thread_of(builder, listed)->thread.object = listed->object.address;
+    dump_list_virtual(builder, &listing);
     VEC_FREE(&listing.threads);
 }
 
 void dump_reread_unmounted(struct dump_builder *builder, const size_t *indexes, size_t count)
 {
-    VEC(struct listed_thread) threads = {0};
-    for (size_t i = 0; i < count; i++) {
-        struct dump_thread *thread = thread_at(builder, indexes[i]);
+    VEC(size_t) wanted = {0};
+    for (size_t i = 0; i < count + builder->displaced.count; i++) {
+        size_t index = i < count ? indexes[i] : builder->displaced.items[i - count];
+        struct dump_thread *thread = thread_at(builder, index);
         if (!thread->thread.is_virtual || thread->partner || !thread->thread.java_id)
             continue;
-        if (!threads.count)
-            follow_moves(builder);
         thread->captured = false;
-        VEC_PUSH(&threads, {{.address = thread->thread.object}, thread->thread.java_id});
+        VEC_PUSH(&wanted, index);
     }
-    read_threads(builder, threads.items, threads.count);
-    VEC_FREE(&threads);
+    builder->displaced.count = 0;
+    AUTO_FREE struct listed_thread *threads = alloc_zeroed(wanted.count, sizeof *threads);
+    bool some_left = wanted.count > 0;
+    for (int round = 0; some_left && round < REREADING_LIMIT; round++) {
+        follow_moves(builder);
+        for (size_t i = 0; i < wanted.count; i++) {
+            const struct thread *thread = &thread_at(builder, wanted.items[i])->thread;
+            threads[i] = (struct listed_thread){{.address = thread->object}, thread->java_id};
+        }
+        some_left = read_threads(builder, threads, wanted.count);
+    }
+    VEC_FREE(&wanted);
 }

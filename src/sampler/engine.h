@@ -44,6 +44,11 @@ struct engine *perf_engine_start(struct sampled_jvm *jvm);
 struct engine *ptrace_engine_start(struct sampled_jvm *jvm);
 struct engine *wall_engine_start(struct sampled_jvm *jvm);
 
+/* A ptrace engine for only those threads that perf events leave to stops, each from its adoption.
+ */
+struct engine *ptrace_helper_start(struct sampled_jvm *jvm);
+void ptrace_helper_adopt(struct engine *helper, struct sampled_thread *thread);
+
 static inline struct target *sampled_target(const struct sampled_jvm *jvm)
 {
     return jvm->walker.inspection->target;

@@ -1,4 +1,6 @@
-/* CPU mode through perf events, which stop nothing. */
+/* CPU mode through perf events, which stop nothing. A helper takes the threads that they fail. */
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "sampler/perf_source.h"
 #include "sampler/poller.h"
@@ -11,6 +13,7 @@ struct perf_engine {
     struct perf_source source;
     struct poller poller;
     uint64_t next_scan_ns;
+    struct engine *helper; /* NULL until a thread is left to stops */
 };
 
 /* Notices the threads that use CPU with nothing to sample them, and counts that time as lost. */
@@ -32,36 +35,67 @@ static void scan_uncovered(struct perf_engine *self)
     self->next_scan_ns = monotonic_ns() + SCAN_INTERVAL_NS + scanned * SCAN_PER_THREAD_NS;
 }
 
-static void drain(struct engine *engine, bool all)
+static void hand_over(struct perf_engine *self, struct sampled_thread *thread)
+{
+    if (!self->helper)
+        self->helper = ptrace_helper_start(self->engine.jvm);
+    ptrace_helper_adopt(self->helper, thread);
+}
+
+static void drain_samples(struct engine *engine, bool all)
 {
     struct perf_engine *self = (struct perf_engine *)engine;
     perf_source_take(&self->source);
     if (all || monotonic_ns() >= self->next_scan_ns)
         scan_uncovered(self);
     perf_source_prepare(&self->source);
-    engine->due_ns = self->source.due_ns;
     uint64_t lost = self->source.batch.lost;
     VEC_EACH(&self->source.batch.samples, sample) {
         struct sampled_thread *thread = perf_source_thread(&self->source, sample);
         struct event event;
+        if (thread && is_left_to_stops(thread, sample->time_ns))
+            continue;
+        uint64_t stops_from_ns = thread ? thread->stops_from_ns : 0;
         if (thread && perf_source_walk(&self->source, thread, sample, &event))
             emit_samples(engine->jvm, event, sample->time_ns, 1);
         else /* if it is unknown, the news of its start was lost, and it has gone */
             lost += thread || !thread_table_find(&engine->jvm->threads, sample->tid);
+        if (thread && thread->stops_from_ns != stops_from_ns)
+            hand_over(self, thread);
     }
     engine->jvm->lost += lost;
 }
 
+static void drain(struct engine *engine, bool all)
+{
+    struct perf_engine *self = (struct perf_engine *)engine;
+    if (all || monotonic_ns() >= self->source.due_ns)
+        drain_samples(engine, all);
+    if (self->helper)
+        self->helper->drain(self->helper, all);
+    engine->due_ns = MIN(self->source.due_ns, self->helper ? self->helper->due_ns : UINT64_MAX);
+}
+
+static void settle(struct engine *engine, struct sampled_thread *thread, enum settling settling)
+{
+    struct engine *helper = ((struct perf_engine *)engine)->helper;
+    if (helper && thread->stops_from_ns)
+        helper->settle(helper, thread, settling);
+}
+
 static void stop(struct engine *engine)
 {
-    perf_source_close(&((struct perf_engine *)engine)->source);
+    struct perf_engine *self = (struct perf_engine *)engine;
+    if (self->helper)
+        self->helper->stop(self->helper);
+    perf_source_close(&self->source);
     free(engine);
 }
 
 struct engine *perf_engine_start(struct sampled_jvm *jvm)
 {
     struct perf_engine *self = NEW(struct perf_engine);
-    self->engine = (struct engine){jvm, "perf", .drain = drain, .stop = stop};
+    self->engine = (struct engine){jvm, "perf", .drain = drain, .settle = settle, .stop = stop};
     poller_start(&self->poller, &self->engine);
     struct perf_options options = {.period_ns = jvm->period_ns, .inherit = true};
     if (!perf_source_open(&self->source, &self->engine, &options)) {

@@ -136,12 +136,33 @@ static void stop(struct engine *engine)
     free(self);
 }
 
-struct engine *ptrace_engine_start(struct sampled_jvm *jvm)
+static struct engine *start(struct sampled_jvm *jvm, bool serves_perf)
 {
     struct ptrace_engine *self = NEW(struct ptrace_engine);
     self->engine = (struct engine){jvm, "ptrace", .drain = drain, .settle = settle, .stop = stop};
     self->poller.may_stop = true;
+    self->poller.serves_perf = serves_perf;
     poller_start(&self->poller, &self->engine);
     poll_threads(self); /* for the CPU time that each starts from */
     return &self->engine;
+}
+
+struct engine *ptrace_engine_start(struct sampled_jvm *jvm)
+{
+    return start(jvm, false);
+}
+
+struct engine *ptrace_helper_start(struct sampled_jvm *jvm)
+{
+    return start(jvm, true);
+}
+
+void ptrace_helper_adopt(struct engine *helper, struct sampled_thread *thread)
+{
+    struct poller *poller = &((struct ptrace_engine *)helper)->poller;
+    struct thread_activity activity;
+    if (poller_poll(poller, thread, &activity))
+        poller_note_cpu(poller, thread, activity.cpu_ns);
+    thread->unspent_ns = 0; /* perf events have sampled that time */
+    *THREAD_STATE(thread, struct thread_state) = (struct thread_state){0};
 }

@@ -86,7 +86,7 @@ static void sample_thread(struct engine *engine, struct sampled_thread *thread,
         engine->jvm->lost += self->poller.missed_ticks;
     state->seen = true;
     thread->may_cool = false;
-    if (activity->running && self->source.perf)
+    if (activity->running && self->source.perf && !is_left_to_stops(thread, monotonic_ns()))
         owe_running_sample(self, thread);
     else
         VEC_PUSH(&self->poller.wanted, thread);

@@ -1,6 +1,7 @@
 #include "sampler/perf_source.h"
 
 #include "base/clock.h"
+#include "base/notice.h"
 
 /* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
 #define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
@@ -11,6 +12,14 @@
 /* The code that an older sample ran may be gone, and other code in its place. */
 #define OLDEST_SAMPLE_NS (2 * NS_PER_SECOND)
 #define REAP_INTERVAL_NS (5 * NS_PER_SECOND)
+/* How long a carrier is left to stops, before perf events are given another try. */
+#define STOPS_FOR_NS (30 * NS_PER_SECOND)
+
+/* Stops take over once more than one in MISS_COST samples of virtual threads comes too late. */
+enum {
+    MISS_COST = 20,
+    CREDIT_LIMIT = 5 * MISS_COST,
+};
 
 static bool arm(struct perf_source *source, struct sampled_thread *thread, struct error *error)
 {
@@ -133,6 +142,31 @@ static bool library_came_later(struct perf_source *source, const struct perf_sam
     return false;
 }
 
+/* A perf sample lacks the frames that are frozen in the heap. A stop copies those too. */
+static void weigh_stops(struct perf_source *source, struct sampled_thread *carrier, bool missed)
+{
+    const struct sampler_options *options = &source->engine->jvm->options;
+    uint64_t now = monotonic_ns();
+    if (!options->may_stop || options->must_use_perf || now < carrier->stops_until_ns)
+        return;
+    bool is_first = !source->overdrawn_ns;
+    if (!missed)
+        source->credit += source->credit < CREDIT_LIMIT;
+    else if (source->credit >= MISS_COST)
+        source->credit -= MISS_COST;
+    else
+        source->overdrawn_ns = now;
+    /* The other carriers run the same threads, and follow at their next sample. */
+    if (!source->overdrawn_ns || now > source->overdrawn_ns + STOPS_FOR_NS / 2 ||
+        carrier->refuses_stops)
+        return;
+    carrier->stops_from_ns = now;
+    carrier->stops_until_ns = now + STOPS_FOR_NS;
+    if (is_first)
+        notice("virtual threads run on before perf events can give their whole stacks, so their "
+               "carriers are sampled with ptrace; --engine perf stops no thread");
+}
+
 bool perf_source_walk(struct perf_source *source, struct sampled_thread *thread,
                       const struct perf_sample *sample, struct event *event)
 {
@@ -147,6 +181,8 @@ bool perf_source_walk(struct perf_source *source, struct sampled_thread *thread,
     *event = sample_walker_event(walker, thread, &snapshot, kernel_pcs, sample->kernel_count);
     if (walker->stack.end == WALK_CONTINUATION_CHANGED || walker->stack.end == WALK_CODE_REPLACED)
         source->hurry_until_ns = monotonic_ns() + HURRY_FOR_NS;
+    if (event->thread && event->thread->is_virtual)
+        weigh_stops(source, thread, walker->stack.end == WALK_CONTINUATION_CHANGED);
     return true;
 }
 

@@ -17,6 +17,8 @@ struct perf_source {
     uint64_t due_ns, hurry_until_ns, next_reap_ns;
     uint64_t covered_listing_ns;
     uint64_t newest_mapping_ns, refreshes_seen;
+    unsigned credit;       /* from samples of virtual threads that came in time */
+    uint64_t overdrawn_ns; /* when one last came too late for that; 0 if none has */
 };
 
 /* A failure leaves its cause in the JVM's `fallback`. */
@@ -35,6 +37,6 @@ void perf_source_prepare(struct perf_source *source);
 /* The selected thread that one of the batch's samples counts for, or NULL. */
 struct sampled_thread *perf_source_thread(struct perf_source *source,
                                           const struct perf_sample *sample);
-/* False if the sample is lost. */
+/* False if the sample is lost. It may leave the thread to stops from now on. */
 bool perf_source_walk(struct perf_source *source, struct sampled_thread *thread,
                       const struct perf_sample *sample, struct event *event);

@@ -93,7 +93,8 @@ void poller_poll_hot(struct poller *poller, poll_handler *handle)
     poller->cold.count = 0;
     VEC_EACH(&poller->engine->jvm->threads.threads, entry) {
         struct sampled_thread *thread = *entry;
-        if (!thread->selected || thread->exited)
+        if (!thread->selected || thread->exited ||
+            (poller->serves_perf && !is_left_to_stops(thread, now)))
             continue;
         if (now < thread->hot_until_ns || !thread->may_cool)
             poll_and_handle(poller, thread, handle);
@@ -145,7 +146,7 @@ static void capture_group(struct poller *poller, struct sampled_thread **threads
     struct sample_walker *walker = &poller->engine->jvm->walker;
     for (size_t i = 0; i < count; i++) {
         requests[i] = thread_capture_request(walker->inspection, &threads[i]->thread);
-        requests[i].may_stop = poller->may_stop;
+        requests[i].may_stop = poller->may_stop || is_left_to_stops(threads[i], monotonic_ns());
         requests[i].deadline_ns = poller->engine->jvm->end_ns;
         if (poller->reads_states)
             thread_watch_status(walker->inspection, &threads[i]->thread, &requests[i]);
@@ -153,6 +154,13 @@ static void capture_group(struct poller *poller, struct sampled_thread **threads
     library_reuse_catch_up(&walker->libraries, walker->inspection);
     walker->before_batch = capture_threads(walker->inspection, requests, poller->snapshots, count);
     walker->batch++;
+    /* Where a stop fails, incomplete stacks from perf events are better than none. */
+    for (size_t i = 0; i < count; i++)
+        if (poller->snapshots[i].method == CAPTURE_FAILED &&
+            is_left_to_stops(threads[i], monotonic_ns())) {
+            threads[i]->refuses_stops = true;
+            threads[i]->stops_until_ns = monotonic_ns();
+        }
 }
 
 size_t poller_capture_wanted(struct poller *poller, capture_handler *handle)

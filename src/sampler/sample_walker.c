@@ -20,6 +20,7 @@ static void walk_once(struct sample_walker *walker, struct sampled_thread *threa
     struct inspection *inspection = walker->inspection;
     struct stack *stack = &walker->stack;
     walk_stack(inspection, &thread->thread, snapshot, stack);
+    stack_leave_thaw_to_carrier(stack);
     if (snapshot->method != CAPTURE_SAMPLED || stack->end == WALK_COMPLETE ||
         stack->end == WALK_CONTINUATION_CHANGED || thread->exited)
         return;

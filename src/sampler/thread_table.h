@@ -30,7 +30,15 @@ struct sampled_thread {
     /* The perf source's */
     pid_t source;        /* the armed thread whose events sample this one, or 0 */
     uint64_t covered_ns; /* since when they do, on every CPU */
+    uint64_t stops_from_ns,
+        stops_until_ns; /* in between, stops sample it in place of perf events */
+    bool refuses_stops;
 };
+
+static inline bool is_left_to_stops(const struct sampled_thread *thread, uint64_t time_ns)
+{
+    return time_ns >= thread->stops_from_ns && time_ns < thread->stops_until_ns;
+}
 
 /* What the engine keeps for a thread, zeroed at first. */
 #define THREAD_STATE(thread, type)                                                                 \

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/notice.h"
 #include "hotspot/heap/guard.h"
 #include "hotspot/loom/thread_containers.h"
@@ -14,6 +13,7 @@
 enum {
     BATCH_SIZE = 128,
     LISTING_LIMIT = 4,   /* while collections keep moving the threads */
+    READING_LIMIT = 4,   /* in a row, of a thread that keeps changing */
     PAUSE_PER_PASS = 19, /* which leaves the passes 5% of a core */
 };
 
@@ -27,6 +27,7 @@ struct pass {
     struct map done; /* by id */
     struct intern_pool keys;
     struct stack stack;
+    struct memory_copy copies[BATCH_SIZE];
 };
 
 static void list_threads(struct pass *pass)
@@ -49,21 +50,29 @@ static void list_threads(struct pass *pass)
     VEC_FREE(&owners);
 }
 
-/* Leaves its frames in `stack`, and gives a digest of them. */
-static uint64_t read_thread(struct pass *pass, struct object object, struct thread *thread,
-                            struct arena *names)
+struct reading {
+    struct unmounted_state state;
+    enum walk_end end;
+};
+
+/* Leaves its frames in `stack`. */
+static void walk_copy(struct pass *pass, struct object object, struct memory_copy *copy,
+                      struct reading *reading, bool unchanged)
 {
+    struct vm *vm = pass->inspection->vm;
     struct stack *stack = &pass->stack;
-    *thread = (struct thread){0};
-    stack->frames.count = 0;
-    stack->end = thread_describe_virtual(pass->inspection, object, thread, names)
-                     ? virtual_thread_frames(pass->inspection->vm, object, &stack->frames)
-                     : WALK_CONTINUATION;
-    uint64_t digest = hash_mix(thread->status, stack->end);
-    VEC_EACH(&stack->frames, frame)
-        digest =
-            hash_mix(hash_mix(digest, frame->pc), (uintptr_t)frame->method + (uint64_t)frame->bci);
-    return digest;
+    for (int left = READING_LIMIT;; left--) {
+        stack->frames.count = 0;
+        stack->end =
+            reading->end == WALK_COMPLETE && !unchanged ? WALK_CONTINUATION_CHANGED : reading->end;
+        if (stack->end == WALK_COMPLETE)
+            stack->end = unmounted_frames(vm, copy, reading->state, &stack->frames);
+        if (stack->end != WALK_CONTINUATION_CHANGED || !left)
+            return;
+        target_forget_pages(vm->target);
+        reading->end = copy_unmounted(vm, object, copy, &reading->state);
+        memory_copies_compare(vm->target, copy, 1, &unchanged);
+    }
 }
 
 static void count_sample(struct pass *pass, struct event sample)
@@ -75,28 +84,32 @@ static void count_sample(struct pass *pass, struct event sample)
     pass->sampler->samples.items[number].count++;
 }
 
-/* Nothing stops a thread from running while it is read, so two readings must agree. */
+/* Nothing stops a thread from running while it is read, so it is copied and then compared. */
 static bool read_batch(struct pass *pass, const struct listed_thread *batch, size_t count)
 {
     struct sampled_jvm *jvm = pass->sampler->jvm;
     struct vm *vm = pass->inspection->vm;
-    uint64_t digests[BATCH_SIZE];
+    struct reading readings[BATCH_SIZE];
+    bool unchanged[BATCH_SIZE];
     struct event samples[BATCH_SIZE] = {0};
     struct arena names = {0};
-    struct thread thread;
     jvm->walker.before_batch = code_moment_now(vm);
-    for (size_t i = 0; i < count; i++)
-        digests[i] = read_thread(pass, batch[i].object, &thread, &names);
     target_forget_pages(vm->target);
+    for (size_t i = 0; i < count; i++)
+        readings[i].end = copy_unmounted(vm, batch[i].object, &pass->copies[i], &readings[i].state);
+    memory_copies_compare(vm->target, pass->copies, count, unchanged);
     for (size_t i = 0; i < count; i++) {
-        bool changed = read_thread(pass, batch[i].object, &thread, &names) != digests[i];
+        struct thread thread = {0};
+        walk_copy(pass, batch[i].object, &pass->copies[i], &readings[i], unchanged[i]);
+        if (thread_describe_virtual(pass->inspection, batch[i].object, &thread, &names) &&
+            pass->stack.end == WALK_COMPLETE) {
+            thread.status = readings[i].state.status;
+            thread.state = java_state_of(thread.status);
+        }
         /* One that is mounted is sampled through its carrier. */
         if (pass->stack.end == WALK_NOT_CAPTURED || !(thread.status & STATUS_ALIVE) ||
             !thread_table_matches(&jvm->threads, &thread))
             continue;
-        if (changed)
-            pass->stack = (struct stack){{pass->stack.frames.items, 0, pass->stack.frames.capacity},
-                                         .end = WALK_CONTINUATION_CHANGED};
         samples[i] = sample_walker_intern(&jvm->walker, &thread, pass->stack);
         samples[i].state = thread.state;
         samples[i].resting = true;
@@ -179,6 +192,8 @@ void unmounted_sample(struct unmounted_sampler *sampler)
     map_free(&pass.done);
     intern_free(&pass.keys);
     stack_free(&pass.stack);
+    for (size_t i = 0; i < BATCH_SIZE; i++)
+        memory_copy_free(&pass.copies[i]);
 }
 
 void unmounted_free(struct unmounted_sampler *sampler)

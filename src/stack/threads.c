@@ -5,6 +5,7 @@
 #include "hotspot/heap/guard.h"
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/threads/vm_threads.h"
+#include "hotspot/walk/step_continuation.h"
 #include "stack/capture.h"
 
 enum {
@@ -104,6 +105,7 @@ struct capture_request thread_capture_request(const struct inspection *inspectio
         request.stack_high = thread->stack_high;
     }
     if (thread->java_thread) {
+        request_frozen_frames(inspection->vm, &request);
         request.record_address = thread->java_thread;
         request.record_size = inspection->vm->layout.java_thread_size.at;
     }

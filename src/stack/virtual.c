@@ -1,5 +1,6 @@
 #include "stack/virtual.h"
 
+#include "hotspot/loom/continuation_layout.h"
 #include "hotspot/loom/virtual_thread.h"
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/walk/step_continuation.h"
@@ -25,6 +26,23 @@ bool stack_split(struct stack *whole, struct stack *mounted, struct stack *carri
     if (has_gap && whole->frames_at_last_end > split)
         carrier->end = whole->last_end;
     return true;
+}
+
+void stack_leave_thaw_to_carrier(struct stack *stack)
+{
+    if (stack->end != WALK_THAWING)
+        return;
+    struct frame *frame = stack->frames.items;
+    struct frame *end = frame + stack->frames.count;
+    while (frame < end && frame->kind == FRAME_NATIVE && !(frame->flags & FRAME_AFTER_GAP))
+        frame++;
+    if (end - frame < 2 || frame->kind != FRAME_STUB || !is_continuation_stubs(frame->blob) ||
+        !(frame[1].flags & FRAME_CARRIER))
+        return;
+    frame[1].flags &= (uint8_t) ~(FRAME_AFTER_GAP | FRAME_CARRIER);
+    bool fails_again = stack->frames_at_last_end > (size_t)(frame + 1 - stack->frames.items);
+    stack->end = fails_again ? stack->last_end : WALK_COMPLETE;
+    stack->end_address = 0;
 }
 
 bool thread_describe_virtual(struct inspection *inspection, struct object object,

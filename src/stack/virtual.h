@@ -11,6 +11,13 @@
 bool stack_split(struct stack *whole, struct stack *mounted, struct stack *carrier);
 
 /*
+ * While the JVM thaws a frame for a virtual thread to return to, none of that thread's frames is on
+ * the stack. This makes it the carrier's stack alone, as it is while a mount thaws the first
+ * frames.
+ */
+void stack_leave_thaw_to_carrier(struct stack *stack);
+
+/*
  * The virtual thread in a stack that was split. It shares the carrier's tid and JavaThread. If a
  * collection has moved its object since the capture, it has no name and `object` is 0.
  */

@@ -21,6 +21,7 @@ void snapshot_free(struct snapshot *snapshot)
     free(snapshot->stack);
     free(snapshot->home_stack);
     free(snapshot->record);
+    memory_copy_free(&snapshot->more);
     *snapshot = (struct snapshot){0};
 }
 

@@ -5,6 +5,7 @@
 
 #include "arch/cpu.h"
 #include "base/bytes.h"
+#include "target/memory_copy.h"
 
 enum capture_method {
     CAPTURE_FAILED,  /* no registers; `failure` says why */
@@ -48,6 +49,9 @@ struct snapshot {
     struct {
         uint64_t address, value;
     } watched[WATCHED_WORDS];
+
+    /* Frames that lie outside the stack, as the request's `copy_more` found them. */
+    struct memory_copy more;
 
     bool cpu_known;
     uint64_t cpu_ns;

@@ -34,6 +34,12 @@ struct capture_request {
     size_t record_size;
     /* And words elsewhere that change as the thread runs, by address; 0 for none. */
     uint64_t watched[WATCHED_WORDS];
+    /*
+     * Optional: fills the `more` of a live thread's snapshot while the thread still stands where it
+     * was copied. It must be quick, and may be called from several threads at once.
+     */
+    void (*copy_more)(const struct capture_request *request, struct snapshot *snapshot);
+    void *context;
 };
 
 struct read_request {

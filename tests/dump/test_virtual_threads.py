@@ -7,6 +7,7 @@ import re
 import pytest
 
 from support.dumps import QUICK, assert_complete, without_address
+from support.needs import need_perf_events
 from testkit import cores, jcmd, jpns, profiles, scenarios, wait_until
 from testkit.call_check import call_check
 from testkit.processes import output_of
@@ -170,16 +171,6 @@ def fault_in(names, complete):
     return None if right and not ("Left" in path and "Right" in path) else path
 
 
-def with_lost_levels(names, frames):
-    """Puts back levels of farShared, but only above a frame that is marked as inferred."""
-    seams = [index for index, frame in enumerate(frames) if frame.get("approximate")
-             and index and names[index - 1] == "Hopping.farShared"]
-    if not seams or not any(name.endswith("Leaf") for name in names):
-        return names
-    lost = ["Hopping.farShared"] * (5 - names.count("Hopping.farShared"))
-    return names[:seams[0]] + lost + names[seams[0]:]
-
-
 def start_hopping(launch, jdk, threads, work, *flags):
     return launch(jdk, "Hopping", threads, work, flags=[*COMMANDS, *carriers(1), *flags])
 
@@ -209,8 +200,7 @@ def test_every_instruction_of_freezing_and_thawing(jdk, launch, flags):
         assert not calls.judge(profile).examples
     assert sum(count for reason, count in reasons.items()
                if reason and not reason.startswith("virtual thread")) < steps / 1000, reasons
-    # One slow freeze and thaw can take half of the steps, so the share depends on where they start.
-    assert reasons[None] > steps / 10, reasons
+    assert sum(count for reason, count in reasons.items() if reason) < steps / 100, reasons
 
 
 def test_dumps_of_threads_that_keep_yielding(jdk, launch):
@@ -220,7 +210,7 @@ def test_dumps_of_threads_that_keep_yielding(jdk, launch):
 
     def enough():
         for thread in virtual_threads(jpns.dump(jvm, *QUICK, "--virtual")):
-            names = with_lost_levels(jpns.names(thread), thread["frames"])
+            names = jpns.names(thread)
             assert not fault_in(names, thread["complete"]), names
             seen["tid" in thread] += thread["complete"]
         return min(seen[True], seen[False]) >= 20
@@ -228,33 +218,95 @@ def test_dumps_of_threads_that_keep_yielding(jdk, launch):
     wait_until(enough, "whole stacks of mounted and unmounted threads")
 
 
-@pytest.mark.parametrize("engine", ["auto", "ptrace"])
-def test_samples_of_threads_that_keep_yielding(newest_jdk, launch, engine):
+def assert_right(hopper):
+    for stack in hopper:
+        assert not fault_in(stack.names, not stack.incomplete_reason), stack.names
+        assert "jdk.internal.vm.Continuation.run" not in stack.names
+
+
+@pytest.mark.parametrize("work", [20, 100_000])
+def test_samples_of_threads_that_keep_yielding(newest_jdk, launch, work):
+    jvm = start_hopping(launch, newest_jdk, 1, work, *C2,
+                        "-XX:CompileCommand=exclude,Hopping::farRight*")
+    for options in (["--engine", "auto"], ["--engine", "ptrace"], ["-m", "wall"]):
+        taken = profiles.gather(jvm, "hopper-0", 200, "-r", 1000, *options, *QUICK)
+        assert_right(taken)
+        assert any("Hopping.hop" in stack.names for stack in taken)
+        assert profiles.percent(taken, lambda stack: stack.incomplete_reason) < 10, options
+
+
+@pytest.mark.parametrize("options", [["--engine", "perf"], ["--never-stop"]], ids=" ".join)
+def test_samples_that_may_stop_nothing_are_right_so_far(newest_jdk, launch, options):
+    need_perf_events()
     jvm = start_hopping(launch, newest_jdk, 1, 100_000, *C2,
                         "-XX:CompileCommand=exclude,Hopping::farRight*")
-    taken = profiles.gather(jvm, "hopper-0", 300, "-r", 1000, "--engine", engine, *QUICK)
-    for stack in taken:
-        names = with_lost_levels(stack.names, stack.frames)
-        assert not fault_in(names, not stack.incomplete_reason), stack.names
-        assert "jdk.internal.vm.Continuation.run" not in stack.names
-    assert any("Hopping.hop" in stack.names for stack in taken)
-    assert profiles.percent(
-        taken, lambda stack: fault_in(stack.names, not stack.incomplete_reason)) < 3
+    assert_right(profiles.gather(jvm, "hopper-0", 300, "-r", 1000, *options, *QUICK))
+    assert profiles.sample(jvm, "-d", "300ms", *options, *QUICK)["longest_pause_us"] == 0
 
 
-def test_frozen_frames_are_marked_only_if_the_thread_ran_on(jdk, launch):
+def test_frozen_frames_are_marked_only_if_they_were_read_later(jdk, launch):
+    need_perf_events()
     jvm = start_hopping(launch, jdk, 1, 2_000_000_000, "-Xint")
 
-    def marked_callers(*options):
-        [thread] = virtual_threads(jpns.dump(jvm, *QUICK, *options))
-        names = jpns.names(thread)
-        if thread["complete"] and names[0] == "Hopping.farWork":
-            return [[name for name, frame in zip(names[1:], thread["frames"][1:])
-                     if frame.get("approximate")]]
-        return None
+    def marked(frames):
+        return [jpns.frame_name(frame) for frame in frames[1:] if frame.get("approximate")]
 
-    assert wait_until(marked_callers, "the thread at work") == [["Hopping.farShared"]]
-    assert wait_until(lambda: marked_callers("--freeze"), "the thread at work") == [[]]
+    def at_work(dump):
+        return [jpns.names(thread)[:1] for thread in virtual_threads(dump)] == [["Hopping.farWork"]]
+
+    [thread] = virtual_threads(jpns.dump_when(jvm, at_work, *QUICK))
+    assert thread["complete"] and marked(thread["frames"]) == []
+    result = jpns.run("sample", "-d", "300ms", "-f", "json", "-o", "-", *QUICK, jvm)
+    taken = [stack for stack in profiles.stacks(result.json(), "hopper-0")
+             if stack.names[0] == "Hopping.farWork"]
+    assert {(stack.incomplete_reason, *marked(stack.frames)) for stack in taken} == {
+        (None, "Hopping.farShared")}
+    assert "no thread was stopped" in result.stderr
+
+
+def assert_one_round(thread):
+    """RestlessVirtual's frames say how many of them there are, and which round they belong to."""
+    levels = [{local["name"]: int(local["value"]) for local in frame["locals"]
+               if local["value"].isdigit()}
+              for frame in jpns.java_frames(thread) if frame["method"] == "descend"]
+    rounds = {level[name] / factor for level in levels
+              for name, factor in (("round", 1), ("twice", 2)) if name in level}
+    innermost = {level["depth"] - index for index, level in enumerate(levels) if "depth" in level}
+    assert len(rounds) <= 1 and len(innermost) <= 1, levels
+    if thread["complete"] and "tid" not in thread:
+        assert innermost == {0} and len(levels) == rounds.pop() % 7 + 1, levels
+    elif thread["complete"] and rounds and innermost:
+        assert len(levels) + innermost.pop() == rounds.pop() % 7 + 1, levels
+
+
+@pytest.mark.parametrize("flags", [
+    ["-XX:+UseG1GC"], ["-XX:+UseZGC", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+ZGenerational"],
+], ids=["G1", "Z"])
+def test_restless_threads_are_all_there_and_each_from_one_round(jdk, launch, flags):
+    jvm = launch(jdk, "RestlessVirtual", flags=["-Xmx128m", *flags])
+    seen = []
+    for _ in range(10):
+        result = jpns.run(*QUICK, "--virtual", "--locals", "-f", "json", jvm)
+        threads = virtual_threads(result.json())
+        assert (len({thread["java_id"] for thread in threads if thread.get("java_id")}) == 30
+                or "may be missing" in result.stderr)
+        seen += threads
+    for thread in seen:
+        assert_one_round(thread)
+    assert sum(thread["complete"] for thread in seen) >= 0.9 * 10 * 30
+
+
+def test_a_dump_says_once_that_it_leaves_unmounted_threads_out(jdk, launch):
+    notice = "unmounted virtual threads are not shown"
+    jvm = start_shapes(launch, jdk, *C1)
+    at_rest(jvm)
+    assert jpns.run(*QUICK, jvm).stderr.count(notice) == 1
+    for options in (["--virtual"], ["-t", "main"]):
+        assert notice not in jpns.run(*QUICK, *options, jvm).stderr
+    mounted_only = start_hopping(launch, jdk, 1, 2_000_000_000, "-Xint")
+    jpns.dump_when(mounted_only, lambda dump: any(
+        "Hopping.farWork" in jpns.names(thread) for thread in virtual_threads(dump)), *QUICK)
+    assert notice not in jpns.run(*QUICK, mounted_only).stderr
 
 
 def test_listing_while_the_heap_is_collected(newest_jdk, launch):

@@ -14,6 +14,7 @@
 #include "hotspot/vm.h"
 #include "report/frame_json.h"
 #include "stack/symboliser.h"
+#include "stack/virtual.h"
 #include "stack/walker.h"
 #include "target/live/live.h"
 
@@ -62,13 +63,21 @@ static bool capture(struct stepper *stepper)
     snapshot->method = CAPTURE_STOPPED;
     snapshot->stack_address = snapshot->registers.value[target->cpu->sp];
     size_t size = stepper->thread.stack_high - snapshot->stack_address;
-    return target_read(target, snapshot->stack_address, snapshot_resize_stack(snapshot, size),
-                       size);
+    if (!target_read(target, snapshot->stack_address, snapshot_resize_stack(snapshot, size), size))
+        return false;
+    struct capture_request request = thread_capture_request(stepper->inspection, &stepper->thread);
+    memory_copy_clear(&snapshot->more);
+    if (request.copy_more) {
+        target_forget_pages(target);
+        request.copy_more(&request, snapshot);
+    }
+    return true;
 }
 
 static void record(struct stepper *stepper)
 {
     walk_stack(stepper->inspection, &stepper->thread, &stepper->snapshot, &stepper->stack);
+    stack_leave_thaw_to_carrier(&stepper->stack);
     stepper->key.count = 0;
     VEC_PUSH(&stepper->key, stepper->stack.end);
     VEC_PUSH(&stepper->key, stepper->snapshot.registers.pc);
@@ -98,8 +107,6 @@ static bool step_through(struct stepper *stepper, long steps, struct error *erro
             return fail(error, ERROR_ENDED, "lost thread %d at step %ld", tid, step);
         if (step % STEPS_PER_EPOCH == 0)
             inspection_advance(stepper->inspection);
-        else if (stepper->inspection->vm->continuations) /* their frames in the heap change too */
-            target_forget_pages(stepper->inspection->target);
         record(stepper);
         /* Null checks and safepoint polls are signals, whose handlers are stepped through too. */
         long signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);

@@ -15,6 +15,7 @@ void dump_builder_free(struct dump_builder *builder)
         builder->free_surroundings(builder->surroundings);
     builder->surroundings = NULL;
     VEC_FREE(&builder->captures);
+    VEC_FREE(&builder->displaced);
     map_free(&builder->variables);
     map_free(&builder->values);
     map_free(&builder->virtual_threads);

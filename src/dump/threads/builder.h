@@ -42,7 +42,6 @@ struct thread_capture {
     struct owner_clue clue;    /* of what it waits for */
     bool wait_seen_in_frame;   /* one of its frames names the awaited monitor's object too */
     uint64_t heap_epoch;       /* in which its addresses hold; 0 if the heap was not read */
-    bool heap_moved;           /* a collection ran while it was read: its references may be stale */
     bool code_moved;           /* code may have been freed between its capture and its walk */
 };
 
@@ -59,6 +58,9 @@ struct dump_builder {
     uint64_t heap_patience_ns;           /* for every heap_guard of the dump */
     struct surroundings *surroundings;   /* see dump/outside/, which sets these two */
     void (*free_surroundings)(struct surroundings *around);
+    bool lists_unmounted;
+    VEC(size_t) displaced;  /* virtual threads whose carrier was captured again, without them */
+    uint64_t listing_epoch; /* in which the addresses of the unmounted threads are right */
     uint32_t collections_at_listing;
     const char *virtual_gap; /* why some virtual threads are missing, or NULL */
     struct {

@@ -64,17 +64,6 @@ void dump_set_stack(struct dump_builder *builder, struct dump_thread *thread,
     if (builder->inspection->vm)
         capture_of(builder, thread)->heap_epoch = heap_last_epoch(builder->inspection->vm);
     read_locks(builder, thread, snapshot);
-    if (builder->options.locals && (snapshot || thread->selected))
+    if (builder->options.locals && (thread->thread.tid || thread->selected))
         locals_read(builder, thread, snapshot);
-}
-
-void dump_note_collection(struct dump_builder *builder, struct dump_thread *thread, bool collected)
-{
-    capture_of(builder, thread)->heap_moved = collected;
-    if (!collected)
-        return;
-    capture_of(builder, thread)->heap_epoch = 0;
-    thread->thread.heap_unknown = "the collector kept moving objects";
-    thread->locks = (struct thread_locks){0};
-    locals_withdraw_references(builder, thread);
 }

@@ -3,12 +3,9 @@
 
 #include "dump/threads/builder.h"
 
-/* Gives the thread a copy of the stack's frames. `snapshot` may be NULL. */
+/* Gives the thread a copy of the stack's frames. An unmounted one's snapshot has only `more`. */
 void dump_set_stack(struct dump_builder *builder, struct dump_thread *thread,
                     const struct stack *stack, const struct snapshot *snapshot);
-
-/* Records whether a collection ran while the thread was being read. */
-void dump_note_collection(struct dump_builder *builder, struct dump_thread *thread, bool collected);
 
 /* A frozen JVM's native frames have no names until this. */
 void thaw_and_name_native_frames(struct dump_builder *builder);

@@ -92,27 +92,3 @@ void locals_read(struct dump_builder *builder, struct dump_thread *thread,
     VEC_FREE(&reader.values);
     text_free(&reader.text);
 }
-
-static bool depends_on_heap(const struct java_value *value)
-{
-    return value->type == TYPE_REFERENCE &&
-           (value->state == VALUE_UNREADABLE || value->object.klass);
-}
-
-void locals_withdraw_references(struct dump_builder *builder, const struct dump_thread *thread)
-{
-    AUTO_TEXT struct text text = {0};
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct local_list *list;
-        for (size_t depth = 0;
-             depth < thread->sites[i]->count && (list = thread_locals(thread, i, depth)); depth++) {
-            VEC_EACH(list, local) {
-                struct java_value *value = &local_values(builder, list)[local - list->items];
-                if (depends_on_heap(value)) {
-                    *value = value_missing(TYPE_REFERENCE, VALUE_MAY_HAVE_MOVED);
-                    describe(builder, local, value, &text);
-                }
-            }
-        }
-    }
-}

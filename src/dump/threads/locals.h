@@ -4,12 +4,9 @@
 #include "dump/threads/builder.h"
 #include "hotspot/values/java_value.h"
 
-/* The thread has its frames and sites. `snapshot` is NULL if they are all in the heap. */
+/* The thread has its frames and sites. */
 void locals_read(struct dump_builder *builder, struct dump_thread *thread,
                  const struct snapshot *snapshot);
-
-/* A collection came between the capture and the reading, so no reference can be believed. */
-void locals_withdraw_references(struct dump_builder *builder, const struct dump_thread *thread);
 
 /* The values behind a list of the dump, in its order. */
 static inline struct java_value *local_values(const struct dump_builder *builder,

@@ -15,10 +15,3 @@ struct gc_counts gc_counts_now(struct vm *vm);
 
 /* Why no object can be trusted at such a moment, or NULL. */
 const char *gc_counts_obstacle(struct gc_counts counts);
-
-/* A pause that was under way, or has begun since, may have left any reference stale. */
-static inline bool collected_since(struct vm *vm, struct gc_counts before)
-{
-    struct gc_counts now = gc_counts_now(vm);
-    return before.in_pause || now.in_pause || now.count != before.count;
-}

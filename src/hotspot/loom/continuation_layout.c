@@ -15,6 +15,7 @@ struct continuations {
     uint64_t failed_in_epoch;
     bool ready;
     uint64_t return_barrier;
+    uint64_t enter_special; /* the Method, which has no code until a continuation is made */
 };
 
 static struct continuations *cache_of(struct vm *vm)
@@ -54,6 +55,7 @@ static bool find_fields(struct vm *vm, struct continuation_layout *layout)
     layout->bottom = klass_find_field(vm, layout->chunk_class, "bottom");
     layout->argsize = klass_find_field(vm, layout->chunk_class, "argsize");
     layout->flags = klass_find_field(vm, layout->chunk_class, "flags");
+    layout->owner = klass_find_field(vm, layout->chunk_class, "cont");
     layout->cont = klass_find_field(vm, layout->virtual_thread_class, "cont");
     layout->state = klass_find_field(vm, layout->virtual_thread_class, "state");
     layout->id = thread_class_field(vm, "tid");
@@ -66,17 +68,21 @@ static bool find_statuses(struct vm *vm, struct continuation_layout *layout)
     static const struct {
         const char *name;
         enum thread_status status;
+        bool preempted;
     } states[] = {
-        {"NEW", IS_NEW},
-        {"TERMINATED", IS_TERMINATED},
-        {"PARKED", IS_PARKED},
-        {"PINNED", IS_PARKED},
-        {"TIMED_PARKED", IS_TIMED_PARKED},
-        {"TIMED_PINNED", IS_TIMED_PARKED},
-        {"WAIT", IS_WAITING},
-        {"TIMED_WAIT", IS_TIMED_WAITING},
-        {"BLOCKING", IS_BLOCKED},
-        {"BLOCKED", IS_BLOCKED},
+        {"NEW", IS_NEW, false},
+        {"TERMINATED", IS_TERMINATED, false},
+        {"PARKED", IS_PARKED, false},
+        {"PINNED", IS_PARKED, false},
+        {"TIMED_PARKED", IS_TIMED_PARKED, false},
+        {"TIMED_PINNED", IS_TIMED_PARKED, false},
+        {"WAIT", IS_WAITING, true},
+        {"TIMED_WAIT", IS_TIMED_WAITING, true},
+        {"BLOCKING", IS_BLOCKED, true},
+        {"BLOCKED", IS_BLOCKED, true},
+        {"UNBLOCKED", IS_RUNNABLE, true},
+        {"WAITING", IS_RUNNABLE, true},
+        {"TIMED_WAITING", IS_RUNNABLE, true},
     };
     struct object mirror;
     if (!klass_mirror(vm, layout->virtual_thread_class, &mirror))
@@ -87,8 +93,10 @@ static bool find_statuses(struct vm *vm, struct continuation_layout *layout)
         const struct field *field =
             klass_find_field(vm, layout->virtual_thread_class, states[i].name);
         int64_t state;
-        if (field_integer(vm, mirror, field, &state) && (uint64_t)state < VIRTUAL_STATE_LIMIT)
+        if (field_integer(vm, mirror, field, &state) && (uint64_t)state < VIRTUAL_STATE_LIMIT) {
             layout->statuses[state] = states[i].status;
+            layout->preempted[state] = states[i].preempted;
+        }
     }
     return true;
 }
@@ -112,7 +120,7 @@ bool is_continuation_method(const struct method *method, const char *name)
            strcmp(method->holder->name, "jdk.internal.vm.Continuation") == 0;
 }
 
-static const struct blob *find_entry_blob(struct vm *vm, const struct klass *continuation)
+static uint64_t find_enter_special(struct vm *vm, const struct klass *continuation)
 {
     struct peek peek = vm_peek(vm);
     uint64_t methods = peek_field(&peek, continuation->address, vm->layout.klass_methods);
@@ -120,15 +128,24 @@ static const struct blob *find_entry_blob(struct vm *vm, const struct klass *con
     uint64_t first = methods + peek_layout(&peek, vm->layout.method_array_data);
     for (uint64_t i = 0; i < count && i < METHOD_LIMIT && !peek.failed; i++) {
         const struct method *method = method_at(vm, peek_word(&peek, first + 8 * i));
-        if (!method || !is_continuation_method(method, "enterSpecial"))
-            continue;
-        const struct blob *blob =
-            code_cache_blob_at(vm, peek_field(&peek, method->address, vm->layout.method_code));
-        return blob && blob->method == method && blob->frame_size > vm->layout.entry_pin_count.at
-                   ? blob
-                   : NULL;
+        if (method && is_continuation_method(method, "enterSpecial"))
+            return method->address;
     }
-    return NULL;
+    return 0;
+}
+
+static const struct blob *find_entry_blob(struct vm *vm, const struct klass *continuation)
+{
+    struct continuations *cache = cache_of(vm);
+    if (!cache->enter_special)
+        cache->enter_special = find_enter_special(vm, continuation);
+    struct peek peek = vm_peek(vm);
+    uint64_t code = peek_field(&peek, cache->enter_special, vm->layout.method_code);
+    const struct blob *blob = code ? code_cache_blob_at(vm, code) : NULL;
+    return blob && blob->method && blob->method->address == cache->enter_special &&
+                   blob->frame_size > vm->layout.entry_pin_count.at
+               ? blob
+               : NULL;
 }
 
 static bool decode_next(struct vm *vm, const struct blob *blob, uint64_t *pc,

@@ -9,7 +9,13 @@
 #include "vmstructs/unexported.h"
 
 enum {
-    VIRTUAL_STATE_LIMIT = 128
+    VIRTUAL_STATE_LIMIT = 128,
+    KNOWN_RECURSIONS = 256,
+};
+
+struct known_recursion {
+    const struct method *method;
+    bool calls_itself;
 };
 
 /* Lasts as long as the vm. */
@@ -17,14 +23,18 @@ struct continuation_layout {
     struct klass *continuation_class, *virtual_thread_class, *chunk_class;
     const struct field *tail, *child, *mounted, *target;               /* of a Continuation */
     const struct field *parent, *size, *sp, *bottom, *argsize, *flags; /* of a StackChunk */
+    const struct field *owner;                                         /* its Continuation */
     const struct field *cont, *state, *id;                             /* of a VirtualThread */
     uint32_t statuses[VIRTUAL_STATE_LIMIT]; /* the threadStatus for each state */
+    bool preempted[VIRTUAL_STATE_LIMIT];    /* the VM has unmounted it, outside any call of yield */
 
     /* From continuation_code. */
     const struct blob *entry_blob;
     uint64_t entry_return_pc;
     struct vm_field thread_entry;         /* JavaThread::_cont_entry */
     struct vm_field thread_monitor_count; /* of those monitors that pin */
+
+    struct known_recursion recursions[KNOWN_RECURSIONS]; /* mount_check.c's cache */
 };
 
 /* NULL in a JVM without virtual threads, and until it has made one. */

@@ -52,13 +52,14 @@ static struct object static_member(struct lister *lister, struct klass *klass, c
     return field_of(lister, mirror, klass_find_field(lister->vm, klass, name));
 }
 
-static void add_keys(struct lister *lister, struct object set, object_list *keys)
+static void add_keys(struct lister *lister, struct object set, size_t enough, object_list *keys)
 {
     if (!first_sight(lister, set))
         return;
     AUTO_COLLECTION struct collection contents;
-    lister->listing->damaged |= !collection_read(lister->vm, set, lister->budget, &contents) ||
-                                contents.damaged || contents.size > lister->budget;
+    size_t limit = enough && enough < lister->budget ? enough : lister->budget;
+    lister->listing->damaged |= !collection_read_first(lister->vm, set, limit, &contents) ||
+                                contents.damaged || contents.size > limit;
     lister->budget -= contents.entries.count;
     VEC_EACH(&contents.entries, entry)
         VEC_PUSH(keys, entry->item);
@@ -84,7 +85,7 @@ static void add_threads(struct lister *lister, struct object set)
 {
     const struct field *scopes = thread_class_field(lister->vm, "headStackableScopes");
     object_list threads = {0};
-    add_keys(lister, set, &threads);
+    add_keys(lister, set, lister->listing->enough, &threads);
     /* Neighbours share pages. */
     if (threads.count)
         qsort(threads.items, threads.count, sizeof *threads.items, by_address);
@@ -112,7 +113,7 @@ static void add_registered(struct lister *lister)
     else if (root.klass)
         add_threads(lister, static_member(lister, root.klass, "VTHREADS"));
     object_list references = {0};
-    add_keys(lister, static_member(lister, containers, "CONTAINER_REGISTRY"), &references);
+    add_keys(lister, static_member(lister, containers, "CONTAINER_REGISTRY"), 0, &references);
     VEC_EACH(&references, reference) {
         /* The referent of a weak reference that is about to be cleared may be gone already. */
         struct object container;
@@ -136,7 +137,8 @@ void list_virtual_threads(struct vm *vm, const struct object *platform_threads, 
     add_registered(&lister);
     for (size_t i = 0; i < count; i++)
         add_scopes_of(&lister, platform_threads[i], thread_class_field(vm, "headStackableScopes"));
-    while (lister.containers.count > 0) {
+    while (lister.containers.count > 0 &&
+           (!listing->enough || listing->threads.count < listing->enough)) {
         struct object container = lister.containers.items[--lister.containers.count];
         if (!first_sight(&lister, container))
             continue;

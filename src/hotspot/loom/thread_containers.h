@@ -13,6 +13,7 @@ struct virtual_listing {
     bool damaged;                      /* some part was unreadable, and threads may be missing */
     bool tracks_all;                   /* false under -Djdk.trackAllThreads=false */
     struct klass *containers_class;
+    size_t enough; /* set it to stop early, after about this many threads; 0 for all */
 };
 
 /*

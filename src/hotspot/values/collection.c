@@ -17,7 +17,7 @@ struct reader {
     const struct collection_layout *layout;
     struct object self; /* seen as the layout's class, whose fields a subclass may hide */
     struct collection *result;
-    size_t limit;
+    size_t limit, counting_limit;
     int64_t recorded_size; /* or -1 */
     size_t steps;
     struct map seen; /* nodes */
@@ -119,7 +119,7 @@ static void add_entry(struct reader *reader, struct object item, struct object v
     } else if (reader->recorded_size >= (int64_t)result->size) {
         result->size = (uint64_t)reader->recorded_size;
         reader->done = true;
-    } else if (result->size - reader->limit >= COUNTING_LIMIT) {
+    } else if (result->size - reader->limit >= reader->counting_limit) {
         reader->done = result->size_is_minimum = true;
     }
 }
@@ -318,8 +318,8 @@ static const struct collection_layout *find_layout(struct vm *vm, struct object 
     return NULL;
 }
 
-bool collection_read(struct vm *vm, struct object object, size_t limit,
-                     struct collection *collection)
+static bool read_collection(struct vm *vm, struct object object, size_t limit,
+                            size_t counting_limit, struct collection *collection)
 {
     *collection = (struct collection){0};
     enum collection_shape view = SHAPE_WRAPPER;
@@ -335,7 +335,8 @@ bool collection_read(struct vm *vm, struct object object, size_t limit,
     }
     if (!layout)
         return false;
-    struct reader reader = {vm, layout, object, collection, .limit = limit};
+    struct reader reader = {vm,         layout,         object,
+                            collection, .limit = limit, .counting_limit = counting_limit};
     read_contents(&reader);
     map_free(&reader.seen);
     collection->is_map = layout->is_map && view == SHAPE_WRAPPER;
@@ -344,6 +345,18 @@ bool collection_read(struct vm *vm, struct object object, size_t limit,
             *entry =
                 (struct collection_entry){.item = view == SHAPE_KEYS ? entry->item : entry->value};
     return true;
+}
+
+bool collection_read(struct vm *vm, struct object object, size_t limit,
+                     struct collection *collection)
+{
+    return read_collection(vm, object, limit, COUNTING_LIMIT, collection);
+}
+
+bool collection_read_first(struct vm *vm, struct object object, size_t limit,
+                           struct collection *collection)
+{
+    return read_collection(vm, object, limit, 0, collection);
 }
 
 void collection_free(struct collection *collection)

@@ -25,6 +25,9 @@ struct collection {
  */
 bool collection_read(struct vm *vm, struct object object, size_t limit,
                      struct collection *collection);
+/* The same, but it does not go on to count the rest. */
+bool collection_read_first(struct vm *vm, struct object object, size_t limit,
+                           struct collection *collection);
 void collection_free(struct collection *collection);
 
 #define AUTO_COLLECTION __attribute__((cleanup(collection_free)))

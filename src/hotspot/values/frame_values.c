@@ -4,6 +4,7 @@
 #include "hotspot/code/oop_maps.h"
 #include "hotspot/code/scope_cache.h"
 #include "hotspot/values/stack_oops.h"
+#include "target/live/live.h"
 
 enum {
     MONITOR_SIZE = 16,
@@ -17,9 +18,15 @@ enum {
 static bool read_frame(const struct frame_view *view, uint64_t address, size_t size, uint64_t *bits)
 {
     *bits = 0;
-    if (viewed_frame(view)->flags & FRAME_IN_HEAP)
-        return target_read_cached(view->vm->target, address, bits, size);
-    const uint8_t *bytes = view->snapshot ? snapshot_bytes(view->snapshot, address, size) : NULL;
+    const uint8_t *bytes = NULL;
+    if (viewed_frame(view)->flags & FRAME_IN_HEAP) {
+        bytes = view->snapshot ? memory_copy_bytes(&view->snapshot->more, address, size) : NULL;
+        /* In a running JVM, the chunk may hold the frames of another call by now. */
+        if (!bytes && target_stands_still(view->vm->target))
+            return target_read_cached(view->vm->target, address, bits, size);
+    } else if (view->snapshot) {
+        bytes = snapshot_bytes(view->snapshot, address, size);
+    }
     if (bytes)
         memcpy(bits, bytes, size);
     return bytes != NULL;

@@ -6,7 +6,7 @@
 /* One frame of a stack. Its callee matters too, since that is where its registers were saved. */
 struct frame_view {
     struct vm *vm;
-    const struct snapshot *snapshot; /* may be NULL if the frames are in the heap */
+    const struct snapshot *snapshot; /* frames in the heap are in its `more` */
     const struct frame *frames;      /* innermost first */
     size_t index;
 };

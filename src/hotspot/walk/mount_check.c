@@ -1,8 +1,9 @@
 #include "hotspot/walk/mount_check.h"
 
 #include "base/cleanup.h"
+#include "hotspot/loom/stack_chunk.h"
+#include "hotspot/threads/java_threads.h"
 #include "hotspot/values/constant_pool.h"
-#include "target/live/live.h"
 
 enum {
     CARRIER_BYTES = 1024,
@@ -68,26 +69,22 @@ static bool is_still_thawed(const struct java_walk *walk, const struct frame *fr
            now - blob->address < blob->size;
 }
 
-static const struct method *innermost_method(struct vm *vm, const struct frame *frame, int *bci)
-{
-    struct pc_record record;
-    struct inlined_scope scopes[INLINE_DEPTH_LIMIT];
-    *bci = frame->bci;
-    if (frame->kind == FRAME_INTERPRETED)
-        return frame->method;
-    if (frame->blob->kind != BLOB_NMETHOD ||
-        !nmethod_record_from(vm, frame->blob, frame->pc, &record) ||
-        !nmethod_scopes(vm, frame->blob, &record, scopes))
-        return NULL;
-    *bci = scopes[0].scope.bci;
-    return scopes[0].method;
-}
-
 static const struct method *outermost_method(const struct frame *frame)
 {
     if (frame->kind == FRAME_NATIVE)
         return NULL;
     return frame->kind == FRAME_INTERPRETED ? frame->method : frame->blob->method;
+}
+
+/* `text` receives the method that is called. */
+static bool is_call_of(struct vm *vm, const struct method *method, const struct bytecode *call,
+                       const struct method *callee, struct text *text)
+{
+    text->length = 0;
+    if (!text_add_constant(text, vm, method, call))
+        return true;
+    AUTO_FREE char *wanted = alloc_printf(".%s%s", callee->name, callee->signature);
+    return strstr(text_string(text), wanted);
 }
 
 /* By name and signature. Calls that the VM links, as those of method handles, may go anywhere. */
@@ -104,35 +101,94 @@ static bool may_call(struct vm *vm, const struct frame *caller, const struct met
         !target_read_cached(vm->target, method->bytecodes + (uint64_t)bci, code, sizeof code) ||
         !bytecode_decode(code, sizeof code, 0, &call, &text) || call.table == POOL_CALL_SITES)
         return true;
-    text.length = 0;
-    if (call.table != POOL_METHODS)
-        return false;
-    if (!text_add_constant(&text, vm, method, &call))
-        return true;
-    AUTO_FREE char *wanted = alloc_printf(".%s%s", callee->name, callee->signature);
-    const char *called = text_string(&text);
-    return strstr(called, wanted) || strstr(called, "java.lang.invoke.") == called;
+    return call.table == POOL_METHODS &&
+           (is_call_of(vm, method, &call, callee, &text) ||
+            strstr(text_string(&text), "java.lang.invoke.") == text.data);
 }
 
-enum walk_end mount_check(const struct java_walk *walk, const struct continuation_layout *layout,
-                          uint64_t entry, size_t thawed)
+static bool calls_itself(struct vm *vm, const struct method *method)
+{
+    struct known_recursion *known =
+        &continuation_layout(vm)->recursions[method->number % KNOWN_RECURSIONS];
+    if (known->method == method)
+        return known->calls_itself;
+    AUTO_FREE uint8_t *code = alloc_bytes(method->code_size);
+    AUTO_TEXT struct text text = {0};
+    struct bytecode call = {0};
+    bool found = !method_copy_bytecodes(vm, method, code);
+    for (size_t bci = 0; !found && bci < method->code_size; bci += call.length)
+        found = !bytecode_decode(code, method->code_size, bci, &call, &text) ||
+                (call.table == POOL_METHODS && is_call_of(vm, method, &call, method, &text) &&
+                 (!text.length || strstr(text_string(&text), method->holder->name)));
+    *known = (struct known_recursion){method, found};
+    return found;
+}
+
+/* A return from one level of a recursion to the next thaws a frame that looks like no change. */
+static bool joins_in_a_recursion(const struct java_walk *walk, size_t thawed)
+{
+    const struct frame *oldest = thawed ? &walk->frames->items[thawed - 1] : NULL;
+    const struct method *method = oldest ? outermost_method(oldest) : NULL;
+    if (!method)
+        return false;
+    VEC_EACH(walk->frames, frame)
+        if (frame != oldest && outermost_method(frame) == method)
+            return true;
+    return calls_itself(walk->vm, method);
+}
+
+static bool calls_oldest_thawed(const struct java_walk *walk, size_t thawed)
 {
     const struct frame *frames = walk->frames->items;
-    const struct frame *oldest = frames && thawed ? &frames[thawed - 1] : NULL;
-    bool live = walk->vm->target->live;
-    enum walk_end changed = live ? WALK_CONTINUATION_CHANGED : WALK_THAWING;
-    if (has_begun_to_freeze(walk, layout, entry))
-        return changed;
-    if (live && (!is_same_mount(walk, layout, entry) || (oldest && !is_still_thawed(walk, oldest))))
-        return changed;
-    if (frames && walk->frames->count > thawed &&
-        !may_call(walk->vm, &frames[thawed], oldest ? outermost_method(oldest) : NULL))
-        return changed;
-    return WALK_COMPLETE;
+    return walk->frames->count > thawed &&
+           may_call(walk->vm, &frames[thawed],
+                    thawed ? outermost_method(&frames[thawed - 1]) : NULL);
 }
 
-bool mount_may_have_thawed(const struct java_walk *walk)
+static bool was_freezing(const struct java_walk *walk, uint64_t entry)
 {
-    struct target *target = walk->vm->target;
-    return target->live && walk->snapshot->method != CAPTURE_RESTING && !live_is_frozen(target);
+    const struct vm_layout *known = &walk->vm->layout;
+    uint64_t anchor;
+    return java_thread_field(walk->vm, walk->java_thread, walk->snapshot,
+                             nested_field(known->thread_anchor, known->anchor_sp), &anchor) &&
+           anchor == entry;
+}
+
+static bool is_frozen_by_a_yield(const struct frame *frame)
+{
+    const struct method *method = outermost_method(frame);
+    return frame->kind != FRAME_NATIVE && !(method && is_continuation_method(method, "doYield"));
+}
+
+/* A freeze moves the chunk's sp last. From then on, the frames on the stack are leftovers. */
+static bool drop_leftovers(frame_list *list, size_t thawed)
+{
+    struct frame *frames = list->items;
+    size_t first = thawed;
+    while (first > 0 && is_frozen_by_a_yield(&frames[first - 1]))
+        first--;
+    size_t count = thawed - first;
+    if (!count || list->count <= thawed + count)
+        return false;
+    for (const struct frame *left = frames + first; left < frames + thawed; left++)
+        if (left->kind != left[count].kind ||
+            outermost_method(left) != outermost_method(left + count))
+            return false;
+    memmove(frames + first, frames + thawed, (list->count - thawed) * sizeof *frames);
+    list->count -= count;
+    return true;
+}
+
+bool mount_joins(struct java_walk *walk, uint64_t entry, size_t thawed)
+{
+    return (was_freezing(walk, entry) && drop_leftovers(walk->frames, thawed)) ||
+           calls_oldest_thawed(walk, thawed);
+}
+
+bool mount_seems_unchanged(const struct java_walk *walk, const struct continuation_layout *layout,
+                           uint64_t entry, size_t thawed)
+{
+    return !has_begun_to_freeze(walk, layout, entry) && is_same_mount(walk, layout, entry) &&
+           (!thawed || is_still_thawed(walk, &walk->frames->items[thawed - 1])) &&
+           calls_oldest_thawed(walk, thawed) && !joins_in_a_recursion(walk, thawed);
 }

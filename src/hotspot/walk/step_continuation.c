@@ -1,5 +1,7 @@
 #include "hotspot/walk/step_continuation.h"
 
+#include <pthread.h>
+
 #include "hotspot/loom/continuation_layout.h"
 #include "hotspot/loom/stack_chunk.h"
 #include "hotspot/loom/virtual_thread.h"
@@ -7,12 +9,15 @@
 #include "hotspot/values/stack_oops.h"
 #include "hotspot/walk/mount_check.h"
 #include "hotspot/walk/steps.h"
+#include "target/live/live.h"
 
 enum {
     /* Between the oldest thawed frame and the entry lie that frame's arguments. */
     ARGUMENTS_LIMIT = 8 * 256,
     /* What the stubs push before they make room for frames. */
     STUB_SPILL_LIMIT = 64,
+    /* Of frozen frames, for which a stopped carrier waits. */
+    HELD_COPY_LIMIT = 8 << 20,
 };
 
 bool is_continuation_code(const struct code_point *point)
@@ -115,7 +120,8 @@ bool entry_continuation(struct vm *vm, uint64_t java_thread, const struct snapsh
     uint64_t word;
     if (!layout || !snapshot_word(snapshot, entry + ENTRY_CONTINUATION, &word))
         return false;
-    struct java_value value = stack_reference(&(struct frame_view){vm, snapshot, &frame, 0}, word);
+    struct java_value value =
+        stack_reference(&(struct frame_view){vm, snapshot, &frame, 0}, word);
     *continuation = value.object;
     if (value.state != VALUE_MAY_HAVE_MOVED)
         return klass_extends(vm, continuation->klass, layout->continuation_class->name);
@@ -125,20 +131,80 @@ bool entry_continuation(struct vm *vm, uint64_t java_thread, const struct snapsh
            field_object(vm, thread, layout->cont, continuation) && continuation->klass;
 }
 
+static void copy_frozen_frames(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,
+                               uint64_t entry, size_t limit, struct memory_copy *copy)
+{
+    struct object continuation;
+    copy->subject = entry;
+    copy->partial = !entry_continuation(vm, java_thread, snapshot, entry, &continuation);
+    if (!copy->partial && !copy_chunks(vm, continuation, limit, copy))
+        memory_copy_clear(copy);
+}
+
+static void copy_while_held(const struct capture_request *request, struct snapshot *snapshot)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the caches of the vm */
+    struct vm *vm = request->context;
+    uint64_t entry;
+    pthread_mutex_lock(&lock);
+    if (java_thread_field(vm, request->record_address, snapshot,
+                          continuation_code(vm)->thread_entry, &entry) &&
+        entry) {
+        target_forget_pages(vm->target);
+        copy_frozen_frames(vm, request->record_address, snapshot, entry, HELD_COPY_LIMIT,
+                           &snapshot->more);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void request_frozen_frames(struct vm *vm, struct capture_request *request)
+{
+    /* This also reads the layouts, so that no stopped thread waits for that. */
+    if (vm->target->live && continuation_code(vm) && vm_heap(vm)->readable) {
+        request->copy_more = copy_while_held;
+        request->context = vm;
+    }
+}
+
+static enum walk_end add_frames_of_same_instant(struct java_walk *walk, uint64_t entry,
+                                                const struct memory_copy *copy)
+{
+    size_t thawed = walk->frames->count;
+    bool whole = chunk_frames(walk->vm, copy, walk->frames);
+    if (mount_joins(walk, entry, thawed))
+        return whole ? WALK_COMPLETE : WALK_CONTINUATION;
+    walk->frames->count = thawed;
+    return copy->partial ? WALK_CONTINUATION : WALK_THAWING;
+}
+
+static enum walk_end add_frames_read_later(struct java_walk *walk,
+                                           const struct continuation_layout *layout, uint64_t entry,
+                                           const struct memory_copy *copy)
+{
+    size_t thawed = walk->frames->count;
+    if (!chunk_frames(walk->vm, copy, walk->frames) ||
+        !mount_seems_unchanged(walk, layout, entry, thawed)) {
+        walk->frames->count = thawed;
+        return WALK_CONTINUATION_CHANGED;
+    }
+    walk->frames->items[thawed].flags |= FRAME_APPROXIMATE;
+    return WALK_COMPLETE;
+}
+
 static enum walk_end add_frozen_frames(struct java_walk *walk,
                                        const struct continuation_layout *layout, uint64_t entry)
 {
-    size_t thawed = walk->frames->count;
-    struct object continuation;
-    bool read =
-        entry_continuation(walk->vm, walk->java_thread, walk->snapshot, entry, &continuation) &&
-        continuation_frames(walk->vm, continuation, walk->frames) && walk->frames->count > thawed;
-    enum walk_end end = mount_check(walk, layout, entry, thawed);
-    if (end != WALK_COMPLETE)
-        walk->frames->count = thawed;
-    else if (read && mount_may_have_thawed(walk))
-        walk->frames->items[thawed].flags |= FRAME_APPROXIMATE;
-    return end == WALK_COMPLETE && !read ? WALK_CONTINUATION : end;
+    struct target *target = walk->vm->target;
+    if (walk->snapshot->more.subject == entry)
+        return add_frames_of_same_instant(walk, entry, &walk->snapshot->more);
+    struct memory_copy copy = {0};
+    copy_frozen_frames(walk->vm, walk->java_thread, walk->snapshot, entry, FROZEN_BYTES_LIMIT,
+                       &copy);
+    enum walk_end end = target_stands_still(target)
+                            ? add_frames_of_same_instant(walk, entry, &copy)
+                            : add_frames_read_later(walk, layout, entry, &copy);
+    memory_copy_free(&copy);
+    return end;
 }
 
 static enum walk_end step_stubs(struct java_walk *walk, const struct blob *stubs)

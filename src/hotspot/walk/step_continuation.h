@@ -12,6 +12,9 @@
 bool is_continuation_code(const struct code_point *point);
 enum walk_end step_continuation(struct java_walk *walk, const struct code_point *point);
 
+/* Has the frozen frames of a carrier's virtual thread copied at the same instant as its stack. */
+void request_frozen_frames(struct vm *vm, struct capture_request *request);
+
 /* The Continuation of the entry at this address. `snapshot` holds the entry. */
 bool entry_continuation(struct vm *vm, uint64_t java_thread, const struct snapshot *snapshot,
                         uint64_t entry, struct object *continuation);

@@ -58,7 +58,9 @@ size_t live_stack_size(const struct live_process *process, const struct capture_
 
 void live_shed_stack(struct snapshot *snapshot)
 {
-    if (snapshot->stack_capacity > (size_t)2 * ORDINARY_STACK_BYTES || snapshot->home_stack)
+    if (snapshot->stack_capacity + snapshot->more.bytes.capacity >
+            (size_t)2 * ORDINARY_STACK_BYTES ||
+        snapshot->home_stack)
         snapshot_free(snapshot);
 }
 
@@ -142,6 +144,9 @@ void live_copy_thread(struct live_process *process, const struct capture_request
     snapshot->home_stack_size = 0;
     if (is_away_from_home(request, sp))
         copy_home_stack(process, request, snapshot);
+    memory_copy_clear(&snapshot->more);
+    if (request->copy_more)
+        request->copy_more(request, snapshot);
 }
 
 void live_copy_record(struct live_process *process, const struct capture_request *request,

@@ -23,3 +23,9 @@ int live_tasks(struct target *target);
 
 /* False once the process has exited or replaced its program. */
 bool live_is_alive(struct target *target);
+
+/* Whether its memory is that of one instant, as in a core or under a freeze. */
+static inline bool target_stands_still(struct target *target)
+{
+    return !target->live || live_is_frozen(target);
+}

@@ -60,6 +60,9 @@ static void keep_scratch(struct snapshot *scratch, struct snapshot *snapshot)
     snapshot->home_stack_address = scratch->home_stack_address;
     snapshot->home_stack_size = scratch->home_stack_size;
     scratch->home_stack = spare;
+    struct memory_copy spare_copy = snapshot->more;
+    snapshot->more = scratch->more;
+    scratch->more = spare_copy;
 }
 
 static char thread_state(const struct live_process *process, pid_t tid)
