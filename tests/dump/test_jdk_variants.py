@@ -45,8 +45,8 @@ def test_an_agents_raw_monitor_is_no_java_lock(jdk, launch):
 @pytest.mark.min_jdk(25)
 def test_a_lock_among_thousands_in_the_monitor_table(jdk, launch):
     jvm = launch(jdk, "Variants", "monitors", flags=[
-        "-XX:+UnlockDiagnosticVMOptions", "-Xint", "-XX:+UseCompactObjectHeaders", "-XX:MonitorUsedDeflationThreshold=0",
-        "-XX:GuaranteedAsyncDeflationInterval=0"])
+        "-XX:+UnlockDiagnosticVMOptions", "-Xint", "-XX:+UseCompactObjectHeaders",
+        "-XX:MonitorUsedDeflationThreshold=0", "-XX:GuaranteedAsyncDeflationInterval=0"])
     top = jpns.java_frames(jpns.thread(jpns.dump(jvm, *QUICK), "holder"))[0]
     assert (top["method"], [lock["class"] for lock in top["locks"]]) == ("hold", ["Variants"])
 
@@ -105,7 +105,8 @@ def test_blobs_from_an_aot_cache(jdk, launch, tmp_path):
     jar, cache = tmp_path / "split.jar", tmp_path / "split.aot"
     subprocess.run([jdk.tool("jar"), "cf", jar, "-C", scenarios.classes("Split", jdk), "."],
                    check=True)
-    flags = ["-cp", str(jar), "-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Split::lambda*"]
+    flags = ["-cp", str(jar), "-XX:CompileCommand=quiet",
+             "-XX:CompileCommand=exclude,Split::lambda*"]
     subprocess.run(command(jdk, "Split", flags=[*flags, f"-XX:AOTCacheOutput={cache}"]),
                    check=True, stdin=subprocess.DEVNULL, capture_output=True, cwd=tmp_path)
     jvm = launch(jdk, "Split", flags=[*flags, "-XX:AOTMode=on", f"-XX:AOTCache={cache}"])

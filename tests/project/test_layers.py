@@ -106,7 +106,7 @@ RELEASE_KNOWLEDGE = {
     "a mangled symbol": (r'"_Z[A-Z0-9]', '"_ZN8VMThread10_vm_threadE"'),
     "a field of the tables": (r'"\w[\w<>*]*::_\w', '"Array<u2>::_data"'),
     "a release": (r"\b(JDKs?|Java) \d|layout(\.|->)release\b", "vm->layout.release > 8"),
-    "a look-up by name": (r'vm_tables_find\([^;]*"', 'vm_tables_find(t, VM_ENTRY_TYPE, "Klass", 5)'),
+    "a look-up by name": (r'vm_tables_find\([^;]*"', 'vm_tables_find(t, kind, "Klass", 5)'),
     "the mark word's bits": (r"\bmark (&|>>) ", "mark & 3"),
 }
 

@@ -62,10 +62,9 @@ static bool is_as_captured(const struct frame_view *view)
         end += frame->blob->frame_size;
     uint8_t now[COMPARED_LIMIT];
     const uint8_t *then = snapshot_bytes(view->snapshot, start, end - start);
-    return !view->vm->target->live ||
-           (then && end - start <= sizeof now &&
-            target_read(view->vm->target, start, now, end - start) &&
-            memcmp(then, now, end - start) == 0);
+    return !view->vm->target->live || (then && end - start <= sizeof now &&
+                                       target_read(view->vm->target, start, now, end - start) &&
+                                       memcmp(then, now, end - start) == 0);
 }
 
 uint16_t zgc_frame_colour(const struct frame_view *view)
