@@ -159,6 +159,7 @@
 
 #define VM_SCHEMA_HEAP(X) \
     X(collected_heap, FIELD, REQUIRED, "Universe::_collectedHeap") \
+    X(collected_heap_header_size, TYPE, OPTIONAL, "CollectedHeap") \
     X(heap_reserved, FIELD, OPTIONAL, "CollectedHeap::_reserved") \
     X(region_start, FIELD, OPTIONAL, "MemRegion::_start") \
     X(region_words, FIELD, OPTIONAL, "MemRegion::_word_size") \

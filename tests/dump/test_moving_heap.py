@@ -10,6 +10,7 @@ import testkit
 from support.needs import need_tool
 from testkit import cores, jpns, truth
 from testkit.processes import wait_until
+from testkit.stripped import stripped_libjvm
 
 BALLAST = 600_000
 FLAGS = ("-Xmx128m", "-XX:MarkSweepDeadRatio=0", "-XX:ReservedCodeCacheSize=8m",
@@ -142,3 +143,10 @@ def test_self_checking_threads(jdk_of, collector, release):
     checked, faults = truth.run_dumps(jdk_of(release), collector, 2 * len(truth.OPTIONS))
     assert not faults
     assert all(checked[kind] for kind in ("names", "frames", "locals", "owners", "findings"))
+
+
+def test_shenandoah_without_the_count_of_safepoints(jdk_of, tmp_path):
+    stripped = stripped_libjvm(jdk_of(17), tmp_path)
+    checked, faults = truth.run_dumps(jdk_of(17), "Shenandoah", 2 * len(truth.OPTIONS),
+                                      f"-XXaltjvm={stripped.parent}")
+    assert not faults and checked["names"]

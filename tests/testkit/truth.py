@@ -158,12 +158,14 @@ class Checker:
             yield from self.expect("findings", cycles == [["dead-a", "dead-b"]], cycles)
 
 
-def run_dumps(jdk: Jdk, collector: str, count: int) -> tuple[Counter[str], list[str]]:
+def run_dumps(jdk: Jdk, collector: str, count: int,
+              *more_flags: str) -> tuple[Counter[str], list[str]]:
     """Gives how much of each kind was checked, and what was wrong."""
     checker = Checker(jdk)
     faults: list[str] = []
     arguments = ["virtual"] if jdk.release >= 21 else []
-    with launch(jdk, "Moving", *arguments, flags=[*FLAGS, *COLLECTORS[collector][1]]) as jvm:
+    flags = [*FLAGS, *COLLECTORS[collector][1], *more_flags]
+    with launch(jdk, "Moving", *arguments, flags=flags) as jvm:
         for number in range(count):
             options = OPTIONS[number % len(OPTIONS)]
             dump = jpns.dump(jvm, "--debuginfo", "none", *options)

@@ -2,25 +2,45 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "hotspot/heap/gc_counts.h"
 #include "hotspot/heap/zgc.h"
 
 enum {
     OPEN_RUNS = 3,
+    HEADER_WORDS = 32,
     /* A JVM that does little but collect may run for a millisecond between two pauses. */
     POLL_US = 100,
 };
 
+/* Each cycle leaves its cause, its time and the heap's use in the CollectedHeap. */
+static bool digest_cycle_records(struct vm *vm, uint32_t *digest)
+{
+    struct peek peek = vm_peek(vm);
+    uint64_t words[HEADER_WORDS];
+    uint64_t address = peek_static(&peek, vm->layout.collected_heap);
+    size_t count = peek_layout(&peek, vm->layout.collected_heap_header_size) / sizeof *words;
+    count = count < HEADER_WORDS ? count : HEADER_WORDS;
+    if (peek.failed || !target_read(vm->target, address, words, count * sizeof *words))
+        return false;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = hash_mix(hash, words[i]);
+    *digest = (uint32_t)(hash ^ hash >> 32);
+    return true;
+}
+
 /*
  * The concurrent collectors count few of their pauses as collections, or none. But they start to
- * move objects, and forget where they moved them to, only at a safepoint.
+ * move objects, and forget where they moved them to, only at a safepoint. A stripped libjvm hides
+ * the count of those, and shows only that a cycle has begun or ended.
  */
 static bool read_concurrent_signs(struct vm *vm, struct heap_signs *signs)
 {
     const struct heap *heap = vm->heap;
     uint64_t counter = vm_symbol(vm, SYMBOL_SAFEPOINT_COUNTER);
-    return (!counter ||
-            target_read(vm->target, counter, &signs->safepoints, sizeof signs->safepoints)) &&
+    return (counter ? target_read(vm->target, counter, &signs->safepoints, sizeof signs->safepoints)
+                    : digest_cycle_records(vm, &signs->safepoints)) &&
            (!heap->zgc || zgc_good_colour(vm, heap->zgc, &signs->colour));
 }
 
