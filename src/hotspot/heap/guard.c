@@ -84,6 +84,11 @@ static const char *observe(struct vm *vm)
         heap->epoch = reason ? 0 : ++heap->epochs;
         map_free(&vm->unmoved_objects);
         target_forget_pages(vm->target);
+        /* The collection may have unloaded classes, and freed their code. */
+        if (heap->epoch > 1) {
+            vm->metadata_epoch++;
+            vm->code_epoch++;
+        }
     }
     return reason;
 }

@@ -13,12 +13,9 @@ static const char *dotted(struct vm *vm, const char *internal_name)
     return name;
 }
 
-struct klass *klass_at(struct vm *vm, uint64_t address)
+struct klass *klass_read(struct vm *vm, uint64_t address)
 {
     struct klass *klass = map_get(&vm->klasses, address);
-    if (klass && klass->checked_epoch == vm->metadata_epoch)
-        return klass;
-
     const struct vm_layout *layout = &vm->layout;
     struct peek peek = vm_peek(vm);
     if (address % 8 || peek_field(&peek, address, layout->klass_primary_supers) !=
@@ -41,6 +38,12 @@ struct klass *klass_at(struct vm *vm, uint64_t address)
     }
     klass->checked_epoch = vm->metadata_epoch;
     return klass;
+}
+
+struct klass *klass_at(struct vm *vm, uint64_t address)
+{
+    struct klass *klass = map_get(&vm->klasses, address);
+    return klass && klass->checked_epoch == vm->metadata_epoch ? klass : klass_read(vm, address);
 }
 
 struct klass *klass_known(struct vm *vm, struct vm_field variable)

@@ -40,6 +40,9 @@ struct klass {
 
 /* NULL if no class is at this address. */
 struct klass *klass_at(struct vm *vm, uint64_t address);
+/* The same, but checked now: a concurrent collector gives a class's place to another at any time.
+ */
+struct klass *klass_read(struct vm *vm, uint64_t address);
 /* A class that the layout names, such as layout.thread_klass. */
 struct klass *klass_known(struct vm *vm, struct vm_field variable);
 struct klass *klass_super(struct vm *vm, const struct klass *klass);

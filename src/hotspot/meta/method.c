@@ -18,7 +18,7 @@ static bool read_identity(struct vm *vm, uint64_t address, struct method *method
         .const_method = constants,
         .pool = pool,
         .bytecodes = constants + peek_layout(&peek, layout->const_method_size),
-        .holder = klass_at(vm, peek_field(&peek, pool, layout->pool_holder)),
+        .holder = klass_read(vm, peek_field(&peek, pool, layout->pool_holder)),
         .const_flags = (uint32_t)peek_field(&peek, constants, layout->const_method_flags),
         .access = (uint16_t)peek_field(&peek, address, layout->method_access_flags),
         .code_size = (uint16_t)peek_field(&peek, constants, layout->const_method_code_size),
