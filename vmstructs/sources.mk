@@ -1,4 +1,6 @@
 libvmstructs_a_SOURCES = \
+	vmstructs/dump_style.c \
+	vmstructs/dump_style.h \
 	vmstructs/field_info.c \
 	vmstructs/field_info.h \
 	vmstructs/layout.h \
@@ -6,8 +8,6 @@ libvmstructs_a_SOURCES = \
 	vmstructs/line_table.h \
 	vmstructs/local_table.c \
 	vmstructs/local_table.h \
-	vmstructs/lock_facts.c \
-	vmstructs/lock_facts.h \
 	vmstructs/mark_word.h \
 	vmstructs/oop_map.c \
 	vmstructs/oop_map.h \

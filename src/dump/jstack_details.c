@@ -11,7 +11,7 @@
 #include "hotspot/threads/vm_threads.h"
 #include "stack/symboliser.h"
 #include "target/proc/procfs.h"
-#include "vmstructs/lock_facts.h"
+#include "vmstructs/dump_style.h"
 
 enum {
     NORMAL_PRIORITY = 5

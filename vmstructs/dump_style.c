@@ -1,4 +1,4 @@
-#include "vmstructs/lock_facts.h"
+#include "vmstructs/dump_style.h"
 
 struct thread_dump_style vm_thread_dump_style(const struct vm_layout *layout)
 {
