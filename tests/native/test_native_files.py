@@ -3,7 +3,11 @@
 import http.server
 import os
 import re
+import select
 import shutil
+import signal
+import socket
+import subprocess
 import struct
 import threading
 
@@ -199,6 +203,48 @@ def test_debuginfod(plugin, debuginfod, tmp_path):
     shutil.rmtree(tmp_path / "cache")
     files[address] = (tmp_path / "served").read_bytes()
     assert library.names(env=env) == WITH_DWARF
+
+
+@pytest.mark.plain_only
+def test_download_that_was_too_large_is_not_remembered_as_missing(plugin, debuginfod, tmp_path):
+    files, _, env = debuginfod
+    library = plugin()
+    library.split(tmp_path / "served", link=False)
+    files[f"/buildid/{library.build_id}/debuginfo"] = (
+        (tmp_path / "served").read_bytes() + bytes(17 << 20))
+    assert library.load().names(env=env) == WITH_EXPORTS
+    if "static build" in library.stderr:
+        pytest.skip("a static build has no debuginfod")
+    assert "skipped a large download" in library.stderr
+    assert not (tmp_path / "cache" / library.build_id / "debuginfo").exists()
+    assert library.names("--debuginfo", "full", env=env) == WITH_DWARF
+
+
+@pytest.mark.plain_only
+def test_debuginfod_that_never_answers(plugin, debuginfod, tmp_path):
+    library = plugin("-s").load()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        env = {**debuginfod[2], "DEBUGINFOD_URLS": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        assert library.names(env=env) == WITH_EXPORTS
+        if "static build" in library.stderr:
+            pytest.skip("a static build has no debuginfod")
+        assert library.stderr.count("stopped waiting for debuginfod") == 1
+        assert not list(tmp_path.glob("cache/*/debuginfo"))
+        silent.accept()[0].close()
+        assert not select.select([silent], [], [], 0)[0], "it asked again after giving up"
+
+        for command, status in ((["dump"], -signal.SIGINT),
+                                (["sample", "-m", "wall", "-d", "100ms", "-o", "-"], 0)):
+            with subprocess.Popen([jpns.PATH, *command, str(library.jvm)],
+                                  env={**env, "DEBUGINFOD_TIMEOUT": "600"},
+                                  stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as waiting:
+                try:
+                    silent.settimeout(60)
+                    with silent.accept()[0]:
+                        waiting.send_signal(signal.SIGINT)
+                        assert waiting.wait(60) == status
+                finally:
+                    waiting.kill()
 
 
 @pytest.mark.plain_only
