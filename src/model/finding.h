@@ -66,8 +66,9 @@ struct finding {
     union {
         /* The frames worth naming: the culprit, and then callers. None if they are unknown. */
         struct {
-            size_t frames[1 + CRASH_CALLER_LIMIT];
+            size_t frames[1 + CRASH_CALLER_LIMIT + 2]; /* the last two are for Java frames */
             size_t frame_count;
+            size_t left_out; /* callers that would follow the first CRASH_CALLER_LIMIT */
         } crash;
         struct {
             size_t followers; /* threads outside the cycle that are stuck behind it */

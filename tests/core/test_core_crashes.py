@@ -9,7 +9,7 @@ import pytest
 
 from support.cores import (SANDWICH, assert_in_order, crash_of, enter, frame_named, from_elsewhere,
                            line_of, short_names)
-from testkit import cores, jpns, wait_until
+from testkit import cores, jpns, scenarios, wait_until
 
 UNMAPPED = 0x12340
 CALLERS = ["Crash.die", "java.lang.Thread.run"]
@@ -66,6 +66,14 @@ def test_fault_in_jni_code(jdk, stack):
     assert f"in innermost (sandwich.c:{line}), inlined into middle" in finding_text
     assert "called from Sandwich.callback (Sandwich.java:" in finding_text
     assert first_thread.startswith('sandwich"')
+
+
+def test_java_caller_is_named_below_many_libraries(default_jdk, core_of):
+    finding, _ = examine(core_of(default_jdk, scenarios.library("relay")))
+    lines = finding["text"].split("\n")
+    callers = [line.split()[2] for line in lines if line.startswith("called from ")]
+    assert callers == ["relay", "cross", "relay", "cross", "relay", "Crash.inNative", "Crash.die"]
+    assert "(7 more callers are left out; see the stack)" in lines
 
 
 def test_fault_in_libjvm(jdk, core_of):

@@ -1,6 +1,7 @@
 /* The ways in which native code kills a JVM. Tests find a faulting line by its comment. */
 #undef NDEBUG
 #include <assert.h>
+#include <dlfcn.h>
 #include <jni.h>
 #include <pthread.h>
 #include <signal.h>
@@ -50,6 +51,13 @@ static void fault_on_own_thread(void)
         pthread_join(thread, NULL);
 }
 
+static int (*relay)(int (*function)(int), int crossings);
+
+SEPARATE int cross(int crossings)
+{
+    return crossings ? relay(cross, crossings) + 1 : *unmapped;
+}
+
 JNIEXPORT void JNICALL Java_Crash_inNative(JNIEnv *env, jclass cls, jstring name)
 {
     (void)cls;
@@ -66,6 +74,8 @@ JNIEXPORT void JNICALL Java_Crash_inNative(JNIEnv *env, jclass cls, jstring name
         (*env)->FatalError(env, "beyond repair"); /* fatal error */
     else if (strcmp(kind, "null-call") == 0)
         no_function(); /* null call */
+    else if (kind[0] == '/' && (relay = dlsym(dlopen(kind, RTLD_NOW), "relay")))
+        zero = cross(6);
     else if (strcmp(kind, "own-thread") == 0)
         fault_on_own_thread();
     else if (strcmp(kind, "in-handler") == 0 && signal(SIGUSR1, fault_in_handler) != SIG_ERR)

@@ -49,16 +49,19 @@ void find_crash(struct search *search)
     struct finding *finding = add_finding(search->dump, FINDING_CRASH, &crash->thread, 1);
     finding->is_problem = true;
     const struct location *named = NULL;
-    for (size_t i = culprit(crash, thread);
-         i < thread->frame_count && finding->crash.frame_count <= CRASH_CALLER_LIMIT; i++) {
+    for (size_t i = culprit(crash, thread); i < thread->frame_count; i++) {
         const struct location *location = physical_location(thread, i);
         if (named && !is_java(location) &&
             (!location->library || location->library == named->library ||
              only_ends_the_process(location)))
             continue;
-        finding->crash.frames[finding->crash.frame_count++] = i;
         named = location;
-        if (is_java(named) && !named->native_method)
+        bool is_source = is_java(named) && !named->native_method;
+        if (is_source || finding->crash.frame_count <= (size_t)CRASH_CALLER_LIMIT + is_java(named))
+            finding->crash.frames[finding->crash.frame_count++] = i;
+        else
+            finding->crash.left_out++;
+        if (is_source)
             break;
     }
 }

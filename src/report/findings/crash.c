@@ -166,8 +166,13 @@ const char *describe_crash(struct text *line, const struct dump *dump,
     else if (crash->signal.detailed && !crash->internal_error)
         tell_cause(line, crash);
     tell_messages(line, crash);
-    for (size_t i = 0; i < finding->crash.frame_count; i++)
+    for (size_t i = 0; i < finding->crash.frame_count; i++) {
+        size_t left_out = finding->crash.left_out;
         tell_frame(line, thread, i ? "called from " : "in ", finding->crash.frames[i]);
+        if (i == CRASH_CALLER_LIMIT && left_out)
+            add_line(line, "(%zu more %s left out; see the stack)", left_out,
+                     left_out == 1 ? "caller is" : "callers are");
+    }
     if (!finding->crash.frame_count) {
         text_add(line, "the frame that was interrupted is not in the core");
         if (crash->pc)
