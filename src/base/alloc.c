@@ -4,15 +4,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void *require(void *memory)
 {
     if (!memory) {
-        fputs("jpns: out of memory\n", stderr);
+        fputs("jpns: " OUT_OF_MEMORY "\n", stderr);
         _exit(1);
     }
     return memory;
+}
+
+bool memory_has_room(size_t size)
+{
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return room != MAP_FAILED && munmap(room, size) == 0;
 }
 
 void *alloc_bytes(size_t size)

@@ -9,6 +9,7 @@
 #include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/io/output.h"
+#include "cli/limits.h"
 #include "cli/options/help.h"
 #include "cli/options/parse.h"
 #include "cli/options/table.h"
@@ -71,6 +72,11 @@ static int run(const struct options *options)
 {
     if (options->help || options->version)
         return describe_program(options);
+    struct error error;
+    if (!limits_suffice(&error)) {
+        notice("%s", error.message);
+        return EXIT_FAILED;
+    }
     report_missing_debug_dirs(options);
     return runners[options->command](options);
 }
@@ -85,15 +91,29 @@ static int refuse(const struct options *options, const struct error *error)
     return EXIT_USAGE;
 }
 
+static struct {
+    int argc;
+    char **argv;
+    int status;
+} program;
+
+static void parse_and_run(void)
+{
+    struct options options;
+    struct error error;
+    program.status = options_parse(&options, program.argc, program.argv, &error)
+                         ? run(&options)
+                         : refuse(&options, &error);
+    options_free(&options);
+}
+
 int main(int argc, char **argv)
 {
     occupy_closed_descriptors();
     survive_write_signal(SIGPIPE);
     survive_write_signal(SIGXFSZ);
-    struct options options;
-    struct error error;
-    int status =
-        options_parse(&options, argc, argv, &error) ? run(&options) : refuse(&options, &error);
-    options_free(&options);
-    return status;
+    program.argc = argc;
+    program.argv = argv;
+    call_with_ample_stack(parse_and_run);
+    return program.status;
 }

@@ -1,5 +1,6 @@
 #include "elf/file.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/codec/decompressor.h"
@@ -47,6 +48,7 @@ static struct elf_file *parsed(struct elf_file *file)
     if (!span_copy(file->contents, 0, &file->header, sizeof file->header) ||
         !elf_header_valid(&file->header)) {
         elf_file_close(file);
+        errno = ENOEXEC;
         return NULL;
     }
     struct span table =

@@ -29,7 +29,7 @@ struct elf_file {
 
 bool elf_header_valid(const Elf64_Ehdr *header);
 
-/* Both give NULL for what is no such file. The second takes `bytes` over in any case. */
+/* NULL on failure, with ENOMEM in errno if that was why. The second always takes `bytes` over. */
 struct elf_file *elf_file_open(int descriptor);
 struct elf_file *elf_file_adopt(uint8_t *bytes, size_t size);
 /* Accepts NULL. */

@@ -17,6 +17,7 @@ struct search {
     bool has_checksum;
     uint32_t checksum;
     struct elf_file *found;
+    int limit_met;  /* an errno value */
     char *mismatch; /* the first namesake that proved to be another build's */
 };
 
@@ -48,6 +49,8 @@ static void try_descriptor(struct search *search, int descriptor, const char *pa
 {
     AUTO_CLOSE int guard = descriptor;
     struct elf_file *file = guard >= 0 ? elf_file_open(guard) : NULL;
+    if (!file && error_code_of(errno) == ERROR_LIMIT)
+        search->limit_met = errno;
     if (file && has_debug_data(file)) {
         if (is_wanted(search, file)) {
             search->found = file;
@@ -63,6 +66,7 @@ static void try_descriptor(struct search *search, int descriptor, const char *pa
 static int open_on_host(const char *directory, const char *relative, const char *path)
 {
     struct stat status;
+    errno = ENOENT;
     if (!directory[0] || strstr(relative, "/../") || stat(path, &status) != 0 ||
         !S_ISREG(status.st_mode))
         return -1;
@@ -149,7 +153,10 @@ static struct elf_file *finish(struct search *search)
     struct native_context *context = search->module->context;
     if (!search->found)
         search->found = debuginfod_fetch(context, FETCH_DEBUGINFO, search->build_id);
-    if (!search->found && search->mismatch)
+    if (!search->found && search->limit_met)
+        native_add_gap(context, "cannot open debug files for %s: %s",
+                       module_file_name(search->module), strerror(search->limit_met));
+    else if (!search->found && search->mismatch)
         native_add_gap(context, "ignored %s, which belongs to another build of %s",
                        search->mismatch, module_file_name(search->module));
     free(search->mismatch);

@@ -134,8 +134,10 @@ static struct elf_file *open_mapped_file(struct module *module, struct error *er
         target->operations->open_mapped_file(target, &module->mapping, error);
     if (descriptor < 0)
         return NULL;
-    struct elf_file *file = kept_if_same(module, elf_file_open(descriptor));
-    if (!file)
+    struct elf_file *file = elf_file_open(descriptor);
+    if (!file && errno == ENOMEM)
+        fail(error, ERROR_LIMIT, OUT_OF_MEMORY);
+    else if (!(file = kept_if_same(module, file)))
         fail(error, ERROR_NOT_FOUND, "%s is no longer the file that was loaded",
              module_path(module));
     return file;
@@ -173,6 +175,7 @@ struct elf_file *module_file(struct module *module)
     struct error error = {ERROR_NOT_FOUND, "cannot open the file"};
     struct elf_file *file = open_mapped_file(module, &error);
     module->file = file ? file : fetch_file(module);
+    module->file_missing = !module->file && error.code != ERROR_LIMIT;
     if (!module->file)
         native_add_gap(module->context, "%s has only the names that its memory holds: %s",
                        module_file_name(module), error.message);

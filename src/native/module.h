@@ -31,6 +31,7 @@ struct module {
     struct map names;   /* demangled, by the address of the mangled name */
     struct arena arena;
     bool reported_truncation;
+    bool file_missing; /* module_file failed, and not for a limit on jpns */
 
     /* Each of these is looked for once, on first use. */
     struct {

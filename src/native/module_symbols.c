@@ -122,8 +122,13 @@ static struct elf_file *open_debugdata(struct module *module)
     uint8_t *bytes = decompress(COMPRESSION_XZ, packed, DEBUGDATA_LIMIT, &size);
     if (bytes)
         return elf_file_adopt(bytes, size);
-    native_add_gap(module->context, "the .gnu_debugdata of %s is damaged or inflates beyond %d MB",
-                   module_path(module), DEBUGDATA_LIMIT >> 20);
+    if (!memory_has_room(DEBUGDATA_LIMIT + (DEBUGDATA_LIMIT >> 3)))
+        native_add_gap(module->context, "skipped the .gnu_debugdata of %s: " OUT_OF_MEMORY,
+                       module_path(module));
+    else
+        native_add_gap(module->context,
+                       "the .gnu_debugdata of %s is damaged or inflates beyond %d MB",
+                       module_path(module), DEBUGDATA_LIMIT >> 20);
     return NULL;
 }
 

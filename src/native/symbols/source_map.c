@@ -14,6 +14,7 @@ enum {
     ENTRIES_PER_CLOCK_READING = 256,
     RANGE_LIMIT = 4 << 20, /* in one index */
     STRING_LIMIT = 4096,
+    SPARE_BYTES = 24 << 20, /* for libdw, which aborts without memory, and for the report */
 };
 
 /* For one address. Real files take milliseconds, but entries can share long lists of ranges. */
@@ -60,9 +61,13 @@ static bool may_load(struct module *module, uint64_t size)
                        module_path(module), INFLATED_SECTION_LIMIT >> 20);
         return false;
     }
-    if (size <= AUTO_DWARF_LIMIT || module->context->options.debuginfo == DEBUGINFO_FULL)
+    if (size > AUTO_DWARF_LIMIT && module->context->options.debuginfo != DEBUGINFO_FULL)
+        note_skipped(module, size);
+    else if (!memory_has_room(size + size / 2 + SPARE_BYTES))
+        native_add_gap(module->context, "skipped the debug information of %s: " OUT_OF_MEMORY,
+                       module_file_name(module));
+    else
         return true;
-    note_skipped(module, size);
     return false;
 }
 

@@ -18,6 +18,7 @@ struct core_file {
     const struct place *place;
     const char *found_path; /* inside `place` */
     const char *problem;    /* why there is no descriptor */
+    bool limit_met;         /* it may be there all the same */
     bool head_known;
     struct elf_file *head; /* NULL for a file that is no library */
 };
@@ -93,9 +94,10 @@ static void try_candidate(struct core_files *files, struct core_file *file,
 {
     struct error reason;
     AUTO_CLOSE int descriptor = place_open_file(place, path);
+    file->limit_met |= descriptor < 0 && error_code_of(errno) == ERROR_LIMIT;
     if (descriptor >= 0)
         file->verdict = core_verify(files->image, file->ranges, descriptor, &reason);
-    else if (errno == EACCES || errno == EMFILE)
+    else if (errno == EACCES || error_code_of(errno) == ERROR_LIMIT)
         fail_errno(&reason, "cannot be read");
     else
         return;
@@ -134,7 +136,10 @@ static void search(struct core_files *files, struct core_file *file)
         for (const char *tail = place_first_tail(place, path); tail && file->descriptor < 0;
              tail = place_next_tail(place, tail))
             try_candidate(files, file, place, tail);
-    if (file->descriptor < 0)
+    if (file->descriptor < 0 && file->limit_met)
+        file->problem = arena_printf(
+            &files->arena, "%s cannot be opened: too many open files; raise `ulimit -n`", path);
+    else if (file->descriptor < 0)
         file->problem = arena_printf(
             &files->arena, "%s; say where the right file is with --java-home or --sysroot",
             file->problem ? file->problem : describe_absence(files, file));
@@ -196,7 +201,7 @@ int core_files_open_mapped(struct core_files *files, const struct file_range *ra
     struct core_file *file = file_of(files, range);
     if (!is_usable(files, file)) {
         file->reported = true;
-        fail(error, ERROR_NOT_FOUND, "%s", file->problem);
+        fail(error, file->limit_met ? ERROR_LIMIT : ERROR_NOT_FOUND, "%s", file->problem);
         return -1;
     }
     int descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0);

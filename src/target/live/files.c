@@ -110,6 +110,8 @@ int live_open_mapped_file(struct target *target, const struct mapping *mapping, 
         return take_descriptor(&file);
     if (file >= 0)
         fail(error, ERROR_NOT_FOUND, "%s was rewritten after it was loaded", mapping->path);
+    else if (error_code_of(errno) == ERROR_LIMIT)
+        fail_errno(error, "cannot open %s", mapping->path);
     else if (mapping->deleted)
         fail(error, ERROR_PERMISSION,
              "%s was deleted or replaced after it was loaded; only root can still open it",

@@ -138,7 +138,8 @@ bool live_freeze(struct target *target, struct error *error)
     live_thaw(target);
     struct tracer *tracer = tracer_start(target->pid);
     if (!tracer)
-        return fail_errno(error, "cannot start a thread to freeze process %d", target->pid);
+        return fail(error, ERROR_LIMIT,
+                    "cannot start a thread to freeze process %d: " NO_THREAD_ADVICE, target->pid);
     struct freeze *freeze = process->freeze = NEW(struct freeze);
     freeze->process = process;
     freeze->tracer = tracer;

@@ -262,13 +262,13 @@ static void give_up_on_asked(struct stopping *stopping)
     }
 }
 
-static void fail_unsettled(const struct capture_batch *batch, int cause)
+static void fail_unsettled(const struct capture_batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
         if (batch->outcomes[i] == RESTING_RUNS)
-            live_capture_failed(&batch->snapshots[i],
-                                "it is running, and jpns cannot start a thread to stop it (%s)",
-                                strerror(cause));
+            live_capture_failed(
+                &batch->snapshots[i],
+                "it is running, and jpns cannot start a thread to stop it: " NO_THREAD_ADVICE);
 }
 
 /* False if there is nothing left to do. */
@@ -297,7 +297,7 @@ void live_capture_stopping(const struct capture_batch *batch)
         if (!process->tracer)
             process->tracer = tracer_start(process->target.pid);
         if (!process->tracer) {
-            fail_unsettled(batch, errno);
+            fail_unsettled(batch);
             return;
         }
         sigset_t earlier;

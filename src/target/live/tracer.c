@@ -18,6 +18,7 @@
 #define NUDGE SIGURG
 #define NUDGE_INTERVAL_NS (10 * NS_PER_MS)
 #define IDLE_INTERVAL_NS (200 * NS_PER_MS)
+#define THREAD_STACK_BYTES (1 << 20)
 #define SPIN_NS (30 * NS_PER_US)
 
 /* WNOWAIT leaves a signal with its thread, so that it survives if jpns is killed. */
@@ -43,8 +44,9 @@ static long trace(long request, pid_t tid, long address, uintptr_t data)
 
 static bool has_exited(const siginfo_t *event)
 {
-    return event->si_code == CLD_EXITED || event->si_code == CLD_KILLED ||
-           event->si_code == CLD_DUMPED;
+    /* gVisor reports the stop after an interrupt as death by a signal that does not exist. */
+    return event->si_code == CLD_EXITED || event->si_code == CLD_DUMPED ||
+           (event->si_code == CLD_KILLED && event->si_status < NSIG);
 }
 
 /* The status of a process that jpns started belongs to the code that started it. */
@@ -109,7 +111,12 @@ bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     sigset_t earlier;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    int failure = pthread_create(thread, NULL, run, argument);
+    /* The default follows `ulimit -s`, which may be too little, or more than `ulimit -v` allows. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    int failure = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
     errno = failure;
     return !failure;
@@ -192,7 +199,7 @@ static struct tracee_event next_event(pid_t tid, int flags)
         return (struct tracee_event){.news = TRACEE_SILENT};
     if (has_exited(&event))
         return (struct tracee_event){TRACEE_EXITED, reap(event.si_pid) ? event.si_pid : 0, 0};
-    bool is_signal = event.si_status >> 8 == 0;
+    bool is_signal = event.si_status < NSIG;
     return (struct tracee_event){TRACEE_STOPPED, event.si_pid, is_signal ? event.si_status : 0};
 }
 

@@ -13,6 +13,8 @@
 
 #include "arch/cpu.h"
 
+#define NO_THREAD_ADVICE "look at `ulimit -u`, `ulimit -v` and pids.max"
+
 struct tracer;
 
 /* Starts a thread with every signal blocked. A failure leaves its cause in errno. */
