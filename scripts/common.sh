@@ -11,9 +11,9 @@ TEST_PACKAGES=(
     libdebuginfod1 lz4 procps python3-jsonschema python3-pyte python3-pytest python3-pytest-xdist
     strace time util-linux xz-utils zsh zstd
 )
-# Ubuntu has Chromium only as a snap.
+# Ubuntu has Chromium only as a snap, and may lack gVisor.
 if grep -qsx ID=debian /etc/os-release; then
-    TEST_PACKAGES+=(chromium)
+    TEST_PACKAGES+=(chromium runsc)
 fi
 LINT_PACKAGES=(clang-format clang-tidy flake8 mypy shellcheck)
 JDK_PACKAGE=default-jdk-headless

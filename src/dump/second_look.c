@@ -18,7 +18,8 @@ static bool shows_nothing(const struct dump_builder *builder, const struct dump_
     const struct thread_capture *capture = capture_of(builder, thread);
     return before->thread.locks.wait && before->thread.thread.tid && !before->thread.partner &&
            !thread->partner && !thread->exited &&
-           (thread->evidence.elusive || capture->end == WALK_NOT_CAPTURED);
+           (thread->evidence.elusive ||
+            (capture->end == WALK_NOT_CAPTURED && !thread->frame_count));
 }
 
 static void weigh(const struct dump_builder *builder, struct dump_thread *thread,

@@ -21,7 +21,7 @@ static void adopt(struct thread *thread, const struct java_thread *java)
     thread->stack_high = java->stack_high;
 }
 
-/* A core taken from outside a container has the host's ids, and the VM its own. */
+/* A core taken from outside a container has only the host's ids, and so may an old kernel. */
 static void join_by_stack(struct inspection *inspection, thread_list *threads,
                           const java_thread_list *java_threads)
 {
@@ -45,12 +45,14 @@ static void join_java_threads(struct inspection *inspection, thread_list *thread
     VEC_EACH(&java_threads, java)
         map_put(&by_nid, (uint64_t)java->nid, java);
     VEC_EACH(threads, thread) {
-        const struct java_thread *java = map_get(&by_nid, (uint64_t)thread->nid);
+        const struct java_thread *java =
+            thread->nid ? map_get(&by_nid, (uint64_t)thread->nid) : NULL;
         if (java)
             adopt(thread, java);
         joined += java != NULL;
     }
-    if (!joined && java_threads.count && !inspection->target->live)
+    if (!joined && java_threads.count && threads->count &&
+        (!inspection->target->live || !threads->items->nid))
         join_by_stack(inspection, threads, &java_threads);
     map_free(&by_nid);
     VEC_FREE(&java_threads);
@@ -108,6 +110,8 @@ struct capture_request thread_capture_request(const struct inspection *inspectio
         request_frozen_frames(inspection->vm, &request);
         request.record_address = thread->java_thread;
         request.record_size = inspection->vm->layout.java_thread_size.at;
+        request.saved_sp_offset =
+            nested_field(inspection->vm->layout.thread_anchor, inspection->vm->layout.anchor_sp).at;
     }
     return request;
 }

@@ -103,9 +103,11 @@ void walk_stack_from(struct inspection *inspection, const struct thread *thread,
     for (unsigned stalls = 0; !at_root;) {
         uint64_t pc = walk.cursor.registers.pc;
         uint64_t sp = walk_sp(&walk);
-        enum walk_end end = walk.vm && code_cache_holds(walk.vm, pc)
-                                ? java_step(&walk)
-                                : step_native(inspection, &walk, &at_root);
+        enum walk_end end = WALK_NOT_CAPTURED; /* without registers, only the anchor is left */
+        if (walk.cursor.registers.known)
+            end = walk.vm && code_cache_holds(walk.vm, pc)
+                      ? java_step(&walk)
+                      : step_native(inspection, &walk, &at_root);
         if (end != WALK_COMPLETE) {
             note_end(stack, end, pc);
             if (!walk.vm || !java_walk_skip_to_anchor(&walk))
@@ -132,7 +134,7 @@ static bool is_blanked(const struct inspection *inspection, const struct snapsho
 void walk_stack(struct inspection *inspection, const struct thread *thread,
                 const struct snapshot *snapshot, struct stack *stack)
 {
-    if (snapshot->method == CAPTURE_FAILED) {
+    if (snapshot->method == CAPTURE_FAILED && !snapshot->stack_size) {
         stack->frames.count = 0;
         stack->end = WALK_NOT_CAPTURED;
         stack->end_address = 0;

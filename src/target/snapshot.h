@@ -8,7 +8,7 @@
 #include "target/memory_copy.h"
 
 enum capture_method {
-    CAPTURE_FAILED,  /* no registers; `failure` says why */
+    CAPTURE_FAILED,  /* no registers; `failure` says why. It may have the stack from a saved sp. */
     CAPTURE_RESTING, /* read while blocked in the kernel: only pc and sp are known */
     CAPTURE_STOPPED, /* read in a ptrace stop */
     CAPTURE_SAMPLED, /* copied by perf events */

@@ -17,7 +17,7 @@ struct mapping {
 
 struct target_thread {
     pid_t tid; /* as jpns sees it */
-    pid_t nid; /* as the process sees it */
+    pid_t nid; /* as the process sees it; 0 if unknown */
 };
 
 typedef VEC(struct target_thread) target_thread_list;
@@ -32,6 +32,8 @@ struct capture_request {
     /* One more block to copy at the same instant: the VM's record of the thread. May be empty. */
     uint64_t record_address;
     size_t record_size;
+    /* Where the record holds an sp while the thread is outside Java code, or 0. */
+    size_t saved_sp_offset;
     /* And words elsewhere that change as the thread runs, by address; 0 for none. */
     uint64_t watched[WATCHED_WORDS];
     /*

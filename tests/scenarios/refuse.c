@@ -17,6 +17,7 @@ static const struct {
     {"process_vm_readv", SYS_process_vm_readv, EPERM},
     {"perf_event_open", SYS_perf_event_open, EPERM},
     {"madvise", SYS_madvise, EINVAL},
+    {"get_robust_list", SYS_get_robust_list, EPERM},
     {"ptrace", SYS_ptrace, EPERM},
     {"ioctl", SYS_ioctl, ENOTTY}, /* what kernels before 6.11 answer to the queries of /proc */
 };

@@ -100,7 +100,8 @@ void live_capture(struct target *target, const struct capture_request *requests,
     live_capture_stopping(&batch);
 
     for (size_t i = 0; i < count; i++)
-        if (snapshots[i].method == CAPTURE_FAILED && !snapshots[i].exited)
+        if (snapshots[i].method == CAPTURE_FAILED && !snapshots[i].exited &&
+            !snapshots[i].stack_size)
             live_copy_record(process, &requests[i], &snapshots[i]);
     if (!live_is_alive(target))
         for (size_t i = 0; i < count; i++)

@@ -56,6 +56,19 @@ static bool fail_missing(pid_t pid, struct error *error)
                 pid);
 }
 
+/* For a kernel whose status files do not tell. gVisor gives every thread another link. */
+static bool is_in_other_namespace(int directory)
+{
+    char own[64];
+    char own_thread[64];
+    char other[64];
+    AUTO_FREE char *path = alloc_printf("/proc/self/task/%d/ns/pid", getpid());
+    return procfs_read_link(AT_FDCWD, "/proc/self/ns/pid", own, sizeof own) &&
+           procfs_read_link(AT_FDCWD, path, own_thread, sizeof own_thread) &&
+           procfs_read_link(directory, "ns/pid", other, sizeof other) &&
+           strcmp(own, own_thread) == 0 && strcmp(own, other) != 0;
+}
+
 static bool find_process(struct live_process *process, pid_t id, struct error *error)
 {
     AUTO_CLOSE int given = procfs_open_process(id);
@@ -65,7 +78,7 @@ static bool find_process(struct live_process *process, pid_t id, struct error *e
     if (given < 0 || !procfs_read_status(given, "status", &status))
         return fail_missing(id, error);
     process->target.pid = status.process;
-    process->nested = status.nested;
+    process->nested = status.innermost_id ? status.nested : is_in_other_namespace(given);
     process->directory =
         status.process == id ? take_descriptor(&given) : procfs_open_process(status.process);
     process->tasks = openat(process->directory, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -1,12 +1,15 @@
 /* Reads a thread that is blocked in the kernel, without stopping or waking it. */
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
 
+#include "base/span.h"
 #include "target/live/process.h"
 #include "target/proc/thread_probe.h"
 
 enum {
-    ATTEMPT_LIMIT = 4
+    ATTEMPT_LIMIT = 4,
+    CALLEE_BYTES = 4096, /* below a saved sp, where the VM's frames name a class that is awaited */
 };
 
 void live_capture_failed(struct snapshot *snapshot, const char *format, ...)
@@ -62,6 +65,61 @@ static bool copy_frozen(struct live_process *process, const struct capture_reque
     return live_is_frozen(&process->target); /* Ctrl-Z can end a freeze at any moment */
 }
 
+static bool read_saved_sp(const struct capture_request *request, const struct snapshot *snapshot,
+                          uint64_t *sp)
+{
+    return request->saved_sp_offset &&
+           span_copy((struct span){snapshot->record, snapshot->record_size},
+                     request->saved_sp_offset, sp, sizeof *sp) &&
+           *sp >= request->stack_low && *sp < request->stack_high;
+}
+
+/* With no word from the kernel on whether the thread ran, two copies must agree instead. */
+static bool copy_from_saved_sp(struct live_process *process, const struct capture_request *request,
+                               struct snapshot *snapshot)
+{
+    uint64_t sp;
+    uint64_t sp_then;
+    live_copy_record(process, request, snapshot);
+    if (!read_saved_sp(request, snapshot, &sp))
+        return false;
+    struct snapshot first = {0};
+    register_set(&first.registers, process->target.cpu->sp,
+                 sp - MIN(sp - request->stack_low, (uint64_t)CALLEE_BYTES));
+    snapshot->registers = first.registers;
+    live_copy_thread(process, request, &first);
+    live_copy_thread(process, request, snapshot);
+    /* The callees' frames below the return address may change. */
+    uint64_t from = sp - sizeof sp - first.stack_address;
+    bool same = read_saved_sp(request, snapshot, &sp_then) && sp_then == sp &&
+                span_equal((struct span){first.record, first.record_size},
+                           (struct span){snapshot->record, snapshot->record_size}) &&
+                span_equal(span_from((struct span){first.stack, first.stack_size}, from),
+                           span_from((struct span){snapshot->stack, snapshot->stack_size}, from));
+    snapshot_free(&first);
+    return same;
+}
+
+/* Stopping the thread blindly could interrupt a system call. */
+static void capture_hidden(struct live_process *process, const struct capture_request *request,
+                           struct snapshot *snapshot)
+{
+    if (errno != ENOENT) {
+        live_capture_failed(snapshot, "its syscall file in /proc is unreadable (%s)%s",
+                            strerror(errno),
+                            error_code_of(errno) == ERROR_LIMIT ? "" : "; try --freeze");
+        return;
+    }
+    bool copied = false;
+    for (int attempt = 0; !copied && attempt < ATTEMPT_LIMIT; attempt++)
+        copied = copy_from_saved_sp(process, request, snapshot);
+    size_t size = copied ? snapshot->stack_size : 0;
+    live_capture_failed(snapshot, "/proc hides its registers, as gVisor does, so %s; try --freeze",
+                        copied ? "its innermost native frames are unknown"
+                               : "its stack cannot be found");
+    snapshot->stack_size = size;
+}
+
 static enum resting_outcome capture(struct live_process *process, struct thread_probe *probe,
                                     const struct capture_request *request,
                                     struct snapshot *snapshot)
@@ -81,10 +139,7 @@ static enum resting_outcome capture(struct live_process *process, struct thread_
             return RESTING_SETTLED;
         }
         if (position == POSITION_HIDDEN) {
-            /* Stopping it blindly could interrupt a system call. */
-            live_capture_failed(snapshot,
-                                "its syscall file in /proc is unreadable (%s); try --freeze",
-                                strerror(errno));
+            capture_hidden(process, request, snapshot);
             return RESTING_SETTLED;
         }
         snapshot->method = CAPTURE_RESTING;

@@ -217,7 +217,7 @@ bool procfs_parse_status(const char *text, struct procfs_status *status)
     *status = (struct procfs_status){
         .process = (pid_t)status_number(text, "\nTgid:", 10),
         .tracer = (pid_t)status_number(text, "\nTracerPid:", 10),
-        .innermost_id = (pid_t)(depth ? ids[depth - 1] : status_number(text, "\nPid:", 10)),
+        .innermost_id = depth ? (pid_t)ids[depth - 1] : 0,
         .nested = depth > 1,
         .uid = {(uid_t)uid[0], (uid_t)uid[1], (uid_t)uid[2]},
         .gid = {(gid_t)gid[0], (gid_t)gid[1], (gid_t)gid[2]},

@@ -51,7 +51,7 @@ bool procfs_read_stat(int directory, pid_t id, struct procfs_stat *stat);
 struct procfs_status {
     pid_t process;
     pid_t tracer;
-    pid_t innermost_id; /* its id in its own PID namespace */
+    pid_t innermost_id; /* its id in its own PID namespace; 0 before Linux 4.1 */
     bool nested;        /* that namespace is not the one of /proc */
     uid_t uid[3];       /* real, effective, saved */
     gid_t gid[3];
