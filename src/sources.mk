@@ -82,6 +82,8 @@ libjpns_a_SOURCES = \
 	src/cli/jvm/open.h \
 	src/cli/jvm/run_dump.c \
 	src/cli/jvm/run_dump.h \
+	src/cli/limits.c \
+	src/cli/limits.h \
 	src/cli/options/command_rows.h \
 	src/cli/options/format_rows.h \
 	src/cli/options/formats.c \
@@ -150,6 +152,8 @@ libjpns_a_SOURCES = \
 	src/dump/jstack_details.h \
 	src/dump/mounted.c \
 	src/dump/mounted.h \
+	src/dump/needed_jdk.c \
+	src/dump/needed_jdk.h \
 	src/dump/outside/calls.c \
 	src/dump/outside/calls.h \
 	src/dump/outside/futexes.c \
@@ -424,6 +428,8 @@ libjpns_a_SOURCES = \
 	src/report/dump/locks_json.h \
 	src/report/dump/locks_text.c \
 	src/report/dump/locks_text.h \
+	src/report/dump/needed_jdk.c \
+	src/report/dump/needed_jdk.h \
 	src/report/dump/order.c \
 	src/report/dump/order.h \
 	src/report/dump/site_cache.c \

@@ -12,7 +12,6 @@ enum hidden_class_suffix {
 struct thread_dump_style {
     bool has_times;
     bool decimal_nid;
-    bool spaced_cycles; /* a blank line after each member of a deadlock */
     enum hidden_class_suffix suffix;
 };
 

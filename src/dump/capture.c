@@ -52,7 +52,7 @@ static void examine(struct dump_builder *builder, size_t index, const struct cod
 static void capture_batch(struct dump_builder *builder, const size_t *indexes, size_t count,
                           struct snapshot *snapshots, struct stack *stack)
 {
-    struct capture_request requests[BATCH_SIZE];
+    struct capture_request requests[BATCH_SIZE] = {0};
     for (size_t i = 0; i < count; i++) {
         const struct thread *thread = &thread_at(builder, indexes[i])->thread;
         requests[i] = thread_capture_request(builder->inspection, thread);

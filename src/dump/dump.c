@@ -9,6 +9,7 @@
 #include "dump/gc_lockout.h"
 #include "dump/history.h"
 #include "dump/jstack_details.h"
+#include "dump/needed_jdk.h"
 #include "dump/outside/outside.h"
 #include "dump/safepoint.h"
 #include "dump/second_look.h"
@@ -180,6 +181,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     history_apply(history, builder);
     select_threads(builder);
     read_idle_times(builder);
+    builder->dump.needed_jdk = find_needed_jdk(inspection, &builder->dump.arena);
     read_crash(builder);
     read_gc_lockout(builder);
     read_safepoint(builder);

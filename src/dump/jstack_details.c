@@ -10,6 +10,7 @@
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/threads/vm_threads.h"
 #include "stack/symboliser.h"
+#include "target/core/core.h"
 #include "target/proc/procfs.h"
 #include "vmstructs/dump_style.h"
 
@@ -68,8 +69,8 @@ static void read_scheduling(int tasks, pid_t tid, struct jstack_thread *details)
 {
     struct procfs_stat stat;
     errno = 0;
-    details->nice = getpriority(PRIO_PROCESS, (id_t)tid);
-    details->has_nice = !errno;
+    int nice = getpriority(PRIO_PROCESS, (id_t)tid);
+    details->nice = errno ? details->nice : nice;
     details->has_age = procfs_read_stat(tasks, tid, &stat);
     if (details->has_age)
         details->age_ns = clock_ns(CLOCK_BOOTTIME) - stat.started_ns;
@@ -81,17 +82,15 @@ static struct jstack_thread details_of(const struct dump_builder *builder,
     struct vm *vm = builder->inspection->vm;
     const struct thread *own = &thread->thread;
     struct jstack_thread details = {.record = own->is_virtual ? own->object : own->java_thread,
-                                    .priority = NORMAL_PRIORITY};
+                                    .priority = own->is_virtual ? NORMAL_PRIORITY : 0};
     struct java_cursor top = {0};
     struct object object;
     if (next_java_location(thread, &top))
         details.java_sp = capture_of(builder, thread)->frames[top.frame].sp;
     if (vm && !own->is_virtual && !own->java_thread)
         details.record = vm_thread_find(vm, own->nid, capture_of(builder, thread)->snapshot);
-    details.has_priority =
-        own->object &&
-        (own->is_virtual || (java_thread_object(vm, own->java_thread, NULL, &object) &&
-                             thread_object_priority(vm, object, &details.priority)));
+    if (own->object && !own->is_virtual && java_thread_object(vm, own->java_thread, NULL, &object))
+        thread_object_priority(vm, object, &details.priority);
     return details;
 }
 
@@ -119,7 +118,6 @@ void read_jstack_details(struct dump_builder *builder)
         .mode = "mixed",
         .has_times = style.has_times,
         .decimal_nid = style.decimal_nid,
-        .spaced_cycles = style.spaced_cycles,
         .lists_every_thread = !inspection->vm || builder->options.selector_count,
         .threads = arena_alloc(&builder->dump.arena,
                                builder->dump.threads.count * sizeof *details->threads),
@@ -130,11 +128,14 @@ void read_jstack_details(struct dump_builder *builder)
     AUTO_FREE char *path = alloc_printf("/proc/%d/task", inspection->target->pid);
     AUTO_CLOSE int tasks =
         inspection->target->live ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    const struct core_summary *core = core_summary(inspection->target);
+    int nice = core ? core->nice : getpriority(PRIO_PROCESS, (id_t)inspection->target->pid);
     for (size_t i = 0; i < builder->dump.threads.count; i++) {
         const struct dump_thread *thread = thread_at(builder, i);
         name_classes(builder, thread, sites_seen);
         details->threads[i] = details_of(builder, thread);
-        if (tasks >= 0 && thread->thread.tid && thread->selected)
+        details->threads[i].nice = nice;
+        if (tasks >= 0 && thread->thread.tid)
             read_scheduling(tasks, thread->thread.tid, &details->threads[i]);
     }
 }

@@ -90,8 +90,9 @@ struct cycle {
 struct jstack_thread {
     uint64_t record; /* an address that no other thread has; 0 if the VM does not know the thread */
     uint64_t java_sp; /* of the innermost Java frame, or 0 */
-    bool has_priority, has_nice, has_age;
-    int priority, nice;
+    bool has_age;
+    int priority; /* 0 if unknown */
+    int nice;     /* the process's, where the thread's own is unknown */
     uint64_t age_ns;
 };
 
@@ -99,10 +100,17 @@ struct jstack_thread {
 struct jstack_details {
     const char *vm_name; /* "OpenJDK 64-Bit Server VM (21.0.10+7" */
     const char *mode;    /* "mixed", "interpreted" or "compiled" */
-    bool has_times, decimal_nid, spaced_cycles;
+    bool has_times, decimal_nid;
     bool lists_every_thread;       /* also those that the VM does not know */
     struct jstack_thread *threads; /* one for each of the dump's */
     struct map class_names;        /* by the address of a location, where it has another */
+};
+
+/* The JDK that a core's process ran, if its libjvm was not found. */
+struct needed_jdk {
+    const char *version, *vendor;
+    const char *libjvm, *build_id;
+    bool has_java_frames; /* all the same */
 };
 
 struct dump {
@@ -111,8 +119,9 @@ struct dump {
     bool for_why;        /* it has the findings that a plain dump leaves out */
     uint64_t watched_ns; /* how long the JVM was watched just before; or 0 */
     VEC(struct dump_thread) threads;
-    const struct crash *crash; /* or NULL */
     struct vitals vitals;
+    const struct crash *crash;           /* or NULL */
+    const struct needed_jdk *needed_jdk; /* or NULL */
     struct safepoint safepoint;
     struct gc_lockout gc_lockout;
     uint64_t heap_waited_ns; /* for collections to end */

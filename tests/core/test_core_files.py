@@ -6,6 +6,7 @@ import http.server
 import re
 import shutil
 import subprocess
+import subprocess
 import threading
 from pathlib import Path
 
@@ -144,6 +145,23 @@ def test_another_jdk_lends_no_names(jdk, jdk_of, crashed, tmp_path):
     document, warnings = dump_and_warnings(moved, "--sysroot", root)
     assert f"{root}/libjvm.so differs from the file that was mapped" in warnings
     assert stacks(document) == stacks(jpns.dump(moved))
+
+
+@pytest.mark.parametrize("flags", [(), cores.LEAVE_FILES_OUT], ids=["whole", "without-files"])
+def test_wrong_jdk_is_said_first_with_the_version_needed(jdk, jdk_of, stack, tmp_path, flags):
+    core = enter(stack, cores.crash(jdk, "Sandwich", "crash", flags=flags))
+    assert "needed_jdk" not in jpns.dump(core)
+    moved = from_elsewhere(core, tmp_path, lambda path: "libjvm" in path)
+    wrong = ("--java-home", jdk_of(17 if jdk.release == 21 else 21).home)
+    settings = subprocess.run([jdk.java, "-XshowSettings:properties", "-version"], check=True,
+                              capture_output=True, text=True).stderr
+    properties = dict(re.findall(r"java\.vm\.(\S+) = (.*)", settings))
+    needed = jpns.dump(moved, *wrong)["needed_jdk"]
+    assert needed["version"].startswith(properties["specification.version"])
+    assert jdk.release == 8 or needed["version"] == properties["version"]
+    assert (needed["vendor"], needed["libjvm"]) == (properties["vendor"], gone(jdk.libjvm))
+    assert jpns.run(moved, *wrong).stdout.startswith(
+        f"Wrong or missing JDK: this core needs JDK {needed['version']} from {needed['vendor']}\n")
 
 
 def test_rebuilt_library_is_refused_by_its_build_id(default_jdk, stack, tmp_path):

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "report/dump/heap_note.h"
 #include "report/dump/locks_json.h"
+#include "report/dump/needed_jdk.h"
 #include "report/dump/order.h"
 #include "report/dump/site_cache.h"
 #include "report/findings/findings.h"
@@ -152,6 +153,7 @@ void write_dump_json(struct writer *writer, const struct dump *dump, struct dump
     json_begin_object(json, NULL);
     json_number(json, "format", 1);
     json_add_target(json, &dump->target);
+    json_add_needed_jdk(json, dump);
     json_add_heap_note(json, dump);
     json_space(json, "\n");
     if (dump->for_why)

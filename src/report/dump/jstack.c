@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "report/dump/jstack_frames.h"
 #include "report/dump/jstack_header.h"
+#include "report/dump/needed_jdk.h"
 #include "report/findings/findings.h"
 
 struct report {
@@ -43,6 +44,24 @@ static bool is_java_thread(const struct dump_thread *thread)
     return thread->thread.java_thread || thread->thread.is_virtual;
 }
 
+static bool is_watcher(const struct dump_thread *thread)
+{
+    return !is_java_thread(thread) && thread->thread.name &&
+           strcmp(thread->thread.name, "VM Periodic Task Thread") == 0;
+}
+
+/* TDA reads up to the watcher or its own mark, and shows nothing if neither comes. */
+static void add_last_thread(struct text *text, const struct dump *dump)
+{
+    VEC_EACH(&dump->threads, thread)
+        if (is_watcher(thread)) {
+            jstack_add_header(text, dump, thread);
+            text_add_char(text, '\n');
+            return;
+        }
+    text_add(text, "\"<EndOfDump>\" os_prio=0 tid=0x0 nid=0x0 runnable\n\n");
+}
+
 static void write_threads(struct report *report)
 {
     struct text *text = &report->writer->text;
@@ -54,12 +73,13 @@ static void write_threads(struct report *report)
             add_synchronizers(text, thread);
         }
     VEC_EACH(&report->dump->threads, thread)
-        if (thread->selected && !is_java_thread(thread) &&
+        if (thread->selected && !is_java_thread(thread) && !is_watcher(thread) &&
             (report->dump->jstack.lists_every_thread ||
              report->dump->jstack.threads[thread - report->dump->threads.items].record)) {
             jstack_add_header(text, report->dump, thread);
             text_add_char(text, '\n');
         }
+    add_last_thread(text, report->dump);
 }
 
 /* jstack has words for two kinds of wait only. */
@@ -90,17 +110,15 @@ static void add_member(struct text *text, const struct dump *dump, const struct 
     text_add_char(text, '\n');
 }
 
+/* Without the blank lines between members and between cycles, at which Jifa gives up. */
 static void write_cycle(struct report *report, const struct cycle *cycle)
 {
     struct text *text = &report->writer->text;
     const struct dump_thread *threads = report->dump->threads.items;
-    bool spaced = report->dump->jstack.spaced_cycles;
-    text_add(text, "\nFound one Java-level deadlock:\n=============================\n");
-    for (size_t i = 0; i < cycle->count; i++) {
+    text_add(text, "Found one Java-level deadlock:\n=============================\n");
+    for (size_t i = 0; i < cycle->count; i++)
         add_member(text, report->dump, &threads[cycle->threads[i]]);
-        text_add(text, spaced || i + 1 == cycle->count ? "\n" : "");
-    }
-    text_add(text, "Java stack information for the threads listed above:\n"
+    text_add(text, "\nJava stack information for the threads listed above:\n"
                    "===================================================\n");
     for (size_t i = 0; i < cycle->count; i++) {
         jstack_add_name(text, &threads[cycle->threads[i]]);
@@ -140,6 +158,7 @@ void write_dump_jstack(struct writer *writer, const struct dump *dump)
     add_title(&writer->text, dump);
     write_threads(&report);
     write_deadlocks(&report);
+    text_add_needed_jdk(&writer->text, dump, false);
     add_other_findings(&writer->text, dump);
     site_cache_free(&report.cache);
 }

@@ -110,6 +110,18 @@ static bool is_listed(const struct location *location)
              strcmp(location->class_name, "jdk.internal.vm.Continuation") == 0);
 }
 
+/* As a frame: TDA hides any other line, and Jifa the whole thread. Both split at punctuation. */
+static void add_remark(struct text *text, const char *name, const char *words)
+{
+    text_printf(text, "\tat [jpns].%s(", name);
+    size_t start = text->length;
+    text_add_printable(text, words);
+    for (char *at = text->data + start; at < text->data + text->length; at++)
+        if (strchr(":()", *at))
+            *at = *at == ':' ? ',' : *at == '(' ? '[' : ']';
+    text_add(text, ")\n");
+}
+
 void write_jstack_frames(struct writer *writer, struct site_cache *cache,
                          const struct dump_thread *thread)
 {
@@ -118,7 +130,7 @@ void write_jstack_frames(struct writer *writer, struct site_cache *cache,
     size_t next_lock = 0;
     for (size_t i = 0; i < thread->frame_count; i++) {
         if (frames_are_missing_above(thread, i) && !is_top)
-            text_add(text, "\t(frames are missing here)\n");
+            add_remark(text, "gap", "frames are missing here");
         if (!is_listed(&thread->sites[i]->locations[0]))
             continue;
         if (frame_has_locks(&thread->locks, i, &next_lock) || is_top)
@@ -128,9 +140,6 @@ void write_jstack_frames(struct writer *writer, struct site_cache *cache,
         is_top = false;
         writer_drain(writer);
     }
-    if (thread->incomplete_reason) {
-        text_add(text, "\t(incomplete: ");
-        text_add_printable(text, thread->incomplete_reason);
-        text_add(text, ")\n");
-    }
+    if (thread->incomplete_reason)
+        add_remark(text, "incomplete", thread->incomplete_reason);
 }

@@ -41,6 +41,8 @@ static void add_state(struct text *text, const struct thread *thread)
         else if (thread->status & STATUS_PARKED)
             text_add(text, " (parking)");
         text_add_char(text, '\n');
+    } else if (thread->java_thread || thread->is_virtual) {
+        text_add(text, "   java.lang.Thread.State: UNKNOWN\n");
     }
 }
 
@@ -57,16 +59,15 @@ void jstack_add_header(struct text *text, const struct dump *dump, const struct 
     const struct jstack_details *style = &dump->jstack;
     const struct jstack_thread *details = &style->threads[thread - dump->threads.items];
     jstack_add_name(text, thread);
-    if (identity->object) {
-        text_printf(text, " #%ld", identity->java_id);
+    /* Analysers skip a thread that lacks a field, so an unknown one is 0, which no thread has. */
+    if (identity->java_thread || identity->is_virtual) {
+        text_printf(text, " #%ld", identity->object ? identity->java_id : 0);
         if (style->decimal_nid && identity->nid)
             text_printf(text, " [%d]", identity->nid);
         text_add(text, identity->daemon ? " daemon" : "");
-    }
-    if (details->has_priority)
         text_printf(text, " prio=%d", details->priority);
-    if (details->has_nice)
-        text_printf(text, " os_prio=%d", details->nice);
+    }
+    text_printf(text, " os_prio=%d", details->nice);
     if (style->has_times && thread->cpu_known && details->has_age) {
         add_hundredths(text, "cpu", thread->cpu_ns, NS_PER_MS, "ms");
         add_hundredths(text, "elapsed", details->age_ns, NS_PER_SECOND, "s");

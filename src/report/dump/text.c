@@ -8,6 +8,7 @@
 #include "report/dump/heap_note.h"
 #include "report/dump/locals.h"
 #include "report/dump/locks_text.h"
+#include "report/dump/needed_jdk.h"
 #include "report/dump/order.h"
 #include "report/dump/site_cache.h"
 #include "report/findings/findings.h"
@@ -175,6 +176,7 @@ void write_dump_text(struct writer *writer, const struct dump *dump, struct dump
         writer, dump, color, style.java_only, {.render = render_site, .context = &report}};
     struct dump_order order;
     dump_order_init(&order, dump, style);
+    text_add_needed_jdk(&writer->text, dump, color);
     for (size_t i = text_add_lead(&writer->text, dump, color); i < dump->findings.count; i++) {
         text_add_finding(&writer->text, dump, &dump->findings.items[i], color);
         text_add_char(&writer->text, '\n');

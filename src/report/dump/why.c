@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "report/color.h"
 #include "report/dump/formats.h"
+#include "report/dump/needed_jdk.h"
 #include "report/findings/findings.h"
 #include "report/findings/thread_lines.h"
 #include "report/phrases.h"
@@ -200,6 +201,7 @@ static void add_groups(struct screen *screen, const thread_groups *groups)
 void write_why(struct writer *writer, const struct dump *dump, bool color)
 {
     struct screen screen = {&writer->text, dump, color, writer->text.length, {0}};
+    text_add_needed_jdk(&writer->text, dump, color);
     add_findings(&screen);
 
     index_list others = {0}, workers = {0};

@@ -7,6 +7,7 @@ enum {
     PRSTATUS_SIGNAL = 12,
     PRSTATUS_TID = 32,
     PRSTATUS_REGISTERS = 112,
+    PRPSINFO_NICE = 3,
     PRPSINFO_PID = 24,
     PRPSINFO_PROGRAM = 40,
     PRPSINFO_ARGUMENTS = 56,
@@ -38,6 +39,7 @@ static bool parse_process(struct core_notes *notes, const struct elf_note *note)
     if (note->data.size < PRPSINFO_SIZE)
         return false;
     notes->pid = (pid_t)load_u32(note->data.bytes + PRPSINFO_PID);
+    summary->nice = (int)(int8_t)note->data.bytes[PRPSINFO_NICE];
     memcpy(summary->program, note->data.bytes + PRPSINFO_PROGRAM, sizeof summary->program - 1);
     memcpy(summary->arguments, note->data.bytes + PRPSINFO_ARGUMENTS,
            sizeof summary->arguments - 1);

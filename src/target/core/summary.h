@@ -30,6 +30,7 @@ static inline struct signal_info signal_info_decode(const uint8_t *bytes)
 struct core_summary {
     char program[17];   /* the kernel's short name; empty if unknown */
     char arguments[81]; /* the start of the command line */
+    int nice;
     /* What the first thread was handling: for a kernel core, the signal that ended the process. */
     pid_t signalled_tid;
     struct signal_info signal;
