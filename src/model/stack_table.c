@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+enum {
+    CALLS_PER_BLOCK = 1024
+};
+
 const char *stack_table_string(struct stack_table *table, const char *string)
 {
     return string ? intern_string(&table->strings, string) : NULL;
@@ -69,17 +73,64 @@ uint32_t stack_table_frame(struct stack_table *table, const struct location *loc
     return intern_number(frame);
 }
 
+static struct call *call_numbered(const struct call_set *set, size_t number)
+{
+    return &set->blocks.items[(number - 1) / CALLS_PER_BLOCK][(number - 1) % CALLS_PER_BLOCK];
+}
+
+/*
+ * Gives the slot that holds the call, or else the empty one where it belongs. A number is less than
+ * the capacity, so a slot's higher bits hold a `tag` from the hash, which spares most comparisons.
+ */
+static uint32_t *call_slot(const struct call_set *set, const struct call *caller, uint32_t frame,
+                           uint32_t *tag)
+{
+    uint32_t mask = (uint32_t)(set->capacity - 1);
+    uint32_t hash = (uint32_t)(((uint64_t)(uintptr_t)caller * 0x9e3779b97f4a7c15 + frame) *
+                                   0x9e3779b97f4a7c15 >>
+                               32);
+    *tag = hash & ~mask;
+    for (;; hash++) {
+        uint32_t *slot = &set->slots[hash & mask];
+        if (!*slot)
+            return slot;
+        if ((*slot & ~mask) != *tag)
+            continue;
+        const struct call *call = call_numbered(set, *slot & mask);
+        if (call->caller == caller && call->frame == frame)
+            return slot;
+    }
+}
+
+static void grow_slots(struct call_set *set)
+{
+    free(set->slots);
+    set->capacity = set->capacity ? 2 * set->capacity : CALLS_PER_BLOCK;
+    set->slots = alloc_zeroed(set->capacity, sizeof *set->slots);
+    for (size_t number = 1; number <= set->count; number++) {
+        const struct call *call = call_numbered(set, number);
+        uint32_t tag;
+        uint32_t *slot = call_slot(set, call->caller, call->frame, &tag);
+        *slot = tag | call->number;
+    }
+}
+
 const struct call *stack_table_call(struct stack_table *table, const struct call *caller,
                                     uint32_t frame)
 {
-    uint64_t key = (uint64_t)frame << 32 | (caller ? caller->number : 0);
-    struct call *call = map_get(&table->calls, key);
-    if (!call) {
-        call = ARENA_NEW(&table->arena, struct call);
-        *call = (struct call){caller, frame, (uint32_t)table->calls.count + 1};
-        map_put(&table->calls, key, call);
+    struct call_set *set = &table->calls;
+    if (4 * set->count >= 3 * set->capacity)
+        grow_slots(set);
+    uint32_t tag;
+    uint32_t *slot = call_slot(set, caller, frame, &tag);
+    if (!*slot) {
+        if (set->count % CALLS_PER_BLOCK == 0)
+            VEC_PUSH(&set->blocks, alloc_bytes(CALLS_PER_BLOCK * sizeof(struct call)));
+        uint32_t number = (uint32_t)++set->count;
+        *call_numbered(set, number) = (struct call){caller, frame, number};
+        *slot = tag | number;
     }
-    return call;
+    return call_numbered(set, *slot ^ tag);
 }
 
 const struct stack_trace *stack_table_stack(struct stack_table *table, const struct call *top,
@@ -134,8 +185,11 @@ void stack_table_clear(struct stack_table *table)
     for (size_t i = 0; i < COUNT_OF(pools); i++)
         intern_free(pools[i]);
     VEC_FREE(&table->frames);
-    map_free(&table->calls);
-    arena_free(&table->arena);
+    VEC_EACH(&table->calls.blocks, block)
+        free(*block);
+    VEC_FREE(&table->calls.blocks);
+    free(table->calls.slots);
+    table->calls = (struct call_set){0};
 }
 
 void call_frames(const struct call *top, frame_indexes *frames)

@@ -39,13 +39,20 @@ struct event_thread {
     bool is_virtual;
 };
 
+/* There can be millions of calls, so the hash table holds only their numbers. */
+struct call_set {
+    VEC(struct call *) blocks;
+    uint32_t *slots;
+    size_t capacity; /* zero or a power of two */
+    size_t count;
+};
+
 /* A zeroed one is empty. */
 struct stack_table {
     bool keeps_addresses; /* frames that differ only in their pc stay apart */
     VEC(const struct location *) frames;
-    struct map calls;
+    struct call_set calls;
     struct intern_pool strings, locations, stacks, threads, jvms;
-    struct arena arena;
 };
 
 /* Each gives the table's own copy, with copies of the strings. A NULL string stays NULL. */
