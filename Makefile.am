@@ -21,10 +21,33 @@ bin_PROGRAMS = jpns
 jpns_SOURCES = src/cli/main.c
 
 # The assembler includes these, which dependency tracking does not see.
-flamegraph_files = src/report/profile/flamegraph.html src/report/profile/flamegraph.css \
-	src/report/profile/flamegraph.js
-flamegraph_object = src/report/profile/html.$(OBJEXT)
-$(flamegraph_object): $(flamegraph_files)
+page_files = \
+	src/report/profile/page/activity.js \
+	src/report/profile/page/colors.js \
+	src/report/profile/page/controls.js \
+	src/report/profile/page/data.js \
+	src/report/profile/page/details.js \
+	src/report/profile/page/dom.js \
+	src/report/profile/page/filter.js \
+	src/report/profile/page/format.js \
+	src/report/profile/page/graph.js \
+	src/report/profile/page/lanes.js \
+	src/report/profile/page/legend.js \
+	src/report/profile/page/main.js \
+	src/report/profile/page/methods.js \
+	src/report/profile/page/navigate.js \
+	src/report/profile/page/page.css \
+	src/report/profile/page/page.html \
+	src/report/profile/page/scene.js \
+	src/report/profile/page/search.js \
+	src/report/profile/page/shape.js \
+	src/report/profile/page/stalls.js \
+	src/report/profile/page/threads.js \
+	src/report/profile/page/timeline.js \
+	src/report/profile/page/tree.js \
+	src/report/profile/page/view.js
+page_object = src/report/profile/page/html.$(OBJEXT)
+$(page_object): $(page_files)
 
 nodist_man_MANS = jpns.1
 CLEANFILES = jpns.1 man-page
@@ -50,8 +73,8 @@ install-data-local:
 uninstall-local:
 	rm -f '$(DESTDIR)$(bashcompletiondir)/jpns'
 
-EXTRA_DIST = $(flamegraph_files) .ci .clang-format .clang-tidy .flake8 bench completions docs \
-	scripts tests
+EXTRA_DIST = $(page_files) .ci .clang-format .clang-tidy .flake8 bench completions docs \
+	eslint.config.mjs tsconfig.json scripts tests
 
 # Whole folders are distributed, and a build or a test run may have left things in them.
 dist-hook:

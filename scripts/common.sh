@@ -20,6 +20,7 @@ JDK_PACKAGE=default-jdk-headless
 JDK_RELEASES=(8 11 17 21 25 26 27)
 CONDA_GO=go-nocgo=1.23 # later releases compile pprof on first use
 NPM_SPEEDSCOPE=speedscope@1 # for the schema of its format
+NPM_LINTERS=(eslint@9 @eslint/js@9 typescript@5)
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/jpns
@@ -131,6 +132,15 @@ install_from_conda() {
     say "Installing conda-forge's $2 into $CACHE/$1"
     rm -rf "${CACHE:?}/$1"
     micromamba create --yes --quiet --prefix "$CACHE/$1" --channel conda-forge "$2"
+}
+
+# install_from_npm FOLDER PACKAGE@VERSION... does nothing if the folder has them already.
+install_from_npm() {
+    [[ $(cat "$CACHE/$1/.packages" 2>/dev/null) != "${*:2}" ]] || return 0
+    have npm || install_packages npm
+    say "Installing npm's ${*:2} into $CACHE/$1"
+    npm install --silent --ignore-scripts --no-audit --no-fund --no-package-lock \
+        --prefix "$CACHE/$1" "${@:2}" && echo "${*:2}" >"$CACHE/$1/.packages"
 }
 
 # Prints the home of some JDK, or fails.

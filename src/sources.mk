@@ -465,10 +465,12 @@ libjpns_a_SOURCES = \
 	src/report/profile/flame_tree.c \
 	src/report/profile/flame_tree.h \
 	src/report/profile/formats.h \
-	src/report/profile/html.c \
 	src/report/profile/json.c \
 	src/report/profile/label.c \
 	src/report/profile/label.h \
+	src/report/profile/page/html.c \
+	src/report/profile/page/page_data.c \
+	src/report/profile/page/page_data.h \
 	src/report/profile/pprof.c \
 	src/report/profile/speedscope.c \
 	src/report/profile/stable_name.c \

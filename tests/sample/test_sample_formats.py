@@ -8,18 +8,15 @@ import xml.etree.ElementTree as xml
 import pytest
 
 import testkit
+from support.hostile import FILE, METHOD, THREAD
 from support.needs import need, need_module
-from testkit import browser, jpns, profiles, wait_until
+from testkit import jpns, profiles, wait_until
 from testkit.paths import CACHE
 from testkit.processes import output_of
 from testkit.workloads import running
 
-# What Workloads' hostile names must look like once their control characters are escaped.
-THREAD = "</script><img src=x onerror=hacked=1>;a\\n\\x1b[2J\"'&\\ 7\uffff"
-METHOD = "x<.script><!--&amp\\t\".say \"hi\" & ]\\n\\x1b 9"
-FILE = "<b>;\\r.java"
-SUFFIXES = {"json": "json", "collapsed": "collapsed", "svg": "svg", "html": "html",
-            "pprof": "pb.gz", "speedscope": "speedscope.json"}
+SUFFIXES = {"json": "json", "collapsed": "collapsed", "svg": "svg", "pprof": "pb.gz",
+            "speedscope": "speedscope.json"}
 
 
 @pytest.fixture(scope="module")
@@ -162,132 +159,3 @@ def test_pprof_shows_hostile_names_as_text(hostile):
     traces = pprof("-traces", hostile["pprof"])
     assert METHOD in traces and THREAD in traces
     assert "\033" not in traces
-
-
-@pytest.fixture(scope="module")
-def page():
-    with browser.browse(need(browser.find_chromium(), "chromium")) as opened:
-        yield opened
-
-
-def text_of(page, name):
-    return page.evaluate(f"document.getElementById('{name}').innerText")
-
-
-def middle_of(page, label):
-    """Where on the screen the widest box of that label is."""
-    return page.evaluate(f"""(() => {{
-        const [box] = view.rows.flat()
-            .filter(box => strings[box.node?.name] === {json.dumps(label)})
-            .sort((a, b) => b.width - a.width);
-        const {{left, top}} = canvas.getBoundingClientRect();
-        return [left + box.x + box.width / 2, top + rowTop(box.node.depth) + 8];
-    }})()""")
-
-
-def colour_at(page, x, y):
-    return page.evaluate(f"""(() => {{
-        const {{left, top}} = canvas.getBoundingClientRect();
-        const context = canvas.getContext('2d');
-        const [r, g, b] = context.getImageData({x} - left, {y} - top - 7, 1, 1).data;
-        return `rgb(${{r}}, ${{g}}, ${{b}})`;
-    }})()""")
-
-
-def assert_quiet(page, path):
-    requests = [event["params"]["request"]["url"] for event in page.events
-                if event["method"] == "Network.requestWillBeSent"]
-    assert requests == [path.as_uri()]
-    assert not [event for event in page.events if event["method"] == "Runtime.exceptionThrown"
-                or event["params"].get("entry", {}).get("level") == "error"]
-
-
-def with_tree(template, path, tree):
-    """The page with other data: (depth, label, shade, samples) for each node, in preorder."""
-    def replace(match):
-        strings = {label: i for i, label in enumerate(dict.fromkeys(node[1] for node in tree))}
-        nodes = [number for depth, label, shade, samples in tree
-                 for number in (depth, strings[label], 0, 0, 1, shade, samples)]
-        return json.dumps({**json.loads(match[0]), "strings": list(strings), "nodes": nodes})
-
-    path.write_text(re.sub(r'(?<=type="application/json">).*?(?=</script>)', replace,
-                           template.read_text(), flags=re.DOTALL))
-    return path
-
-
-@pytest.mark.plain_only
-class TestHtml:
-    def test_hostile_names_stay_text(self, page, hostile):
-        page.open(hostile["html"])
-        page.hover(*middle_of(page, METHOD))
-        lines = text_of(page, "tooltip").split("\n")
-        assert lines[0] == METHOD
-        assert re.fullmatch(r"\d+ samples, [\d.]+% of all", lines[1])
-        assert "interpreted" in lines and lines[-1].startswith(FILE + ":")
-        assert page.evaluate("[document.scripts.length, document.images.length]") == [2, 0]
-        assert page.evaluate("typeof hacked") == "undefined"
-        assert_quiet(page, hostile["html"])
-
-    def test_boxes_have_the_colours_of_the_legend(self, page, sandwich, tmp_path):
-        resting(sandwich, "-o", tmp_path / "out.html")
-        page.open(tmp_path / "out.html")
-        legend = dict(page.evaluate(
-            "[...document.querySelectorAll('#legend li')]"
-            ".map(item => [item.innerText, item.firstChild.style.background])"))
-        assert len(set(legend.values())) == len(legend)
-        assert {"C1", "kernel"} < set(legend)
-        for label, kind in {"java.lang.Thread.run": "interpreted", "Sandwich.inner": "C2",
-                            "Java_Sandwich_inner": "native", "middle": "inlined native",
-                            "JavaCalls::call_helper": "VM"}.items():
-            assert colour_at(page, *middle_of(page, label)) == legend[kind], label
-
-    def test_zoom_search_and_reverse(self, page, hostile, tmp_path):
-        path = with_tree(hostile["html"], tmp_path / "known.html", [
-            (0, "all", 9, 100), (1, "a", 0, 60), (2, "Leaf$1", 1, 20), (3, "Leaf$1", 1, 10),
-            (1, "b", 0, 40), (2, "Leaf$1", 1, 30)])
-        page.open(path)
-        page.click(*middle_of(page, "b"))
-        assert middle_of(page, "b")[0] == middle_of(page, "all")[0]
-        page.hover(*middle_of(page, "Leaf$1"))
-        assert "30.00% of all, 75.00% of the zoomed frame" in text_of(page, "tooltip")
-        page.press("Escape")
-        assert middle_of(page, "b")[0] > middle_of(page, "all")[0]
-
-        page.press("r")
-        assert middle_of(page, "all")[1] < middle_of(page, "Leaf$1")[1]
-        page.hover(*middle_of(page, "Leaf$1"))
-        assert "50 samples" in text_of(page, "tooltip")
-
-        plain = colour_at(page, *middle_of(page, "Leaf$1"))
-        for query, share in (("^(a|b)$", 100), ("(", 0), ("Leaf$1", 50)):
-            page.evaluate("document.activeElement.blur()")
-            page.press("/")
-            page.type(query)
-            assert text_of(page, "matched") == f"Matched: {share}.00%"
-        assert colour_at(page, *middle_of(page, "Leaf$1")) != plain
-        assert_quiet(page, path)
-
-    def test_the_work_of_a_redraw_does_not_grow_with_100000_frames(self, page, hostile, tmp_path):
-        tree = [(0, "all", 9, 20_000)]
-        for i in range(100):
-            tree.append((1, f"handler{i}", 2, 200))
-            tree += [(2 + depth, f"p.C{i}.m{j}_{depth}", 3, 1)
-                     for j in range(200) for depth in range(5)]
-        path = with_tree(hostile["html"], tmp_path / "large.html", tree)
-        page.open(path)
-        assert page.evaluate("view.rows.flat().length") < 1000
-        page.click(*middle_of(page, "handler7"))
-        page.hover(*middle_of(page, "p.C7.m100_4"))
-        assert text_of(page, "tooltip").startswith("p.C7.m100_4\n1 sample")
-        page.press("r")
-        page.press("/")
-        page.type("C7.")
-        assert text_of(page, "matched") == "Matched: 1.00%"
-        assert_quiet(page, path)
-
-    def test_an_empty_profile_opens(self, page, sandwich, tmp_path):
-        jpns.run("sample", "-d", "1ms", "-t", "sandwich", "-o", tmp_path / "out.html", sandwich)
-        page.open(tmp_path / "out.html")
-        page.press("r")
-        assert "0 samples" in text_of(page, "summary")
-        assert_quiet(page, tmp_path / "out.html")

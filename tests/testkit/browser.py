@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from .processes import TIMEOUT, spawn, wait_until
@@ -69,13 +68,33 @@ class Page:
             raise RuntimeError(f"{expression}: {answer['exceptionDetails']}")
         return answer["result"].get("value")
 
-    def open(self, path: Path, width: int = 1200, height: int = 700) -> None:
+    def open(self, url: str, ready: str) -> None:
+        """Loads it afresh, and waits until the expression `ready` is true."""
+        self.call("Page.navigate", url="about:blank")
+        wait_until(lambda: bool(self.evaluate("location.href == 'about:blank'")), "a blank page")
         self.events.clear()
+        self.call("Page.navigate", url=url)
+
+        def is_ready() -> bool:
+            if errors := self.errors():
+                raise RuntimeError(f"{url}: {errors}")
+            return bool(self.evaluate(ready))
+
+        wait_until(is_ready, "the page to load")
+        self.settle()
+
+    def errors(self) -> list[dict[str, Any]]:
+        return [event for event in self.events if event["method"] == "Runtime.exceptionThrown"
+                or event["params"].get("entry", {}).get("level") == "error"]
+
+    def resize(self, width: int, height: int) -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
-        self.call("Page.navigate", url=path.as_uri())
-        loaded = f"location.href == '{path.as_uri()}' && document.readyState == 'complete'"
-        wait_until(lambda: bool(self.evaluate(loaded)), "the page to load")
+        self.settle()
+
+    def use_scheme(self, scheme: str) -> None:
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.settle()
 
     def settle(self) -> None:
@@ -89,9 +108,19 @@ class Page:
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
-    def press(self, key: str) -> None:
+    def drag(self, x: float, to_x: float, y: float) -> None:
+        for kind, at in (("mousePressed", x), ("mouseMoved", (x + to_x) / 2), ("mouseMoved", to_x),
+                         ("mouseReleased", to_x)):
+            self.call("Input.dispatchMouseEvent", type=kind, x=at, y=y, button="left", clickCount=1)
+
+    def tap(self, x: float, y: float) -> None:
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.settle()
+
+    def press(self, key: str, shift: bool = False) -> None:
         for kind in ("rawKeyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=key)
+            self.call("Input.dispatchKeyEvent", type=kind, key=key, modifiers=8 * shift)
 
     def type(self, text: str) -> None:
         self.call("Input.insertText", text=text)
