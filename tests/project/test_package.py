@@ -143,6 +143,7 @@ def has_ended(pid):
 def test_the_demo_dumps_a_jvm_that_lives_exactly_as_long_as_the_dump():
     text = output_of(ROOT / "scripts" / "demo", timeout=900)
     assert "inlined innermost" in text and "Sandwich.callback" in text
+    assert 'Bottleneck: 39 threads wait behind "http-1"' in text
     assert "Runtime.halt" not in text
-    pid = re.search(r'^"java" tid=(\d+)', text, re.MULTILINE)[1]
+    pid = re.search(r"^Shop, pid (\d+)", text)[1]
     wait_until(lambda: has_ended(pid), "the JVM to end")
