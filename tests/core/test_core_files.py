@@ -6,7 +6,6 @@ import http.server
 import re
 import shutil
 import subprocess
-import subprocess
 import threading
 from pathlib import Path
 

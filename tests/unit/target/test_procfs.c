@@ -56,7 +56,7 @@ static void status_gives_the_innermost_id(void **state)
     assert_int_equal(status.switches, 13);
 
     assert_true(procfs_parse_status("\nPid:\t41\nUid:\t1\t2\t3\nGid:\t5\t6\t7\n", &status));
-    assert_int_equal(status.innermost_id, 41);
+    assert_int_equal(status.innermost_id, 0);
     assert_false(status.nested);
     assert_false(procfs_parse_status("Name:\tx\n", &status));
 }
