@@ -76,6 +76,10 @@ libjpns_a_SOURCES = \
 	src/cli/io/output_path.h \
 	src/cli/io/signal_queue.c \
 	src/cli/io/signal_queue.h \
+	src/cli/jvm/by_name.c \
+	src/cli/jvm/by_name.h \
+	src/cli/jvm/java_command.c \
+	src/cli/jvm/java_command.h \
 	src/cli/jvm/launch.c \
 	src/cli/jvm/launch.h \
 	src/cli/jvm/open.c \
@@ -398,6 +402,8 @@ libjpns_a_SOURCES = \
 	src/repl/commands/threads.c \
 	src/repl/commands/variables.c \
 	src/repl/commands/vm_info.c \
+	src/repl/contents.c \
+	src/repl/contents.h \
 	src/repl/script.c \
 	src/repl/script.h \
 	src/repl/session.c \
@@ -514,6 +520,8 @@ libjpns_a_SOURCES = \
 	src/stack/code_reuse.h \
 	src/stack/inspection.c \
 	src/stack/inspection.h \
+	src/stack/selector.c \
+	src/stack/selector.h \
 	src/stack/symboliser.c \
 	src/stack/symboliser.h \
 	src/stack/threads.c \

@@ -9,7 +9,9 @@
 #include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/io/output.h"
+#include "cli/jvm/by_name.h"
 #include "cli/limits.h"
+#include "cli/options/formats.h"
 #include "cli/options/help.h"
 #include "cli/options/parse.h"
 #include "cli/options/table.h"
@@ -78,6 +80,8 @@ static int run(const struct options *options)
         return EXIT_FAILED;
     }
     report_missing_debug_dirs(options);
+    VEC_EACH(&options->choices, choice)
+        warn_of_misleading_suffix(options->command, choice->format, choice->path);
     return runners[options->command](options);
 }
 
@@ -101,7 +105,7 @@ static void parse_and_run(void)
 {
     struct options options;
     struct error error;
-    program.status = options_parse(&options, program.argc, program.argv, &error)
+    program.status = options_parse(&options, program.argc, program.argv, find_jvm_named, &error)
                          ? run(&options)
                          : refuse(&options, &error);
     options_free(&options);

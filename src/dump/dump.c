@@ -43,11 +43,11 @@ static bool is_worth_capturing(struct dump_builder *builder, struct dump_thread 
     return thread->selected || thread->thread.vm_state == THREAD_BLOCKED || carries_match;
 }
 
-bool dump_has_match(const struct dump *dump, const char *selector, bool shown)
+bool dump_has_match(const struct dump *dump, const struct selector *selector, bool shown)
 {
     VEC_EACH(&dump->threads, thread)
         if ((shown ? thread->selected : thread->captured) &&
-            thread_matches(&thread->thread, &selector, 1))
+            thread_matches(&thread->thread, selector, 1))
             return true;
     return false;
 }
@@ -56,9 +56,31 @@ bool dump_has_match(const struct dump *dump, const char *selector, bool shown)
 static bool wants_unmounted(const struct dump_builder *builder)
 {
     for (size_t i = 0; i < builder->options.selector_count; i++)
-        if (!dump_has_match(&builder->dump, builder->options.selectors[i], false))
+        if (!dump_has_match(&builder->dump, &builder->options.selectors[i], false))
             return true;
     return builder->options.unmounted_virtual;
+}
+
+/* Only now is it known that a word names no thread, so that it may be a part of some names. */
+static void loosen_selectors(struct dump_builder *builder)
+{
+    bool any = false;
+    for (size_t i = 0; i < builder->options.selector_count; i++) {
+        struct selector *selector = &builder->options.selectors[i];
+        if (!dump_has_match(&builder->dump, selector, false)) {
+            selector->reading = AS_PART_OF_NAME;
+            any = true;
+        }
+    }
+    VEC(size_t) wanted = {0};
+    for (size_t i = 0; any && i < builder->dump.threads.count; i++) {
+        struct dump_thread *thread = thread_at(builder, i);
+        if (!thread->captured && !thread->thread.is_virtual && is_worth_capturing(builder, thread))
+            VEC_PUSH(&wanted, i);
+    }
+    if (wanted.count)
+        dump_capture(builder, wanted.items, wanted.count);
+    VEC_FREE(&wanted);
 }
 
 static void select_threads(struct dump_builder *builder)
@@ -168,6 +190,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
     read_compilations(builder);
     if (wants_unmounted(builder))
         dump_add_virtual_threads(builder);
+    loosen_selectors(builder);
     link_locks(builder);
     if (builder->frozen)
         thaw_and_name_native_frames(builder);

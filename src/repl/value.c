@@ -6,13 +6,10 @@
 #include "dump/threads/locals.h"
 #include "hotspot/heap/guard.h"
 #include "hotspot/meta/method.h"
+#include "hotspot/values/collection.h"
 #include "hotspot/values/value_text.h"
 #include "repl/class_names.h"
 #include "stack/symboliser.h"
-
-enum {
-    HIERARCHY_LIMIT = 256
-};
 
 /* What the names in a path can refer to. Any part may be missing. */
 struct scope_of_names {
@@ -132,6 +129,26 @@ static bool refuse_field(struct session *session, const struct shown_value *valu
            fail(error, error->code, "%s; did you mean %s?", error->message, suggestion.best);
 }
 
+/* A map's entries are numbered as `print` lists them, and give their values. */
+static bool take_entry(struct session *session, const char *so_far, size_t index,
+                       struct shown_value *value, struct error *error)
+{
+    AUTO_COLLECTION struct collection collection;
+    if (!collection_read(session->inspection->vm, value->java.object,
+                         index < SIZE_MAX ? index + 1 : index, &collection))
+        return fail(error, ERROR_USAGE,
+                    "%s is not an array or a collection; `print %s` shows its fields", so_far,
+                    so_far);
+    if (index >= collection.entries.count)
+        return fail(error, ERROR_USAGE, "%s has %zu%s elements, so none at %zu", so_far,
+                    collection.entries.count, collection.damaged ? " readable" : "", index);
+    const struct collection_entry *entry = &collection.entries.items[index];
+    bool from_local = value->from_local;
+    *value = value_of_object(session, collection.is_map ? entry->value : entry->item);
+    value->from_local = from_local;
+    return true;
+}
+
 static bool take_step(struct session *session, const char *so_far, const struct path_step *step,
                       struct shown_value *value, struct error *error)
 {
@@ -144,8 +161,7 @@ static bool take_step(struct session *session, const char *so_far, const struct 
         return read_field(session, value, step->name) ||
                refuse_field(session, value, step->name, error);
     if (!is_array)
-        return fail(error, ERROR_USAGE, "%s is not an array; `print %s` shows its fields", so_far,
-                    so_far);
+        return take_entry(session, so_far, step->index, value, error);
     if (!step->name && step->index >= array.length)
         return fail(error, ERROR_USAGE, "%s has %" PRIu32 " elements, so none at %zu", so_far,
                     array.length, step->index);

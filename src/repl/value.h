@@ -5,6 +5,10 @@
 #include "repl/session.h"
 #include "repl/terminal.h"
 
+enum {
+    HIERARCHY_LIMIT = 256
+};
+
 struct shown_value {
     struct java_value java;
     const char *text;      /* lasts for the command */

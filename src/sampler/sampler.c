@@ -94,7 +94,8 @@ struct sampler *sampler_start(struct inspection *inspection, const struct sample
     jvm->period_ns = (uint64_t)((double)NS_PER_SECOND / options->rate);
     jvm->end_ns = UINT64_MAX;
     jvm->unix_offset_ns = clock_ns(CLOCK_REALTIME) - monotonic_ns();
-    jvm->threads.selectors = options->selectors;
+    jvm->threads.selectors =
+        selectors_new(options->selectors, options->selector_count, AS_PART_OF_NAME);
     jvm->threads.selector_count = options->selector_count;
     jvm->walker.table = options->table;
     jvm->walker.threads = &jvm->threads;

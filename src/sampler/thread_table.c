@@ -32,6 +32,13 @@ bool thread_table_listing_due(const struct thread_table *table, uint64_t now_ns)
 
 bool thread_table_matches(struct thread_table *table, const struct thread *thread)
 {
+    for (size_t i = 0; i < table->selector_count; i++) {
+        struct selector strict = {table->selectors[i].text, AS_GLOB};
+        if (table->selectors[i].reading != AS_GLOB && thread_matches(thread, &strict, 1)) {
+            table->selectors[i] = strict;
+            table->tightened = table->outdated = true;
+        }
+    }
     bool matches = thread_matches(thread, table->selectors, table->selector_count);
     table->ever_selected |= matches;
     return matches;
@@ -149,6 +156,9 @@ bool thread_table_list(struct thread_table *table, struct inspection *inspection
             update_thread(table, inspection, thread, &names);
         arena_free(&names);
         add_missing_modules(inspection, NULL);
+        for (size_t i = 0; table->tightened && i < table->threads.count; i++)
+            thread_table_rename(table, table->threads.items[i], table->threads.items[i]->name);
+        table->tightened = false;
         drop_departed(table);
         table->listed_count = table->listing.count;
     }
@@ -167,4 +177,5 @@ void thread_table_free(struct thread_table *table)
     VEC_FREE(&table->threads);
     map_free(&table->by_tid);
     VEC_FREE(&table->listing);
+    free(table->selectors);
 }

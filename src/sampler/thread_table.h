@@ -47,14 +47,15 @@ static inline bool is_left_to_stops(const struct sampled_thread *thread, uint64_
 
 /* Zero it, then set the selectors. */
 struct thread_table {
-    const char *const *selectors;
+    struct selector *selectors; /* owned; each is loose until a thread matches it strictly */
     size_t selector_count;
 
     VEC(struct sampled_thread *) threads;
     struct map by_tid;
     size_t listed_count;
     bool ever_selected;
-    bool outdated; /* set it when threads came or went */
+    bool tightened; /* a selector, since the threads were last matched */
+    bool outdated;  /* set it when threads came or went */
 
     uint64_t listed_ns;
     uint64_t listing_cost_ns;

@@ -1,16 +1,10 @@
 #include "stack/threads.h"
 
-#include <fnmatch.h>
-
 #include "hotspot/heap/guard.h"
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/threads/vm_threads.h"
 #include "hotspot/walk/step_continuation.h"
 #include "stack/capture.h"
-
-enum {
-    KERNEL_NAME_LENGTH = 15
-};
 
 static void adopt(struct thread *thread, const struct java_thread *java)
 {
@@ -214,39 +208,4 @@ void thread_describe(struct inspection *inspection, struct thread *thread,
     thread->heap_unknown = guard.unknown;
     if (!thread->name)
         name_other_thread(inspection, thread, snapshot, arena);
-}
-
-/* A long name reaches the kernel as its start, or from newer VMs as "start..end". */
-static bool may_be_cut_from(const char *name, const char *selector)
-{
-    size_t literal = strcspn(selector, "*?[");
-    const char *dots = strstr(name, "..");
-    size_t start = dots ? (size_t)(dots - name) : KERNEL_NAME_LENGTH;
-    if (strlen(name) != KERNEL_NAME_LENGTH || literal < start ||
-        strncmp(selector, name, start) != 0)
-        return false;
-    return !dots || selector[literal] ||
-           (literal > KERNEL_NAME_LENGTH &&
-            strcmp(selector + literal - strlen(dots + 2), dots + 2) == 0);
-}
-
-static bool matches_selector(const struct thread *thread, const char *selector)
-{
-    bool is_nid = strncasecmp(selector, "0x", 2) == 0;
-    char *end;
-    long long id = strtoll(selector, &end, is_nid ? 16 : 10);
-    if (end != selector && *end == '\0' && id > 0 && id == (is_nid ? thread->nid : thread->tid))
-        return true;
-    /* Names such as "pool[1]" must match themselves too. */
-    return thread->name &&
-           (strcmp(selector, thread->name) == 0 || fnmatch(selector, thread->name, 0) == 0 ||
-            (thread->heap_unknown && may_be_cut_from(thread->name, selector)));
-}
-
-bool thread_matches(const struct thread *thread, const char *const *selectors, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (matches_selector(thread, selectors[i]))
-            return true;
-    return count == 0;
 }

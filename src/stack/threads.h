@@ -3,6 +3,7 @@
 
 #include "model/thread.h"
 #include "stack/inspection.h"
+#include "stack/selector.h"
 
 typedef VEC(struct thread) thread_list;
 
@@ -27,6 +28,3 @@ void thread_watch_status(const struct inspection *inspection, const struct threa
  */
 void thread_describe(struct inspection *inspection, struct thread *thread,
                      const struct snapshot *snapshot, struct arena *arena);
-
-/* A selector is a tid, a 0x nid or a name glob. No selector at all matches every thread. */
-bool thread_matches(const struct thread *thread, const char *const *selectors, size_t count);

@@ -82,7 +82,7 @@ struct thread thread_mounted(struct inspection *inspection, const struct thread 
 }
 
 bool thread_carries_match(struct inspection *inspection, const struct thread *carrier,
-                          const char *const *selectors, size_t count)
+                          const struct selector *selectors, size_t count)
 {
     struct object object;
     if (!inspection->vm || !mounted_virtual_thread(inspection->vm, carrier->java_thread, &object))

@@ -31,4 +31,4 @@ bool thread_describe_virtual(struct inspection *inspection, struct object object
 
 /* Whether the virtual thread that this one carries at the moment matches a selector. */
 bool thread_carries_match(struct inspection *inspection, const struct thread *carrier,
-                          const char *const *selectors, size_t count);
+                          const struct selector *selectors, size_t count);

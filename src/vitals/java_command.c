@@ -74,3 +74,21 @@ void text_add_main_class(struct text *text, const char *command_line, size_t siz
     else
         text_printf(text, "[%s]", size ? base_name(command_line) : "?");
 }
+
+enum name_match main_class_match(const char *program, const char *name)
+{
+    const char *base = base_name(program);
+    const char *dot = strrchr(base, '.');
+    if (strcmp(program, name) == 0)
+        return NAME_WHOLE;
+    if (strcmp(base, name) == 0)
+        return NAME_SHORT;
+    if (!dot)
+        return NAME_OTHER;
+    bool is_file =
+        strcmp(dot, ".jar") == 0 || strcmp(dot, ".war") == 0 || strcmp(dot, ".java") == 0;
+    size_t stem = (size_t)(dot - base);
+    bool fits = is_file ? strlen(name) == stem && strncmp(base, name, stem) == 0
+                        : strcmp(dot + 1, name) == 0;
+    return fits ? NAME_SHORT : NAME_OTHER;
+}

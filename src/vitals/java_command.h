@@ -10,3 +10,12 @@
  */
 void text_add_main_class(struct text *text, const char *command_line, size_t size,
                          const char *java_command);
+
+enum name_match {
+    NAME_OTHER,
+    NAME_SHORT, /* without the package, the module, the folders or ".jar" */
+    NAME_WHOLE,
+};
+
+/* How well a word of the user's fits what text_add_main_class gave. */
+enum name_match main_class_match(const char *program, const char *name);

@@ -112,7 +112,7 @@ static int run(int (*command)(const struct options *), const char **words)
         count++;
     struct options options;
     struct error error;
-    FUZZ_CHECK(options_parse(&options, count, (char **)words, &error));
+    FUZZ_CHECK(options_parse(&options, count, (char **)words, NULL, &error));
     int status = command(&options);
     options_free(&options);
     return status;

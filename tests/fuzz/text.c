@@ -52,7 +52,7 @@ FUZZ_TARGET(options)
         words[count++] = text + at;
     struct options options;
     struct error error;
-    if (!options_parse(&options, (int)count, words, &error))
+    if (!options_parse(&options, (int)count, words, NULL, &error))
         FUZZ_CHECK(error.code && error.message[0]);
     options_free(&options);
 }

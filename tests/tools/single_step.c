@@ -41,7 +41,7 @@ static bool find_thread(struct stepper *stepper, const char *name, struct error 
     threads_list(stepper->inspection, &threads, error);
     VEC_EACH(&threads, thread) {
         thread_describe(stepper->inspection, thread, NULL, &names);
-        if (thread_matches(thread, &name, 1))
+        if (thread_matches(thread, &(struct selector){name, AS_GLOB}, 1))
             stepper->thread = *thread;
     }
     arena_free(&names);

@@ -7,17 +7,8 @@
 #include "base/notice.h"
 #include "cli/commands/commands.h"
 #include "cli/io/output.h"
-#include "hotspot/vm.h"
-#include "stack/inspection.h"
-#include "target/live/live.h"
+#include "cli/jvm/by_name.h"
 #include "target/proc/jvm_search.h"
-#include "vitals/java_command.h"
-#include "vitals/jvm.h"
-
-enum {
-    COMMAND_LINE_LIMIT = 4 << 20,
-    JAVA_COMMAND_LIMIT = 1024,
-};
 
 enum column {
     COLUMN_PID,
@@ -37,31 +28,6 @@ struct listing {
     size_t refusals;
 };
 
-/* What only the JVM's memory tells. */
-struct inside {
-    char version[64];
-    char command[JAVA_COMMAND_LIMIT];
-};
-
-static bool look_inside(pid_t pid, struct inside *inside, struct error *error)
-{
-    struct target *target = live_open(pid, error);
-    if (!target)
-        return false;
-    struct native_options native = {.debuginfo = DEBUGINFO_NONE};
-    struct inspection *inspection = inspection_open(target, &native, error);
-    if (!inspection) {
-        target_close(target);
-        return false;
-    }
-    if (inspection->java_version)
-        snprintf(inside->version, sizeof inside->version, "%s", inspection->java_version);
-    if (inspection->vm)
-        read_java_command(inspection->vm, inside->command, sizeof inside->command);
-    inspection_close(inspection);
-    return true;
-}
-
 static void add_user(struct text *text, uid_t uid)
 {
     const struct passwd *user = getpwuid(uid);
@@ -73,7 +39,7 @@ static void add_user(struct text *text, uid_t uid)
 
 static void add_jvm(struct listing *listing, pid_t pid)
 {
-    struct inside inside = {.version = "?"};
+    struct jvm_inside inside = {.version = "?"};
     struct error error;
     bool readable = look_inside(pid, &inside, &error);
 
@@ -85,15 +51,12 @@ static void add_jvm(struct listing *listing, pid_t pid)
         return; /* it has just exited */
     if (!readable && !listing->refusals++)
         listing->first_refusal = error;
-    AUTO_TEXT struct text words = {0};
-    procfs_read_all(thread, "cmdline", &words, COMMAND_LINE_LIMIT);
 
     struct row row = {0};
     text_add_decimal(&row.cells[COLUMN_PID], pid);
     add_user(&row.cells[COLUMN_USER], status.uid[1]);
     text_add(&row.cells[COLUMN_JDK], inside.version);
-    text_add_main_class(&row.cells[COLUMN_MAIN], text_string(&words), words.length,
-                        inside.command[0] ? inside.command : NULL);
+    text_add_main_of(&row.cells[COLUMN_MAIN], thread, &inside);
     VEC_PUSH(&listing->rows, row);
 }
 

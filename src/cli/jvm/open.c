@@ -1,5 +1,8 @@
 #include "cli/jvm/open.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "target/core/core.h"
 #include "target/live/live.h"
@@ -21,7 +24,11 @@ static struct target *open_target(const struct options *options, struct error *e
 {
     if (options->core) {
         struct core_options core = {.sysroot = options->sysroot, .java_home = options->java_home};
-        return core_open(options->core, &core, error);
+        struct target *target = core_open(options->core, &core, error);
+        if (!target && !strchr(options->core, '/') && access(options->core, F_OK) != 0)
+            fail(error, error->code, "%s; no JVM in sight runs a class or jar of that name either",
+                 error->message);
+        return target;
     }
     return live_open(options->pid, error);
 }

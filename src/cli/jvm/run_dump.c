@@ -1,5 +1,6 @@
 #include "cli/jvm/run_dump.h"
 
+#include "base/cleanup.h"
 #include "base/notice.h"
 #include "cli/io/output.h"
 #include "cli/jvm/open.h"
@@ -8,7 +9,6 @@
 static bool take(struct inspection *inspection, const struct options *options,
                  struct dump_options wanted, struct dump_builder *builder, struct error *error)
 {
-    wanted.selectors = options->threads.items;
     wanted.selector_count = options->threads.count;
     wanted.may_stop = !options->never_stop;
     wanted.freeze = options->freeze;
@@ -16,11 +16,12 @@ static bool take(struct inspection *inspection, const struct options *options,
 }
 
 /* Other threads may show all the same, and must not be taken for the one that was asked for. */
-static void report_unmatched_selectors(const struct dump *dump, const struct options *options)
+static void report_unmatched_selectors(const struct dump_builder *builder)
 {
-    VEC_EACH(&options->threads, selector)
-        if (!dump_has_match(dump, *selector, true))
-            notice("no thread matches --thread %s", *selector);
+    const struct selector *selectors = builder->options.selectors;
+    for (size_t i = 0; i < builder->options.selector_count; i++)
+        if (!dump_has_match(&builder->dump, &selectors[i], true))
+            notice("no thread matches --thread %s", selectors[i].text);
 }
 
 static bool has_something_to_show(const struct dump_builder *builder, struct error *error)
@@ -57,6 +58,9 @@ int run_dump(const struct options *options, struct dump_options wanted, dump_rep
         return EXIT_FAILED;
     struct error error;
     struct dump_builder builder = {0};
+    AUTO_FREE struct selector *selectors =
+        selectors_new(options->threads.items, options->threads.count, AS_GLOB);
+    wanted.selectors = selectors;
     int status = EXIT_FAILED;
     struct inspection *inspection = open_inspection(options, &error);
     if (inspection && take(inspection, options, wanted, &builder, &error) &&
@@ -66,7 +70,7 @@ int run_dump(const struct options *options, struct dump_options wanted, dump_rep
         const struct finding *first = builder.dump.findings.items;
         if (status == EXIT_WRITTEN && options->check && first && first->is_problem)
             status = EXIT_PROBLEM;
-        report_unmatched_selectors(&builder.dump, options);
+        report_unmatched_selectors(&builder);
         modules_report_gaps(inspection->modules);
     } else {
         output_close(&output);

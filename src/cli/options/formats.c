@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/notice.h"
 #include "cli/options/table.h"
 
 void text_add_formats(struct text *text, enum command command)
@@ -59,7 +60,7 @@ static bool choose_format(struct options *options, const char *path, bool is_one
     options->format = implied ? (enum format)(implied - format_specs) : command->format;
     for (enum format format = 0; name && format < FORMAT_COUNT; format++) {
         const struct format_spec *spec = &format_specs[format];
-        if (has_command(spec->commands, options->command) && strcmp(name, spec->name) == 0) {
+        if (has_command(spec->commands, options->command) && strcasecmp(name, spec->name) == 0) {
             options->format = implied ? options->format : format;
             return true;
         }
@@ -82,4 +83,26 @@ bool choose_formats(struct options *options, struct error *error)
         VEC_PUSH(&options->choices, {options->output, options->format});
     }
     return true;
+}
+
+void warn_of_misleading_suffix(enum command command, enum format format, const char *path)
+{
+    static const char *const foreign[] = {
+        ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".gz",  ".tgz",  ".zip",  ".xz",   ".zst",
+        ".bz2", ".lz4", ".tar",  ".csv", ".tsv",  ".xml", ".yml", ".yaml", ".xlsx", ".hprof"};
+    const char *suffix = path ? strrchr(path, '.') : NULL;
+    /* Any format can be called text, and a profile for pprof is compressed. */
+    if (!suffix || suffix_match(&format_specs[format], path) || strcasecmp(suffix, ".txt") == 0 ||
+        (format == FORMAT_PPROF && strcasecmp(suffix, ".gz") == 0 && !strcasestr(path, ".json.")) ||
+        (format == FORMAT_SPEEDSCOPE && strcasecmp(suffix, ".json") == 0))
+        return;
+    bool misleads = format_of_path(command, path) != NULL;
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        misleads |= strcasecmp(suffix, foreign[i]) == 0;
+    AUTO_TEXT struct text choices = {0};
+    text_add_formats(&choices, command);
+    if (misleads)
+        notice("'%s' will hold %s, which is not what %s means; %s writes %s (see -f)", path,
+               format_specs[format].name, suffix, command_specs[command].name,
+               text_string(&choices));
 }

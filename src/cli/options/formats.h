@@ -7,3 +7,6 @@
 void text_add_formats(struct text *text, enum command command);
 /* By --format, or else by the suffix of --output, or else the command's default. */
 bool choose_formats(struct options *options, struct error *error);
+
+/* For such as x.png and x.json.gz, which jpns writes all the same. `path` may be NULL. */
+void warn_of_misleading_suffix(enum command command, enum format format, const char *path);

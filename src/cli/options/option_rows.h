@@ -4,7 +4,7 @@
  */
 /* clang-format off */
 {"thread", 't', IN_WHY | IN_DUMP | IN_SAMPLE | IN_REPORT | IN_TOP, "SEL", STORE(list, threads),
-    "only these threads: a tid, a 0x nid or a name glob; repeatable"},
+    "only these threads: a name, a part of one, a glob, a tid, a 0x nid or #id; repeatable"},
 {"output", 'o', IN_WHY | IN_DUMP | IN_SAMPLE | IN_REPORT, "FILE", STORE(list, outputs),
     "write to FILE, or to stdout for -; its suffix picks the format; repeatable for profiles"},
 {"format", 'f', IN_WHY | IN_DUMP | IN_SAMPLE | IN_REPORT, "FORMAT", STORE(word, format_name),

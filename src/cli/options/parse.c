@@ -20,6 +20,7 @@ struct words {
     bool given[MOST_OPTIONS];
     word_list operands;
     char **after_dashes; /* NULL without "--" */
+    jvm_finder *find;
 };
 
 static bool store(struct options *options, const struct option_spec *spec, const char *word,
@@ -204,10 +205,18 @@ static bool take_target(struct options *options, struct words *words, struct err
                     : launches  ? " or -- COMMAND"
                                 : "");
     const char *target = operands->items[0];
+    struct stat status;
+    bool is_file = reads_cores && stat(target, &status) == 0 && !S_ISDIR(status.st_mode);
+    if (words->find && operands->count == 1 && !is_number(target) && !is_file &&
+        !words->find(target, &options->pid, error))
+        return false;
+    if (options->pid)
+        return true;
     if (!options->command_named && !check_first_word(operands, error))
         return false;
     if (!is_number(target) && !reads_cores)
-        return fail(error, ERROR_USAGE, "%s needs the pid of a running JVM, not '%s'%s", name,
+        return fail(error, ERROR_USAGE,
+                    "%s needs the pid of a running JVM, or its main class or jar, not '%s'%s", name,
                     target, launches ? "; to start a command, put -- before it" : "");
     if (operands->count > 1)
         return fail(error, ERROR_USAGE, "%s takes one target, but '%s' follows '%s'", name,
@@ -307,10 +316,11 @@ static bool interpret(struct options *options, struct words *words, struct error
            check_profiles(options, error);
 }
 
-bool options_parse(struct options *options, int argc, char **argv, struct error *error)
+bool options_parse(struct options *options, int argc, char **argv, jvm_finder *find,
+                   struct error *error)
 {
     *options = (struct options){.rate = DEFAULT_RATE};
-    struct words words = {0};
+    struct words words = {.find = find};
     bool read = read_words(options, &words, argc, argv, error);
     take_command(options, &words);
     bool parsed = read && interpret(options, &words, error);

@@ -38,19 +38,63 @@ static const char *parse_decimal(const char *word, double *number)
     return end > word && (size_t)(end - word) <= strspn(word, DIGITS ".") ? end : NULL;
 }
 
+static bool is_choice(const char *word, size_t length, const char *choices, unsigned *index)
+{
+    *index = 0;
+    for (const char *choice = choices; *choice; ++*index) {
+        size_t size = strcspn(choice, "|");
+        if (size == length && strncasecmp(word, choice, length) == 0)
+            return true;
+        choice += size + (choice[size] == '|');
+    }
+    return false;
+}
+
+/* In seconds; 0 if it is none. */
+static double unit_of_time(const char *word, size_t length)
+{
+    static const struct {
+        const char *names;
+        double seconds;
+    } units[] = {{"us|usec", 1e-6},
+                 {"ms|msec|msecs|millis|millisecond|milliseconds", 0.001},
+                 {"s|sec|secs|second|seconds", 1},
+                 {"m|min|mins|minute|minutes", 60},
+                 {"h|hr|hrs|hour|hours", 3600},
+                 {"d|day|days", 86400}};
+    unsigned index;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (is_choice(word, length, units[i].names, &index))
+            return units[i].seconds;
+    return 0;
+}
+
+/* "90", "1.5 min" or "1m30s": only a number on its own may lack its unit, and units must fall. */
+static bool parse_time(const char *word, double *seconds)
+{
+    double number, above = LONGEST_SECONDS;
+    *seconds = 0;
+    for (const char *rest = word; *rest; rest += strspn(rest, " ")) {
+        bool is_first = rest == word;
+        if (!(rest = parse_decimal(rest, &number)))
+            return false;
+        rest += strspn(rest, " ");
+        size_t length = strcspn(rest, DIGITS ". ");
+        double unit = is_first && !*rest ? 1 : unit_of_time(rest, length);
+        if (unit == 0 || unit >= above)
+            return false;
+        *seconds += number * unit;
+        above = unit;
+        rest += length;
+    }
+    return *word;
+}
+
 bool store_duration(void *field, const char *word, const char *choices, struct error *error)
 {
     (void)choices;
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-    double number;
-    const char *unit = parse_decimal(word, &number);
-    for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
-        if (strcmp(unit, units[i].name) != 0)
-            continue;
-        double seconds = number * units[i].seconds;
+    double seconds;
+    if (parse_time(word, &seconds)) {
         if (seconds < 0.001)
             return fail(error, ERROR_USAGE, "'%s' is too short: the least is 1ms", word);
         if (seconds > LONGEST_SECONDS)
@@ -90,8 +134,14 @@ bool store_rate(void *field, const char *word, const char *choices, struct error
     (void)choices;
     double *rate = field;
     const char *unit = parse_decimal(word, rate);
-    if (!unit || (*unit && strcasecmp(unit, "hz") != 0) || *rate < LOWEST_RATE ||
-        *rate > HIGHEST_RATE)
+    unsigned index;
+    unit = unit ? unit + strspn(unit, " ") : NULL;
+    if (unit && (*unit == 'k' || *unit == 'K')) {
+        *rate *= 1000;
+        unit++;
+    }
+    if (!unit || (*unit && !is_choice(unit, strlen(unit), "hz|/s|/sec", &index)) ||
+        *rate < LOWEST_RATE || *rate > HIGHEST_RATE)
         return fail(error, ERROR_USAGE, "'%s' is not a number from %g to %g", word, LOWEST_RATE,
                     HIGHEST_RATE);
     return true;
@@ -99,13 +149,6 @@ bool store_rate(void *field, const char *word, const char *choices, struct error
 
 bool store_choice(void *field, const char *word, const char *choices, struct error *error)
 {
-    unsigned *index = field;
-    *index = 0;
-    for (const char *choice = choices; *choice; ++*index) {
-        size_t length = strcspn(choice, "|");
-        if (strlen(word) == length && strncmp(word, choice, length) == 0)
-            return true;
-        choice += length + (choice[length] == '|');
-    }
-    return fail(error, ERROR_USAGE, "'%s' is not one of %s", word, choices);
+    return is_choice(word, strlen(word), choices, field) ||
+           fail(error, ERROR_USAGE, "'%s' is not one of %s", word, choices);
 }

@@ -7,7 +7,7 @@
 #include "stack/walker.h"
 
 struct dump_options {
-    const char *const *selectors;
+    struct selector *selectors; /* one that matches nothing is loosened */
     size_t selector_count;
     bool may_stop; /* running threads, to copy them */
     bool locals;

@@ -261,10 +261,14 @@ bool object_text(struct vm *vm, struct object string, size_t limit, struct text 
                  size_t *length)
 {
     struct object characters = string;
-    int64_t coder = CODER_UTF16;
+    int64_t coder = CODER_UTF16, used = INT64_MAX;
     struct array array;
     if (string.klass && string.klass == klass_known(vm, vm->layout.string_klass)) {
         if (!object_member(vm, string, "value", &characters))
+            return false;
+    } else if (klass_extends(vm, string.klass, "java.lang.AbstractStringBuilder")) {
+        if (!object_member(vm, string, "value", &characters) ||
+            !object_integer(vm, string, "count", &used) || used < 0)
             return false;
     } else if (!string.klass || strcmp(string.klass->name, "[C") != 0) {
         return false;
@@ -275,6 +279,7 @@ bool object_text(struct vm *vm, struct object string, size_t limit, struct text 
 
     size_t unit = coder == CODER_UTF16 ? 2 : 1;
     size_t count = (size_t)array.length * array.element_size / unit;
+    count = count < (uint64_t)used ? count : (size_t)used;
     if (length)
         *length = count;
     if (count > limit)

@@ -90,8 +90,8 @@ struct array {
 bool object_array(struct vm *vm, struct object object, struct array *array);
 
 /*
- * Appends a String or char[] as UTF-8, up to `limit` characters. `length`, which may be NULL,
- * receives its whole length.
+ * Appends a String, a StringBuilder or a char[] as UTF-8, up to `limit` characters. `length`, which
+ * may be NULL, receives its whole length.
  */
 bool object_text(struct vm *vm, struct object string, size_t limit, struct text *text,
                  size_t *length);

@@ -150,12 +150,11 @@ static void add_primitive(struct text *text, char type, uint64_t bits)
     }
 }
 
-static bool add_string(struct text *text, struct vm *vm, struct object string, size_t limit)
+bool text_add_quoted(struct text *text, struct vm *vm, struct object string, size_t limit)
 {
     AUTO_TEXT struct text characters = {0};
     size_t length;
-    if (string.klass != klass_known(vm, vm->layout.string_klass) ||
-        !object_text(vm, string, limit, &characters, &length))
+    if (!object_text(vm, string, limit, &characters, &length))
         return false;
     text_add_char(text, '"');
     for (const char *next = text_string(&characters); *next;)
@@ -215,8 +214,9 @@ static void add_array_shape(struct text *text, const struct klass *klass, uint32
 static void add_object(struct text *text, struct vm *vm, struct object object, size_t characters)
 {
     struct array array;
-    if (add_string(text, vm, object, characters) || add_allocated_box(text, vm, object) ||
-        add_enum(text, vm, object))
+    if ((object.klass == klass_known(vm, vm->layout.string_klass) &&
+         text_add_quoted(text, vm, object, characters)) ||
+        add_allocated_box(text, vm, object) || add_enum(text, vm, object))
         return;
     const struct klass *mirrored = mirrored_klass(vm, object);
     if (mirrored) {

@@ -15,6 +15,9 @@ struct value_limits {
 void text_add_value(struct text *text, struct vm *vm, const struct java_value *value,
                     struct value_limits limits);
 
+/* What object_text can read, in quotes. Adds nothing if it fails. */
+bool text_add_quoted(struct text *text, struct vm *vm, struct object string, size_t limit);
+
 /* Why there is no value: "optimised out" and so on. NULL for VALUE_KNOWN. */
 const char *value_state_name(enum value_state state);
 

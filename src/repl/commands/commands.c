@@ -38,8 +38,9 @@ const struct repl_command repl_commands[] = {
      "show a value and its fields or elements",
      "NAME is a local, a field of `this`, a static field, a caller's local, a class\n"
      "or an object's address. A class shows its static fields, and needs no package\n"
-     "if its name is unique.\n"
-     "  print order.items.elementData[0]\n"
+     "if its name is unique. Collections, maps and atomics show what they hold, and\n"
+     "small objects are opened a few levels deep. print/r shows only the fields.\n"
+     "  print order.items[0]\n"
      "  print java.lang.System.lineSeparator\n"
      "  print 0x00000000fff01230.name\n"},
     {"find", {"pp"}, "ADDRESS", 1, 1, run_find, complete_address,

@@ -58,8 +58,6 @@ command_runner run_info_frame, run_registers;
 
 /* variables.c */
 command_runner run_locals, run_print;
-/* An object's fields or an array's elements, one to a line. */
-void say_contents(struct session *session, const struct shown_value *value);
 
 /* memory.c */
 command_runner run_find, run_x;

@@ -100,7 +100,7 @@ bool run_command_line(struct session *session, const char *text, struct error *e
         return false;
     if (line.word_count < command->least_words ||
         (command->most_words != ANY_WORDS && line.word_count > command->most_words) ||
-        (line.modifier && command->run != run_x))
+        (line.modifier && command->run != run_x && command->run != run_print))
         return fail(error, ERROR_USAGE, "usage: %s%s%s", command->name,
                     *command->arguments ? " " : "", command->arguments);
     return command->run == run_print || command->run == run_find

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "repl/address.h"
-#include "repl/value.h"
+#include "repl/contents.h"
 #include "report/dump/frame_text.h"
 
 enum {
@@ -50,7 +50,7 @@ bool run_find(struct session *session, const struct command_line *line, struct e
     say_site(session, site_of_code(session->inspection, &meaning));
     if (meaning.kind == ADDRESS_OBJECT) {
         struct shown_value value = value_of_object(session, meaning.object);
-        say_contents(session, &value);
+        say_contents(session, &value, true);
         say_if_read_later(session, "the object");
     }
     return true;

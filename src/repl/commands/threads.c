@@ -47,8 +47,9 @@ static void say_thread_row(struct session *session, const struct dump_thread *th
 
 static bool is_listed(const struct dump_thread *thread, const char *pattern)
 {
-    return thread->selected && (loosely_matches(pattern, name_of(thread)) ||
-                                thread_matches(&thread->thread, &pattern, 1));
+    return thread->selected &&
+           (loosely_matches(pattern, name_of(thread)) ||
+            thread_matches(&thread->thread, &(struct selector){pattern, AS_GLOB}, 1));
 }
 
 bool run_threads(struct session *session, const struct command_line *line, struct error *error)
@@ -70,28 +71,14 @@ bool run_threads(struct session *session, const struct command_line *line, struc
     return true;
 }
 
-/* From the strictest reading of a selector to the loosest. */
-enum reading {
-    AS_ID_OR_NAME,
-    AS_GLOB,
-    AS_PART_OF_NAME,
-    READING_COUNT
-};
-
-static bool is_meant(const struct dump_thread *thread, const char *selector, enum reading reading)
+static bool is_meant(const struct dump_thread *thread, const char *text,
+                     enum selector_reading reading)
 {
-    const struct thread *own = &thread->thread;
-    uint64_t number;
-    if (selector[0] == '#' && parse_number(selector + 1, &number) && own->object &&
-        number == (uint64_t)own->java_id)
-        return true;
-    /* A mounted virtual thread only borrows its carrier's tid. */
-    if (parse_number(selector, &number) && strcmp(selector, name_of(thread)) != 0)
-        return !own->is_virtual && thread_matches(own, &selector, 1);
-    if (reading == AS_ID_OR_NAME)
-        return strcmp(selector, name_of(thread)) == 0;
-    return reading == AS_GLOB ? thread_matches(own, &selector, 1)
-                              : loosely_matches(selector, name_of(thread));
+    /* A mounted virtual thread only borrows its carrier's ids. */
+    struct thread own = thread->thread;
+    if (own.is_virtual)
+        own.tid = own.nid = 0;
+    return thread_matches(&own, &(struct selector){text, reading}, 1);
 }
 
 static void add_choice(struct text *text, const struct dump_thread *thread)
@@ -110,7 +97,7 @@ static const struct dump_thread *find_thread(struct session *session, const char
     size_t count = 0;
     AUTO_TEXT struct text choices = {0};
     struct suggestion suggestion = {.typed = selector};
-    for (enum reading reading = 0; reading < READING_COUNT && !count; reading++) {
+    for (enum selector_reading reading = 0; reading < READING_COUNT && !count; reading++) {
         VEC_EACH(&session->builder.dump.threads, thread) {
             if (thread->selected && is_meant(thread, selector, reading)) {
                 found = thread;

@@ -3,12 +3,10 @@
 
 #include <inttypes.h>
 
-#include "hotspot/values/value_text.h"
 #include "repl/address.h"
-#include "repl/value.h"
+#include "repl/contents.h"
 
 enum {
-    ELEMENTS_SHOWN = 100,
     CHARACTERS_SHOWN = 64 * 1024,
 };
 
@@ -31,74 +29,23 @@ bool run_locals(struct session *session, const struct command_line *line, struct
     return true;
 }
 
-static void say_item(struct session *session, const char *label, uint64_t address,
-                     const char *descriptor)
-{
-    struct vm *vm = session->inspection->vm;
-    struct java_value value = value_at(vm, address, descriptor);
-    AUTO_TEXT struct text text = {0};
-    text_add_value(&text, vm, &value, DEFAULT_VALUE_LIMITS);
-    say(session, "  %s = %s", label, text_string(&text));
-}
-
-static void say_elements(struct session *session, struct object object, const struct array *array)
-{
-    for (size_t i = 0; i < array->length && i < ELEMENTS_SHOWN; i++)
-        say_item(session, arena_printf(&session->scratch, "[%zu]", i),
-                 array->elements + i * array->element_size, object.klass->name + 1);
-    if (array->length > ELEMENTS_SHOWN)
-        say(session, "  (%" PRIu32 " more)", array->length - ELEMENTS_SHOWN);
-}
-
-static void say_members(struct session *session, const struct shown_value *value)
-{
-    struct vm *vm = session->inspection->vm;
-    struct klass *klass = value->statics ? value->statics : value->java.object.klass;
-    member_list members = {0};
-    list_members(vm, value, &members);
-    VEC_EACH(&members, member) {
-        const char *name = member->field->name;
-        if (klass_find_field(vm, klass, name) != member->field)
-            name = arena_printf(&session->scratch, "%s.%s", member->declarer->name, name);
-        if (session_goes_on(session))
-            say_item(session, name, member->address, member->field->signature);
-    }
-    VEC_FREE(&members);
-}
-
-static bool is_string(struct object object)
-{
-    return object.klass && strcmp(object.klass->name, "java.lang.String") == 0;
-}
-
-/* The text of a string or a box says it all. */
-static bool has_contents(struct vm *vm, const struct java_value *value)
-{
-    return value->state == VALUE_KNOWN && value->type == TYPE_REFERENCE && value->object.klass &&
-           !is_string(value->object) && !box_field(vm, value->object.klass);
-}
-
-void say_contents(struct session *session, const struct shown_value *value)
-{
-    struct array array;
-    if (!has_contents(session->inspection->vm, &value->java))
-        return;
-    if (object_array(session->inspection->vm, value->java.object, &array))
-        say_elements(session, value->java.object, &array);
-    else
-        say_members(session, value);
-}
-
 /* Lists cut long strings short. Asked for by name, a string comes whole if it is surely there. */
-static void say_headline(struct session *session, const char *name, const struct shown_value *value)
+static void say_headline(struct session *session, const char *name, const struct shown_value *value,
+                         bool raw)
 {
     struct vm *vm = session->inspection->vm;
     AUTO_TEXT struct text text = {0};
-    if (value->java.state == VALUE_KNOWN && session->jvm != JVM_ENDED &&
-        is_string(value->java.object) && !may_have_moved(session, value))
-        text_add_value(&text, vm, &value->java, (struct value_limits){CHARACTERS_SHOWN, 0});
+    struct value_limits limits = {CHARACTERS_SHOWN, DEFAULT_VALUE_LIMITS.elements};
+    bool is_there = value->java.state == VALUE_KNOWN && session->jvm != JVM_ENDED &&
+                    !may_have_moved(session, value);
+    struct object object = value->java.object;
+    if (is_there && object.klass && strcmp(object.klass->name, "java.lang.String") == 0)
+        text_add_value(&text, vm, &value->java, limits);
     else
         text_add(&text, value->text);
+    struct error moved;
+    if (!raw && session->jvm != JVM_ENDED && can_look_into(session, value, name, &moved))
+        text_add_summary(&text, vm, &value->java, limits);
     say(session, "%s = %s", name, text_string(&text));
 }
 
@@ -117,11 +64,14 @@ static bool print_register(struct session *session, const char *word, struct err
 bool run_print(struct session *session, const struct command_line *line, struct error *error)
 {
     struct shown_value value;
+    bool raw = line->modifier != NULL;
+    if (raw && strcmp(line->modifier, "r") != 0)
+        return fail(error, ERROR_USAGE, "print has only /r, which shows the fields as they are");
     if (!evaluate_path(session, line->argument, &value, error))
         return line->argument[0] == '$' && print_register(session, line->argument, error);
     if (value.frame > session->selected)
         say_frame(session, value.frame);
-    say_headline(session, line->argument, &value);
+    say_headline(session, line->argument, &value, raw);
     if (has_contents(session->inspection->vm, &value.java)) {
         if (session->jvm == JVM_ENDED) {
             say(session, "(its contents went with the JVM)");
@@ -129,7 +79,7 @@ bool run_print(struct session *session, const struct command_line *line, struct 
         }
         if (!can_look_into(session, &value, line->argument, error))
             return false;
-        say_contents(session, &value);
+        say_contents(session, &value, raw);
         value.from_heap = true;
     }
     if (value.from_heap && may_have_moved(session, &value))

@@ -18,7 +18,7 @@ static bool parse(const char *line)
         argv[argc++] = word;
     argv[argc] = NULL;
     options_free(&options);
-    return options_parse(&options, argc, argv, &error);
+    return options_parse(&options, argc, argv, NULL, &error);
 }
 
 static void the_command_and_target_are_recognised(void **state)
@@ -57,6 +57,15 @@ static void times_have_units(void **state)
 {
     (void)state;
     assert_true(parse("sample 1 -d 30") && options.duration_ns == 30 * NS_PER_SECOND);
+    assert_true(parse("sample 1 -d 1sec") && options.duration_ns == NS_PER_SECOND);
+    assert_true(parse("sample 1 -d 2MIN") && options.duration_ns == 120 * NS_PER_SECOND);
+    assert_true(parse("sample 1 -d 1m30s") && options.duration_ns == 90 * NS_PER_SECOND);
+    assert_false(parse("sample 1 -d 1m30") || parse("sample 1 -d 1s1s") || parse("sample 1 -d s"));
+    assert_true(parse("sample 1 -r 1k") && options.rate == 1000);
+    assert_true(parse("sample 1 -r 2.5kHz") && options.rate == 2500);
+    assert_false(parse("sample 1 -r 11k") || parse("sample 1 -r k"));
+    assert_true(parse("sample 1 -m WALL -f JSON") && options.format == FORMAT_JSON);
+    assert_int_equal(options.mode, MODE_WALL);
     assert_true(parse("sample 1 -d 500ms") && options.duration_ns == 500 * NS_PER_MS);
     assert_true(parse("sample 1 -d 1.5m") && options.duration_ns == 90 * NS_PER_SECOND);
     assert_true(parse("sample 1 --loop 1h") && options.loop_ns == 3600 * NS_PER_SECOND);
