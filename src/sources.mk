@@ -78,8 +78,6 @@ libjpns_a_SOURCES = \
 	src/cli/io/signal_queue.h \
 	src/cli/jvm/by_name.c \
 	src/cli/jvm/by_name.h \
-	src/cli/jvm/java_command.c \
-	src/cli/jvm/java_command.h \
 	src/cli/jvm/launch.c \
 	src/cli/jvm/launch.h \
 	src/cli/jvm/open.c \

@@ -133,6 +133,17 @@ static void check_main(const char *words, const char *java_command, const char *
     assert_string_equal(text_string(&text), expected);
 }
 
+static void main_classes_have_short_names(void **state)
+{
+    (void)state;
+    assert_int_equal(main_class_match("a.b.Main", "a.b.Main"), NAME_WHOLE);
+    assert_int_equal(main_class_match("a.b.Main", "Main"), NAME_SHORT);
+    assert_int_equal(main_class_match("app/a.Main", "a.Main"), NAME_SHORT);
+    assert_int_equal(main_class_match("/opt/shop-1.2.jar", "shop-1.2"), NAME_SHORT);
+    assert_int_equal(main_class_match("/opt/shop.jar", "jar"), NAME_OTHER);
+    assert_int_equal(main_class_match("a.b.Main", "ain"), NAME_OTHER);
+}
+
 static void main_class_comes_without_arguments(void **state)
 {
     (void)state;
@@ -152,4 +163,5 @@ UNIT_GROUP(procfs, cmocka_unit_test(stat_survives_any_name),
            cmocka_unit_test(status_gives_the_innermost_id),
            cmocka_unit_test(positions_are_told_apart), cmocka_unit_test(map_lines_keep_odd_paths),
            cmocka_unit_test(queries_agree_with_the_text),
+           cmocka_unit_test(main_classes_have_short_names),
            cmocka_unit_test(main_class_comes_without_arguments))
