@@ -43,7 +43,7 @@ static bool matches_selector(const struct thread *thread, struct selector select
     long long id = id_in(text);
     if (id && id == (strncasecmp(text, "0x", 2) == 0 ? thread->nid : thread->tid))
         return true;
-    if (*text == '#' && thread->object && thread->java_id && id_in(text + 1) == thread->java_id)
+    if (*text == '#' && thread->java_id && id_in(text + 1) == thread->java_id)
         return true;
     /* Names such as "pool[1]" must match themselves too. */
     if (!name || strcmp(text, name) == 0)

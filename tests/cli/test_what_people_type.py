@@ -1,6 +1,7 @@
 """Targets, threads and file names as people type them."""
 
 import os
+import re
 import zipfile
 
 import pytest
@@ -52,20 +53,26 @@ def test_no_match():
     assert "no JVM in sight runs" in jpns.run(f"{STEM}-absent", status=1).stderr
 
 
+@pytest.fixture(scope="module")
+def recording(shop):
+    jpns.run("sample", "-m", "wall", "-d", "0.1", "-o", shop.folder / "all.jfr", shop)
+    return shop.folder / "all.jfr"
+
+
 SELECTED = {"exec-5": ["http-exec-5"], "EXEC": ["http-exec-5", "http-exec-6"], "job-1": ["job-1"],
             "mail*": ["Mailer"]}
 
 
 @pytest.mark.parametrize("selector", SELECTED)
-def test_a_part_of_a_name_counts_only_if_no_name_fits(shop, selector):
+def test_a_part_of_a_name_counts_only_if_no_name_fits(shop, recording, selector):
     threads = jpns.dump(shop, *QUICK, "-t", selector)["threads"]
     assert [each["name"] for each in threads] == SELECTED[selector]
     assert all(each["complete"] for each in threads)
-    profile = jpns.run("sample", "-m", "wall", "-d", "0.1", "--threads", "-f", "collapsed", "-t",
-                       selector, shop).stdout
-    assert [name for name in ("http-exec-5", "http-exec-6", "job-1", "job-10", "Mailer")
-            if any(line.strip("[").replace("]", " ").replace(";", " ").split()[0] == name
-                   for line in profile.splitlines())] == SELECTED[selector]
+    options = ("--threads", "-f", "collapsed", "-t", selector)
+    for profile in (jpns.run("sample", "-m", "wall", "-d", "0.1", *options, shop),
+                    jpns.run("report", *options, recording)):
+        assert sorted(set(re.findall(r"^\[?([\w-]+)", profile.stdout, re.MULTILINE))) == (
+            SELECTED[selector])
 
 
 def test_a_java_id(shop):

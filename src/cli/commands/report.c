@@ -13,7 +13,7 @@
 #include "cli/sample/sample_output.h"
 #include "recording/collapsed_reader.h"
 #include "recording/jfr_reader.h"
-#include "stack/threads.h"
+#include "stack/selector.h"
 
 #define NS_PER_DAY (86400 * NS_PER_SECOND)
 
@@ -34,16 +34,19 @@ struct reading {
     bool has_mode;
     enum sample_mode mode;
     uint64_t left_out[MODE_COUNT];
+    struct selector *selectors;
+    bool *selector_matched;
     bool matched;
 };
 
 static bool is_selected(struct reading *reading, const struct event_thread *named)
 {
-    const word_list *selectors = &reading->options->threads;
-    bool matches =
-        !selectors->count ||
-        thread_matches(&(struct thread){.tid = named->tid, .nid = named->nid, .name = named->name},
-                       selectors->items, selectors->count);
+    struct thread thread = {
+        .tid = named->tid, .nid = named->nid, .name = named->name, .java_id = named->java_id};
+    bool matches = !reading->options->threads.count;
+    for (size_t i = 0; i < reading->options->threads.count; i++)
+        if (thread_matches(&thread, &reading->selectors[i], 1))
+            matches = reading->selector_matched[i] = true;
     reading->matched |= matches;
     return matches;
 }
@@ -173,6 +176,24 @@ static bool check_result(const struct reading *reading, const char *title, struc
                 "no thread of %s matches --thread; --threads shows their names", title);
 }
 
+/* A word that names no thread may be a part of some names. Gives whether to start again. */
+static bool loosen_selectors(struct reading *reading)
+{
+    bool any = false;
+    for (size_t i = 0; i < reading->options->threads.count; i++)
+        if (!reading->selector_matched[i] && reading->selectors[i].reading == AS_GLOB) {
+            reading->selectors[i].reading = AS_PART_OF_NAME;
+            any = true;
+        }
+    if (any) {
+        profile_clear(&reading->profile);
+        reading->profile = (struct profile){.table = &reading->table,
+                                            .detail = profile_detail_of(reading->options)};
+        memset(reading->left_out, 0, sizeof reading->left_out);
+    }
+    return any;
+}
+
 static bool read_files(struct reading *reading, const char *const *paths, size_t count,
                        bool in_part, struct error *error)
 {
@@ -191,10 +212,17 @@ static bool read_files(struct reading *reading, const char *const *paths, size_t
     if (read)
         qsort(files, count, sizeof *files, compare_starts);
     read = read && (!in_part || choose_range(reading, files, count, error));
-    for (size_t i = 0; i < count; i++) {
-        read = read && read_input(reading, &files[i], title, error);
+    const word_list *words = &reading->options->threads;
+    AUTO_FREE struct selector *selectors = selectors_new(words->items, words->count, AS_GLOB);
+    AUTO_FREE bool *selector_matched = alloc_zeroed(words->count, sizeof *selector_matched);
+    reading->selectors = selectors;
+    reading->selector_matched = selector_matched;
+    do {
+        for (size_t i = 0; read && i < count; i++)
+            read = read_input(reading, &files[i], title, error);
+    } while (read && loosen_selectors(reading));
+    for (size_t i = 0; i < count; i++)
         mapped_file_close(files[i].mapped);
-    }
     return read && check_result(reading, title, error);
 }
 

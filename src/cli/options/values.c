@@ -111,9 +111,7 @@ bool store_moment(void *field, const char *word, const char *choices, struct err
     *moment = (struct moment){.is_given = true, .is_time_of_day = strchr(word, ':')};
     double seconds = 0;
     if (!moment->is_time_of_day) {
-        const char *unit = parse_decimal(word, &seconds);
-        bool is_zero =
-            unit && seconds <= 0 && (!*unit || strcmp(unit, "s") == 0 || strcmp(unit, "ms") == 0);
+        bool is_zero = parse_time(word, &seconds) && seconds <= 0;
         return is_zero || store_duration(&moment->ns, word, choices, error);
     }
     struct tm time = {0};
