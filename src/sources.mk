@@ -46,6 +46,8 @@ libjpns_a_SOURCES = \
 	src/base/map.h \
 	src/base/mapped_file.c \
 	src/base/mapped_file.h \
+	src/base/memory_copy.c \
+	src/base/memory_copy.h \
 	src/base/notice.c \
 	src/base/notice.h \
 	src/base/random.h \
@@ -121,12 +123,12 @@ libjpns_a_SOURCES = \
 	src/dump/capture.h \
 	src/dump/compiling.c \
 	src/dump/compiling.h \
-	src/dump/crash.c \
-	src/dump/crash.h \
-	src/dump/crash_record.c \
-	src/dump/crash_record.h \
-	src/dump/crash_signal.c \
-	src/dump/crash_signal.h \
+	src/dump/crash/crash.c \
+	src/dump/crash/crash.h \
+	src/dump/crash/record.c \
+	src/dump/crash/record.h \
+	src/dump/crash/signal.c \
+	src/dump/crash/signal.h \
 	src/dump/dump.c \
 	src/dump/dump.h \
 	src/dump/findings/bottleneck.c \
@@ -571,8 +573,6 @@ libjpns_a_SOURCES = \
 	src/target/live/threads.c \
 	src/target/live/tracer.c \
 	src/target/live/tracer.h \
-	src/target/memory_copy.c \
-	src/target/memory_copy.h \
 	src/target/perf/perf.c \
 	src/target/perf/perf.h \
 	src/target/perf/ring.c \

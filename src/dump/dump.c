@@ -4,7 +4,7 @@
 #include "base/notice.h"
 #include "dump/capture.h"
 #include "dump/compiling.h"
-#include "dump/crash.h"
+#include "dump/crash/crash.h"
 #include "dump/findings/finder.h"
 #include "dump/gc_lockout.h"
 #include "dump/history.h"

@@ -5,7 +5,7 @@
 
 #include "arch/cpu.h"
 #include "base/bytes.h"
-#include "target/memory_copy.h"
+#include "base/memory_copy.h"
 
 enum capture_method {
     CAPTURE_FAILED,  /* no registers; `failure` says why. It may have the stack from a saved sp. */

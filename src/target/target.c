@@ -1,5 +1,6 @@
 #include "target/target.h"
 
+#include "base/cleanup.h"
 #include "base/span.h"
 
 enum {
@@ -168,4 +169,43 @@ void target_close(struct target *target)
     free(target->pages);
     VEC_FREE(&target->mappings);
     target->operations->close(target);
+}
+
+const uint8_t *memory_copy_add(struct memory_copy *copy, struct target *target, uint64_t address,
+                               size_t size, unsigned label)
+{
+    uint8_t *bytes = (uint8_t *)text_reserve(&copy->bytes, size);
+    if (!target_read_cached(target, address, bytes, size))
+        return NULL;
+    VEC_PUSH(&copy->blocks, {address, size, copy->bytes.length, label});
+    copy->bytes.length += size;
+    return bytes;
+}
+
+void memory_copies_compare(struct target *target, const struct memory_copy *copies, size_t count,
+                           bool *unchanged)
+{
+    size_t blocks = 0;
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        blocks += copies[i].blocks.count;
+        size += copies[i].bytes.length;
+    }
+    AUTO_FREE struct read_request *reads = alloc_zeroed(blocks, sizeof *reads);
+    AUTO_FREE uint8_t *again = alloc_bytes(size);
+    struct read_request *read = reads;
+    for (size_t i = 0, start = 0; i < count; start += copies[i++].bytes.length)
+        VEC_EACH(&copies[i].blocks, block)
+            *read++ = (struct read_request){block->address, again + start + block->offset,
+                                            block->size, false};
+    target_read_many(target, reads, blocks);
+    read = reads;
+    for (size_t i = 0; i < count; i++) {
+        unchanged[i] = true;
+        VEC_EACH(&copies[i].blocks, block) {
+            unchanged[i] &=
+                read->done && !memcmp(read->buffer, block_bytes(&copies[i], block), block->size);
+            read++;
+        }
+    }
 }

@@ -105,6 +105,14 @@ void target_refresh_older(struct target *target, uint64_t address, size_t size, 
 bool target_blocked_call(struct target *target, const struct snapshot *snapshot,
                          struct system_call *call);
 
+/* Reads through the page cache. Gives the bytes, which last until the next call, or NULL. */
+const uint8_t *memory_copy_add(struct memory_copy *copy, struct target *target, uint64_t address,
+                               size_t size, unsigned label);
+
+/* Reads the blocks of each copy again, one right after another, and says which have not changed. */
+void memory_copies_compare(struct target *target, const struct memory_copy *copies, size_t count,
+                           bool *unchanged);
+
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
 /* Accepts NULL. */
 void target_close(struct target *target);

@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "base/memory_copy.h"
 #include "hotspot/frame.h"
 #include "hotspot/heap/heap.h"
-#include "target/memory_copy.h"
 
 enum {
     /* The label of a block that is copied beside the chunks, only to show whether it changes. */

@@ -1,9 +1,9 @@
 /* What a java.lang.VirtualThread says about itself. */
 #pragma once
 
+#include "base/memory_copy.h"
 #include "hotspot/frame.h"
 #include "hotspot/heap/heap.h"
-#include "target/memory_copy.h"
 
 bool is_virtual_thread(struct vm *vm, struct object object);
 

@@ -57,8 +57,8 @@ const char *describe_starvation(struct text *line, const struct dump *dump,
         add_line(line, "The threads kept waking, so this could be neither confirmed nor refuted.");
     else if (!finding->is_problem)
         add_line(line, "A pool may yet start another worker, but only when it is given more work.");
-    return of_carriers ? "do not wait inside synchronized or under a native frame; from JDK 24 on, "
-                         "synchronized no longer pins."
+    return of_carriers ? "do not wait inside synchronized or under a native frame, or move to a "
+                         "JDK on which synchronized no longer pins."
                        : "never wait in a pool for a task of that pool: chain the stages instead, "
                          "or give the inner tasks a pool of their own.";
 }

@@ -2,12 +2,12 @@
  * HotSpot catches a fault, reports it and calls abort, so the core's own signal is rarely the
  * cause. That lies in a signal frame further down the same stack.
  */
-#include "dump/crash.h"
+#include "dump/crash/crash.h"
 
 #include <signal.h>
 
-#include "dump/crash_record.h"
-#include "dump/crash_signal.h"
+#include "dump/crash/record.h"
+#include "dump/crash/signal.h"
 #include "dump/findings/crash.h"
 #include "dump/threads/frames.h"
 

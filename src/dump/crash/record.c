@@ -1,10 +1,10 @@
-#include "dump/crash_record.h"
+#include "dump/crash/record.h"
 
 #include <signal.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "dump/crash_signal.h"
+#include "dump/crash/signal.h"
 #include "native/module_symbols.h"
 #include "vmstructs/symbols.h"
 #include "vmstructs/unexported.h"

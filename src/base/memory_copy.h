@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "base/vec.h"
 
-struct target;
-
 struct copied_block {
     uint64_t address;
     size_t size;
@@ -24,10 +22,6 @@ struct memory_copy {
     bool partial;     /* more belongs to it, and could not be read */
 };
 
-/* Reads through the page cache. Gives the bytes, which last until the next call, or NULL. */
-const uint8_t *memory_copy_add(struct memory_copy *copy, struct target *target, uint64_t address,
-                               size_t size, unsigned label);
-
 static inline const uint8_t *block_bytes(const struct memory_copy *copy,
                                          const struct copied_block *block)
 {
@@ -36,10 +30,6 @@ static inline const uint8_t *block_bytes(const struct memory_copy *copy,
 
 /* NULL unless one block holds all `size` bytes. */
 const uint8_t *memory_copy_bytes(const struct memory_copy *copy, uint64_t address, size_t size);
-
-/* Reads the blocks of each copy again, one right after another, and says which have not changed. */
-void memory_copies_compare(struct target *target, const struct memory_copy *copies, size_t count,
-                           bool *unchanged);
 
 /* Keeps the buffers. */
 void memory_copy_clear(struct memory_copy *copy);

@@ -1,4 +1,4 @@
-#include "dump/crash_signal.h"
+#include "dump/crash/signal.h"
 
 #include <signal.h>
 
