@@ -64,6 +64,7 @@ libjpns_a_SOURCES = \
 	src/base/writer.h \
 	src/cli/commands/commands.h \
 	src/cli/commands/dump.c \
+	src/cli/commands/heap.c \
 	src/cli/commands/list.c \
 	src/cli/commands/repl.c \
 	src/cli/commands/report.c \
@@ -198,6 +199,14 @@ libjpns_a_SOURCES = \
 	src/elf/file.h \
 	src/elf/symbol_table.c \
 	src/elf/symbol_table.h \
+	src/heap/areas.c \
+	src/heap/areas.h \
+	src/heap/histogram.c \
+	src/heap/histogram.h \
+	src/heap/memory_map.c \
+	src/heap/memory_map.h \
+	src/heap/survey.c \
+	src/heap/survey.h \
 	src/hotspot/code/blob.c \
 	src/hotspot/code/blob.h \
 	src/hotspot/code/code_cache.c \
@@ -219,8 +228,14 @@ libjpns_a_SOURCES = \
 	src/hotspot/flags.c \
 	src/hotspot/flags.h \
 	src/hotspot/frame.h \
+	src/hotspot/gc/all_classes.c \
+	src/hotspot/gc/all_classes.h \
 	src/hotspot/gc/gc_locker.c \
 	src/hotspot/gc/gc_locker.h \
+	src/hotspot/gc/object_walk.c \
+	src/hotspot/gc/object_walk.h \
+	src/hotspot/gc/regions.c \
+	src/hotspot/gc/regions.h \
 	src/hotspot/gc/spaces.c \
 	src/hotspot/gc/spaces.h \
 	src/hotspot/heap/class_path.c \
@@ -310,6 +325,7 @@ libjpns_a_SOURCES = \
 	src/model/event.c \
 	src/model/event.h \
 	src/model/finding.h \
+	src/model/heap.h \
 	src/model/location.h \
 	src/model/locks.c \
 	src/model/locks.h \
@@ -397,6 +413,7 @@ libjpns_a_SOURCES = \
 	src/repl/commands/dispatch.c \
 	src/repl/commands/frame_info.c \
 	src/repl/commands/frames.c \
+	src/repl/commands/heap.c \
 	src/repl/commands/listing.c \
 	src/repl/commands/memory.c \
 	src/repl/commands/threads.c \
@@ -461,6 +478,8 @@ libjpns_a_SOURCES = \
 	src/report/findings/throttled.c \
 	src/report/frame_json.c \
 	src/report/frame_json.h \
+	src/report/heap.c \
+	src/report/heap.h \
 	src/report/outside_phrases.c \
 	src/report/outside_phrases.h \
 	src/report/phrases.c \

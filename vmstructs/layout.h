@@ -82,6 +82,7 @@ struct vm_layout {
     struct vm_field stub_desc_next, stub_desc_name, stub_desc_begin, stub_desc_end;
     struct vm_field full_collection_count;
     struct vm_field heap_used_at_last_gc, heap_capacity_at_last_gc;
+    struct vm_field tlab_real_end; /* heap sampling lowers the other end */
     struct vm_field code_heap_next_segment, code_heap_free_segments;
     struct vm_field thread_critical_depth;  /* how many JNI critical regions it is in */
     struct vm_field waiter_monitor;         /* of an unmounted virtual thread's ObjectWaiter */

@@ -30,6 +30,26 @@
     X(g1_allocator, FIELD, OPTIONAL, "G1CollectedHeap::_allocator") \
     X(g1_used, FIELD, OPTIONAL, \
       "G1CollectedHeap::_summary_bytes_used|G1Allocator::_summary_bytes_used") \
+    X(g1_manager, FIELD, OPTIONAL, "G1CollectedHeap::_hrm") \
+    X(g1_table, FIELD, OPTIONAL, "G1HeapRegionManager::_regions|HeapRegionManager::_regions") \
+    X(g1_table_base, FIELD, OPTIONAL, "G1HeapRegionTable::_base") \
+    X(g1_table_length, FIELD, OPTIONAL, "G1HeapRegionTable::_length") \
+    X(g1_region_bottom, FIELD, OPTIONAL, \
+      "G1HeapRegion::_bottom|HeapRegion::_bottom|Space::_bottom") \
+    X(g1_region_top, FIELD, OPTIONAL, "G1HeapRegion::_top|HeapRegion::_top|" \
+      "G1ContiguousSpace::_top|G1OffsetTableContigSpace::_top") \
+    X(g1_region_type, FIELD, OPTIONAL, "G1HeapRegion::_type|HeapRegion::_type") \
+    X(g1_eden_tag, CONSTANT, OPTIONAL, "G1HeapRegionType::EdenTag|HeapRegionType::EdenTag") \
+    X(g1_survivor_tag, CONSTANT, OPTIONAL, "G1HeapRegionType::SurvTag|HeapRegionType::SurvTag") \
+    X(g1_humongous_mask, CONSTANT, OPTIONAL, \
+      "G1HeapRegionType::HumongousMask|HeapRegionType::HumongousMask") \
+    X(g1_continues_tag, CONSTANT, OPTIONAL, \
+      "G1HeapRegionType::ContinuesHumongousTag|HeapRegionType::ContinuesHumongousTag") \
+    X(shenandoah_region_count, FIELD, OPTIONAL, "ShenandoahHeap::_num_regions") \
+    X(shenandoah_region_bottom, FIELD, OPTIONAL, "ShenandoahHeapRegion::_bottom") \
+    X(shenandoah_region_top, FIELD, OPTIONAL, "ShenandoahHeapRegion::_top") \
+    X(shenandoah_continues_state, CONSTANT, OPTIONAL, "ShenandoahHeapRegion::_humongous_cont") \
+    X(shenandoah_trash_state, CONSTANT, OPTIONAL, "ShenandoahHeapRegion::_trash") \
     X(shenandoah_used_holder, FIELD, OPTIONAL, \
       "ShenandoahHeap::_free_set|ShenandoahHeap::_global_generation") \
     X(shenandoah_used, FIELD, OPTIONAL, \
@@ -38,6 +58,21 @@
     X(z_partition_count, FIELD, OPTIONAL, "ZNUMA::_count") \
     X(z_partition_first, FIELD, OPTIONAL, "ZPerNUMAZPartition::_addr") \
     X(z_partition_used, FIELD, OPTIONAL, "ZPartition::_used")
+
+#define VM_SCHEMA_OBJECTS(X) \
+    X(first_loader_data, FIELD, OPTIONAL, "ClassLoaderDataGraph::_head") \
+    X(loader_data_next, FIELD, OPTIONAL, "ClassLoaderData::_next") \
+    X(loader_data_klasses, FIELD, OPTIONAL, "ClassLoaderData::_klasses") \
+    X(klass_next_of_loader, FIELD, OPTIONAL, "Klass::_next_link") \
+    X(klass_array, FIELD, OPTIONAL, "InstanceKlass::_array_klasses") \
+    X(array_klass_higher, FIELD, OPTIONAL, "ArrayKlass::_higher_dimension") \
+    X(mirror_size_offset, FIELD, OPTIONAL, "java_lang_Class::_oop_size_offset") \
+    X(tlab_top, FIELD, OPTIONAL, "ThreadLocalAllocBuffer::_top") \
+    X(tlab_desired_size, FIELD, OPTIONAL, "ThreadLocalAllocBuffer::_desired_size") \
+    X(tlab_filler_reserve, FIELD, OPTIONAL, "CollectedHeap::_lab_alignment_reserve") \
+    X(tlab_prefetch_reserve, FIELD, OPTIONAL, \
+      "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|" \
+      "Abstract_VM_Version::_reserve_for_allocation_prefetch")
 
 #define VM_SCHEMA_VITALS(X) \
     X(perf_prologue, FIELD, OPTIONAL, "PerfMemory::_prologue") \
@@ -51,7 +86,8 @@
     X(compile_task_tier, FIELD, OPTIONAL, "CompileTask::_comp_level") \
     X(compile_task_osr_bci, FIELD, OPTIONAL, "CompileTask::_osr_bci")
 
-#define VM_SCHEMA_MEMORY(X) VM_SCHEMA_GENERATIONS(X) VM_SCHEMA_REGIONS(X) VM_SCHEMA_VITALS(X)
+#define VM_SCHEMA_MEMORY(X) \
+    VM_SCHEMA_GENERATIONS(X) VM_SCHEMA_REGIONS(X) VM_SCHEMA_OBJECTS(X) VM_SCHEMA_VITALS(X)
 /* clang-format on */
 
 enum {

@@ -9,6 +9,7 @@ libvmstructs_a_SOURCES = \
 	vmstructs/local_table.c \
 	vmstructs/local_table.h \
 	vmstructs/mark_word.h \
+	vmstructs/object_size.h \
 	vmstructs/oop_map.c \
 	vmstructs/oop_map.h \
 	vmstructs/perf_data.c \

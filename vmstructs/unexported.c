@@ -61,6 +61,7 @@ static void add_vitals(struct vm_layout *layout)
         layout->heap_used_at_last_gc = word_before(layout->heap_reserved, distance);
         layout->heap_capacity_at_last_gc = word_before(layout->heap_reserved, distance + 8);
     }
+    layout->tlab_real_end = word_before(layout->tlab_desired_size, 8);
     layout->code_heap_next_segment = nested_field(layout->code_heap_segment_shift, field_at(8, 8));
     layout->code_heap_free_segments =
         word_before(layout->code_heap_size, layout->code_heap.present ? 8 : 56);

@@ -16,6 +16,7 @@
 #include "dump/threads/frames.h"
 #include "dump/threads/owners.h"
 #include "dump/virtual_threads.h"
+#include "heap/histogram.h"
 #include "hotspot/heap/guard.h"
 #include "stack/symboliser.h"
 #include "stack/virtual.h"
@@ -124,6 +125,17 @@ static void run_finder(struct dump_builder *builder, void (*find)(struct search 
     }
 }
 
+static void count_classes_if_heap_is_full(struct dump_builder *builder)
+{
+    enum {
+        BUDGET_MS = 120
+    };
+    VEC_EACH(&builder->dump.findings, finding)
+        if (finding->kind == FINDING_MEMORY && finding->memory.shortage == SHORT_OF_HEAP)
+            histogram_take(builder->inspection->vm, BUDGET_MS * NS_PER_MS,
+                           &builder->dump.histogram);
+}
+
 static void put_problems_first(struct dump *dump)
 {
     struct finding *findings = dump->findings.items;
@@ -211,6 +223,7 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
 #define RUN(KIND, name) run_finder(builder, find_##name);
     FINDING_KINDS(RUN)
 #undef RUN
+    count_classes_if_heap_is_full(builder);
     put_problems_first(&builder->dump);
     read_idle_times(builder);
     drop_false_self_waits(builder);

@@ -18,6 +18,7 @@ void dump_free(struct dump *dump)
     VEC_FREE(&dump->threads);
     VEC_FREE(&dump->safepoint.late);
     VEC_FREE(&dump->gc_lockout.holders);
+    VEC_FREE(&dump->histogram.classes);
     VEC_FREE(&dump->cycles);
     VEC_FREE(&dump->findings);
     map_free(&dump->jstack.class_names);

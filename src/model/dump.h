@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "model/crash.h"
 #include "model/finding.h"
+#include "model/heap.h"
 #include "model/location.h"
 #include "model/locks.h"
 #include "model/safepoint.h"
@@ -120,6 +121,7 @@ struct dump {
     uint64_t watched_ns; /* how long the JVM was watched just before; or 0 */
     VEC(struct dump_thread) threads;
     struct vitals vitals;
+    struct histogram histogram; /* only if the heap is full, and perhaps of a part of it */
     const struct crash *crash;           /* or NULL */
     const struct needed_jdk *needed_jdk; /* or NULL */
     struct safepoint safepoint;

@@ -120,16 +120,16 @@ static void add_uptime(struct text *text, uint64_t ns)
         text_printf(text, "%" PRIu64 "s", seconds);
 }
 
-static void add_identity(struct text *text, const struct dump *dump)
+static void add_identity(struct text *text, const struct target_info *target, uint64_t unix_ns,
+                         const struct vitals *vitals)
 {
-    const struct vitals *vitals = &dump->vitals;
     text_add_printable(text, vitals->program[0] ? vitals->program : "A JVM");
-    text_add(text, dump->target.live ? "," : ", a core");
-    if (dump->target.pid)
-        text_printf(text, "%s pid %d", dump->target.live ? "" : " of", dump->target.pid);
-    if (dump->target.java_version) {
+    text_add(text, target->live ? "," : ", a core");
+    if (target->pid)
+        text_printf(text, "%s pid %d", target->live ? "" : " of", target->pid);
+    if (target->java_version) {
         text_add(text, ", JDK ");
-        text_add_printable(text, dump->target.java_version);
+        text_add_printable(text, target->java_version);
     }
     if (vitals->uptime_ns.known) {
         text_add(text, ", up ");
@@ -137,10 +137,23 @@ static void add_identity(struct text *text, const struct dump *dump)
     }
     struct tm parts;
     char when[64];
-    time_t seconds = (time_t)(dump->taken_unix_ns / NS_PER_SECOND);
-    if (dump->target.live && gmtime_r(&seconds, &parts) &&
+    time_t seconds = (time_t)(unix_ns / NS_PER_SECOND);
+    if (target->live && gmtime_r(&seconds, &parts) &&
         strftime(when, sizeof when, ", at %F %T UTC", &parts))
         text_add(text, when);
+}
+
+void text_add_header(struct text *text, const struct target_info *target, uint64_t unix_ns,
+                     const struct vitals *vitals, struct figure threads)
+{
+    AUTO_TEXT struct text rest = {0};
+    text_add_vitals(&rest, vitals);
+    add_identity(text, target, unix_ns, vitals);
+    text_add_char(text, '\n');
+    if (threads.known)
+        text_printf(text, "%" PRIu64 " thread%s%s", threads.value, threads.value == 1 ? "" : "s",
+                    rest.length ? "; " : "");
+    text_printf(text, "%s\n", text_string(&rest));
 }
 
 void text_add_dump_header(struct text *text, const struct dump *dump)
@@ -148,9 +161,6 @@ void text_add_dump_header(struct text *text, const struct dump *dump)
     size_t threads = 0;
     VEC_EACH(&dump->threads, thread)
         threads += thread->thread.tid && !thread->thread.is_virtual && !thread->exited;
-    AUTO_TEXT struct text vitals = {0};
-    text_add_vitals(&vitals, &dump->vitals);
-    add_identity(text, dump);
-    text_printf(text, "\n%zu thread%s%s%s\n", threads, threads == 1 ? "" : "s",
-                vitals.length ? "; " : "", text_string(&vitals));
+    text_add_header(text, &dump->target, dump->taken_unix_ns, &dump->vitals,
+                    figure_if(true, threads));
 }

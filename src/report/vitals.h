@@ -5,6 +5,8 @@
 #include "model/dump.h"
 
 /* Two whole lines, escaped: which JVM this is, and how it stands. */
+void text_add_header(struct text *text, const struct target_info *target, uint64_t unix_ns,
+                     const struct vitals *vitals, struct figure threads);
 void text_add_dump_header(struct text *text, const struct dump *dump);
 
 /* heap 412 of 512 MB; 3% of the last second in GC; 0.1 of 2 CPUs. What is unknown is left out. */
@@ -17,4 +19,6 @@ void text_add_last_span(struct text *text, uint64_t span_ns);
 /* "3% of the last second" */
 void text_add_time_in_gc(struct text *text, const struct vitals_change *recent);
 
+/* An unknown one adds nothing. */
+void json_add_figure(struct json *json, const char *key, struct figure figure);
 void json_add_vitals(struct json *json, const struct vitals *vitals);

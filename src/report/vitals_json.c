@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "report/vitals.h"
 
-static void add_figure(struct json *json, const char *key, struct figure figure)
+void json_add_figure(struct json *json, const char *key, struct figure figure)
 {
     if (figure.known)
         json_number(json, key, (int64_t)figure.value);
@@ -22,9 +22,9 @@ static void add_ms(struct json *json, const char *key, struct figure ns)
 static void begin_usage(struct json *json, const char *key, const struct usage *usage)
 {
     json_begin_object(json, key);
-    add_figure(json, "used", usage->used);
-    add_figure(json, "committed", usage->committed);
-    add_figure(json, "limit", usage->limit);
+    json_add_figure(json, "used", usage->used);
+    json_add_figure(json, "committed", usage->committed);
+    json_add_figure(json, "limit", usage->limit);
 }
 
 static void add_usage(struct json *json, const char *key, const struct usage *usage)
@@ -40,7 +40,7 @@ static void add_memory(struct json *json, const struct vitals *vitals)
     static const char *const activities[] = {
         [COMPILING_ON] = "on", [COMPILING_PAUSED] = "paused", [COMPILING_OFF] = "off"};
     begin_usage(json, "heap", &vitals->heap);
-    add_figure(json, "used_after_marking", vitals->gc.used_after);
+    json_add_figure(json, "used_after_marking", vitals->gc.used_after);
     add_usage(json, "old_generation", &vitals->old_generation);
     json_end_object(json);
     begin_usage(json, "metaspace", &vitals->metaspace);
@@ -51,7 +51,7 @@ static void add_memory(struct json *json, const struct vitals *vitals)
     json_string(json, "compiling", activities[vitals->compiling]);
     json_end_object(json);
     json_mark(json, "threw_out_of_memory", vitals->threw_out_of_memory);
-    add_figure(json, "resident", vitals->resident);
+    json_add_figure(json, "resident", vitals->resident);
 }
 
 static void add_pauses(struct json *json, const struct vitals *vitals)
@@ -59,14 +59,14 @@ static void add_pauses(struct json *json, const struct vitals *vitals)
     const struct gc_vitals *gc = &vitals->gc;
     json_begin_object(json, "gc");
     json_string(json, "collector", gc->collector);
-    add_figure(json, "collections", gc->count);
-    add_figure(json, "full_collections", gc->full_count);
+    json_add_figure(json, "collections", gc->count);
+    json_add_figure(json, "full_collections", gc->full_count);
     add_ms(json, "pause_ms", gc->pause_ns);
     json_string(json, "last_cause", gc->last_cause[0] ? gc->last_cause : NULL);
     json_mark(json, "in_pause", gc->in_pause);
     json_end_object(json);
     json_begin_object(json, "safepoints");
-    add_figure(json, "count", vitals->safepoints);
+    json_add_figure(json, "count", vitals->safepoints);
     add_ms(json, "time_ms", vitals->safepoint_ns);
     json_end_object(json);
 }
@@ -77,8 +77,8 @@ static void add_cgroup(struct json *json, const struct cgroup_vitals *cgroup)
     add_usage(json, "memory", &cgroup->memory);
     add_thousandths(json, "cpu_quota", cgroup->quota_millicpus.known,
                     cgroup->quota_millicpus.value);
-    add_figure(json, "periods", cgroup->periods);
-    add_figure(json, "throttled_periods", cgroup->throttled_periods);
+    json_add_figure(json, "periods", cgroup->periods);
+    json_add_figure(json, "throttled_periods", cgroup->throttled_periods);
     add_ms(json, "throttled_ms", cgroup->throttled_ns);
     json_end_object(json);
 }
@@ -88,13 +88,13 @@ static void add_recent(struct json *json, const struct vitals_change *recent)
     json_begin_object(json, "watched");
     add_ms(json, "span_ms", figure_if(true, recent->span_ns));
     add_ms(json, "cpu_ms", recent->cpu_ns);
-    add_figure(json, "collections", recent->collections);
-    add_figure(json, "full_collections", recent->full_collections);
+    json_add_figure(json, "collections", recent->collections);
+    json_add_figure(json, "full_collections", recent->full_collections);
     add_ms(json, "gc_pause_ms", recent->gc_pause_ns);
     json_mark(json, "gc_pause_sampled", recent->gc_pause_is_sampled);
     add_ms(json, "safepoint_ms", recent->safepoint_ns);
-    add_figure(json, "periods", recent->periods);
-    add_figure(json, "throttled_periods", recent->throttled_periods);
+    json_add_figure(json, "periods", recent->periods);
+    json_add_figure(json, "throttled_periods", recent->throttled_periods);
     add_ms(json, "throttled_ms", recent->throttled_ns);
     json_end_object(json);
 }
@@ -104,7 +104,7 @@ void json_add_vitals(struct json *json, const struct vitals *vitals)
     json_begin_object(json, "vitals");
     json_string(json, "program", vitals->program[0] ? vitals->program : NULL);
     add_ms(json, "uptime_ms", vitals->uptime_ns);
-    add_figure(json, "threads", vitals->threads);
+    json_add_figure(json, "threads", vitals->threads);
     add_memory(json, vitals);
     add_pauses(json, vitals);
     add_ms(json, "cpu_ms", vitals->cpu_ns);

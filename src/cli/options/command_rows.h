@@ -30,6 +30,11 @@ COMMAND(REPORT, report, TAKES_FILES, {"report [OPTIONS] FILE..."},
                  "jpns report --base old.jfr new.jfr"})
 COMMAND(TOP, top, TAKES_PID, {"top [OPTIONS] PID"}, "watch the hottest threads and methods",
     .details = "Into a pipe it prints plain snapshots.", .examples = {"jpns top 4242"})
+COMMAND(HEAP, heap, TAKES_PID | TAKES_CORE, {"heap [OPTIONS] PID|CORE"},
+    "show where the memory is", .format = FORMAT_TEXT,
+    .details = "It counts the heap's objects by class, with no pause, and maps the resident "
+               "memory.",
+    .examples = {"jpns heap 4242", "jpns heap --freeze -o heap.json 4242"})
 COMMAND(REPL, repl, TAKES_PID | TAKES_CORE, {"repl [OPTIONS] PID|CORE"},
     "inspect threads, frames and objects",
     .details = "It works on a snapshot while the JVM runs on. At its prompt, `help` lists the "

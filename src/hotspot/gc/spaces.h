@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hotspot/vm.h"
-#include "model/vitals.h"
+#include "model/heap.h"
 
 enum gc_kind {
     GC_SERIAL,
@@ -16,15 +16,6 @@ enum gc_kind {
 
 enum gc_kind gc_kind_of(struct vm *vm);
 const char *gc_kind_name(enum gc_kind kind);
-
-enum space_role {
-    SPACE_EDEN,
-    SPACE_SURVIVOR,
-    SPACE_OLD,
-    SPACE_HUMONGOUS,
-    SPACE_ANY, /* of a collector that has no generations, or does not tell them */
-    SPACE_ROLE_COUNT
-};
 
 /* Objects lie end to end in it, but for the unused ends of allocation buffers. */
 struct space {

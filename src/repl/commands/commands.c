@@ -75,6 +75,15 @@ const struct repl_command repl_commands[] = {
      "It watches a running JVM for a second, and leaves the snapshot as it is.\n"},
     {"findings", {NULL}, "", 0, 0, run_findings, NULL,
      "show a crash, deadlocks or a stuck safepoint", NULL},
+    {"heap", {NULL}, "[N]", 0, 1, run_heap, NULL,
+     "show the largest classes, and where the memory is",
+     "It reads the JVM now, as `jpns heap` does. N is 20 unless given.\n"},
+    {"instances", {NULL}, "CLASS [N]", 1, 2, run_instances, complete_class,
+     "list objects of a class, for `print` to open",
+     "N is 10 unless given. Subclasses are not included, but garbage is. An address\n"
+     "holds until the next collection.\n"
+     "  instances Order\n"
+     "  instances byte[] 3\n"},
     {"flags", {NULL}, "[GLOB]", 0, 1, run_flags, complete_flag,
      "show the -XX flags, and who set them", GLOB_DETAILS},
     {"vmstructs", {NULL}, "[TYPE]", 0, ANY_WORDS, run_vmstructs, complete_type,

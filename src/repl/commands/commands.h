@@ -67,6 +67,10 @@ void say_word(struct session *session, uint64_t address, uint64_t word, const ch
 /* listing.c */
 command_runner run_list, run_directory, run_bytecode, run_disassemble;
 
+/* heap.c */
+command_runner run_heap, run_instances;
+argument_completer complete_class;
+
 /* vm_info.c */
 command_runner run_flags, run_vmstructs, run_libraries;
 argument_completer complete_flag, complete_type;

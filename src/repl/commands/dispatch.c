@@ -103,7 +103,7 @@ bool run_command_line(struct session *session, const char *text, struct error *e
         (line.modifier && command->run != run_x && command->run != run_print))
         return fail(error, ERROR_USAGE, "usage: %s%s%s", command->name,
                     *command->arguments ? " " : "", command->arguments);
-    return command->run == run_print || command->run == run_find
+    return command->run == run_print || command->run == run_find || command->run == run_instances
                ? run_guarded(session, command, &line, error)
                : command->run(session, &line, error);
 }

@@ -37,6 +37,34 @@ static void add_time_taken(struct text *line, const struct vitals *vitals)
     text_add_time_in_gc(line, &vitals->recent);
 }
 
+static void add_largest_classes(struct text *line, const struct histogram *histogram)
+{
+    enum {
+        CLASSES_SHOWN = 4
+    };
+    if (!histogram->classes.count) {
+        if (histogram->approximate)
+            add_line(line, "The largest classes are unknown: %s.", histogram->approximate);
+        return;
+    }
+    text_add(line, "The largest classes");
+    if (histogram->unread_bytes) {
+        text_add(line, " in the ");
+        text_add_share(line, histogram->bytes, (struct figure){0});
+        text_add(line, " that there was time to read (`jpns heap` reads all)");
+    }
+    add_line(line, "%s:", histogram->approximate ? ", approximately" : "");
+    for (size_t i = 0; i < histogram->classes.count && i < CLASSES_SHOWN; i++) {
+        const struct class_count *row = &histogram->classes.items[i];
+        double percent = 100.0 * (double)row->bytes / (double)histogram->bytes;
+        if (i && percent < 1)
+            break;
+        text_printf(line, "  %3.0f%%  %s, %lu in ", percent, row->name, row->instances);
+        text_add_share(line, row->bytes, (struct figure){0});
+        end_line(line);
+    }
+}
+
 static const char *describe_heap(struct text *line, const struct dump *dump)
 {
     const struct vitals *vitals = &dump->vitals;
@@ -58,6 +86,7 @@ static const char *describe_heap(struct text *line, const struct dump *dump)
         text_add_share(line, vitals->old_generation.limit.value, (struct figure){0});
     }
     add_line(line, ".");
+    add_largest_classes(line, &dump->histogram);
     add_errors(line, vitals);
     add_collections(line, vitals);
     return "find what keeps the largest classes alive, or raise -Xmx if they are all needed.";

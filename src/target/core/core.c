@@ -301,3 +301,8 @@ bool core_is_writable(const struct target *target, uint64_t address)
     const struct core_segment *segment = core_segment_at(&core->image, address);
     return segment && segment->flags & PF_W;
 }
+
+const struct core_image *core_image_of(const struct target *target)
+{
+    return &((const struct core *)target)->image;
+}

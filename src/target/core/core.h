@@ -11,5 +11,8 @@ struct target *core_open(const char *path, const struct core_options *options, s
 /* NULL for a target that is no core. */
 const struct core_summary *core_summary(const struct target *target);
 
+/* Its segments, for a target that is a core. */
+const struct core_image *core_image_of(const struct target *target);
+
 /* Whether the process of a core could write there. False for a stack's guard pages. */
 bool core_is_writable(const struct target *target, uint64_t address);
