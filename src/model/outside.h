@@ -28,11 +28,11 @@ struct other_process {
 struct outside_wait {
     enum wait_kind kind; /* one of those below Java, or WAIT_JOIN for pthread_join */
     enum io_action action;
-    int descriptor;      /* or -1 */
+    int descriptor; /* or -1 */
+    bool uninterruptible;
     bool has_no_timeout; /* which is certain, and more than that none is known */
     uint64_t timeout_ms; /* as it was when the call began; 0 if there is none or it is unknown */
     const char *path;    /* of a file; or "pipe:[INODE]" */
-    bool uninterruptible;
 
     /* Sockets. An end is "192.0.2.5:5432", "[2001:db8::1]:80" or a path. */
     const char *local, *peer;

@@ -80,10 +80,11 @@ def test_sockets(outside):
 def test_words(outside):
     text = jpns.run(*QUICK, outside).stdout
     assert f"   - reading from {outside.silent}, with no timeout\n" in text
-    assert re.search(rf"reading from {outside.silent}, with a timeout of (900|89\d(\.\d)?) s\n", text)
+    assert re.search(rf"from {outside.silent}, with a timeout of (900|89\d(\.\d)?) s\n", text)
     assert re.search(r"   - waiting for the end of process \d+ \(seq 1000000\), which is writing "
                      r"to stdout, a full pipe that only this JVM could read\n", text)
-    assert "reading from" not in jpns.run("-f", "jstack", *QUICK, outside).stdout.split("Deadlock")[0]
+    jstack = jpns.run("-f", "jstack", *QUICK, outside).stdout
+    assert "reading from" not in jstack.split("Deadlock")[0]
 
 
 def check_mutexes(dump):

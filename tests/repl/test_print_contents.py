@@ -26,7 +26,8 @@ def test_every_usual_collection(holdings):
         order, items = holdings.ask(str(index)).split(" ", 1)
         expected = items.split("|") if items else []
         arrange = list if order == "ordered" else sorted
-        assert arrange(re.findall(r"^  \[\d+\] (.*)", text, re.MULTILINE)) == arrange(expected), text
+        shown = re.findall(r"^  \[\d+\] (.*)", text, re.MULTILINE)
+        assert arrange(shown) == arrange(expected), text
         assert re.search(rf" \({len(expected)} (element|entr)\w+\)$|\(1 element\)$",
                          text.splitlines()[0]), text
 
@@ -61,6 +62,7 @@ def test_raw(holdings):
 
 
 def test_mistakes(holdings):
-    beyond, modifier = answers(holdings, "print Holdings.LOOP[1]", "print/x Holdings.LOOP", status=1)
+    beyond, modifier = answers(holdings, "print Holdings.LOOP[1]", "print/x Holdings.LOOP",
+                               status=1)
     assert "has 1 elements, so none at 1" in beyond
     assert "only /r" in modifier
