@@ -59,6 +59,11 @@ struct mapped_file *mapped_file_open(int descriptor)
     return file;
 }
 
+void mapped_file_release(const struct mapped_file *file)
+{
+    madvise((void *)file->bytes, file->size, MADV_DONTNEED);
+}
+
 void mapped_file_close(struct mapped_file *file)
 {
     if (!file)

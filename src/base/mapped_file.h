@@ -19,5 +19,7 @@ struct mapped_file {
 
 /* NULL, with errno set, unless it is a regular file with contents. Not for concurrent use. */
 struct mapped_file *mapped_file_open(int descriptor);
+/* Takes what has been read out of the resident memory. It can still be read again. */
+void mapped_file_release(const struct mapped_file *file);
 /* Accepts NULL. */
 void mapped_file_close(struct mapped_file *file);

@@ -17,6 +17,10 @@
 
 #define NS_PER_DAY (86400 * NS_PER_SECOND)
 
+enum {
+    EVENTS_PER_RELEASE = 4096
+};
+
 struct input_file {
     const char *path;
     struct mapped_file *mapped;
@@ -37,6 +41,8 @@ struct reading {
     struct selector *selectors;
     bool *selector_matched;
     bool matched;
+    const struct mapped_file *mapped; /* the file that is being read */
+    uint64_t events;
 };
 
 static bool is_selected(struct reading *reading, const struct event_thread *named)
@@ -54,6 +60,8 @@ static bool is_selected(struct reading *reading, const struct event_thread *name
 static void take_event(void *context, const struct event *event)
 {
     struct reading *reading = context;
+    if (reading->events++ % EVENTS_PER_RELEASE == 0)
+        mapped_file_release(reading->mapped); /* a file can be far larger than its profile */
     if (!reading->has_mode)
         reading->mode = event->jvm->mode;
     reading->has_mode = true;
@@ -91,6 +99,7 @@ static bool read_input(struct reading *reading, const struct input_file *file, c
                     file->path);
     struct recording_input input = {file->bytes, title, &reading->table,
                                     .sink = {take_event, reading}};
+    reading->mapped = file->mapped;
     bool read =
         file->is_jfr
             ? jfr_read(&input, error)
