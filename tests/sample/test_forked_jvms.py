@@ -58,7 +58,8 @@ def test_speedscope_has_a_profile_for_each_thread_of_each_jvm(default_jdk, tmp_p
     document = json.loads((tmp_path / "out.speedscope.json").read_text())
     names = [frame["name"] for frame in document["shared"]["frames"]]
     assert_one_method_each(
-        (re.fullmatch(rf"({ROOT}) \[.* tid=\d+]", each["name"])[1], [names[i] for i in stack], count)
+        (re.fullmatch(rf"({ROOT}) \[.* tid=\d+]", each["name"])[1],
+         [names[i] for i in stack], count)
         for each in document["profiles"] for stack, count in zip(each["samples"], each["weights"]))
 
 

@@ -96,12 +96,9 @@ class TestTime:
         page.open(wall)
         page.click("#lanes > [title=server]")
         axis, red = page.rectangle("#axis"), page.legend()["blocked"]
-        [row] = page.of("#axis", "getContext('2d').getImageData(0, each.height - 20, each.width, 1)"
-                                 ".data.join()")
-        row = list(map(int, row.split(",")))
-        blocked = [x for x in range(len(row) // 4) if tuple(row[4 * x:4 * x + 3]) == red]
+        blocked = page.columns_of(red, axis["bottom"] - 20)
         assert len(blocked) > 10
-        middle = axis["x"] + blocked[len(blocked) // 2]
+        middle = blocked[len(blocked) // 2]
         page.tab.drag(middle - 5, middle + 5, axis["bottom"] - 20)
         assert page.is_in_sight("Hiccup.lookUp")
         assert page.box("Hiccup.lookUp")["weight"] == page.box("all")["weight"]
@@ -128,6 +125,19 @@ class TestTime:
         assert expected == pytest.approx(200 * 99 * (end - begin), rel=0.05)
         page.tab.evaluate("history.back()")
         wait_until(lambda: page.box("[worker-*]")["weight"] > 1.5 * expected, "the whole run")
+
+    def test_pauses_are_marked_and_a_long_one_is_a_stall(self, page, wall, tmp_path):
+        # A collection of 2 ms at 0.3 s and one of 400 ms at 0.6 s: no JVM pauses so to order.
+        pauses = '"pauses":[[3000,2000,1,1,0,0],[6000,400000,1,1,0,0]],"callCount"'
+        (tmp_path / "out.html").write_text(re.sub('"pauses":.*,"callCount"', pauses,
+                                                  wall.read_text()))
+        page.open(tmp_path / "out.html")
+        axis, brown = page.rectangle("#axis"), page.legend()["GC pause"]
+        first = page.columns_of(brown, axis["y"] + 29)[0]
+        page.tab.hover(first, axis["y"] + 29)
+        assert re.search("1 collection, 2 ms", page.text("#tooltip"))
+        page.click(stall_button(page, "JVM: 400 ms in a GC pause"))
+        assert chosen_time(page) == [0.6, 1.0]
 
     def test_keys_choose_and_magnify_a_time(self, page, wall):
         page.open(wall)

@@ -73,6 +73,15 @@ class FlamePage:
         numbers = [int(number) for number in data.split(",")]
         return {tuple(numbers[i:i + 3]) for i in range(0, len(numbers), 4) if numbers[i + 3] == 255}
 
+    def columns_of(self, colour: tuple[int, ...], y: float) -> list[float]:
+        """Where the time axis has that colour, at that height."""
+        where = self.rectangle("#axis")
+        [data] = self.of("#axis", f"getContext('2d').getImageData(0, {y - where['y']}, "
+                                  "each.width, 1).data.join()")
+        numbers = tuple(map(int, data.split(",")))
+        return [where["x"] + i // 4 for i in range(0, len(numbers), 4)
+                if numbers[i:i + 3] == colour]
+
     def colour(self, name: str) -> tuple[int, ...]:
         x, y = self.middle(name)
         [colour] = self.colours("#graph", x, y - 7)

@@ -109,11 +109,11 @@ function bandOf(from, to, least) {
 function drawMarks(context) {
   const colors = [themed('faint'), themed('pause')];
   for (const {time, span, isCollection} of pauses) {
-    const {x, width} = bandOf(time, time + span, 1.5);
+    const {x, width} = bandOf(time, time + span, 2);
     // From 0.1 ms to 100 ms, a mark grows with the logarithm of its length.
     const height = (PAUSE_HEIGHT - 2) * Math.min(1, Math.max(0.2, (Math.log10(span) + 4) / 3));
     context.fillStyle = colors[Number(isCollection)];
-    context.fillRect(x, LANES_TOP - 2 - height, width, height);
+    context.fillRect(Math.round(x), LANES_TOP - 2 - height, width, height);
   }
   context.strokeStyle = context.fillStyle = themed('alert');
   context.lineWidth = 2;
