@@ -51,6 +51,17 @@ enum code_origin origin_of(const struct location *location)
                : ORIGIN_APPLICATION;
 }
 
+uint16_t topics_of(const struct location *location)
+{
+    const char *name = location->class_name;
+    if (!is_java(location))
+        return 0;
+    if (strstr(name, "ThreadPoolExecutor") || strstr(name, ".concurrent.ForkJoin") ||
+        strstr(name, ".concurrent.CompletableFuture"))
+        return TOPIC_TASKS;
+    return strcmp(name, "java.lang.Shutdown") == 0 ? TOPIC_SHUTDOWN : 0;
+}
+
 /* Such a frame says only how the thread waits, and not for what. */
 static bool only_waits(const struct location *location)
 {

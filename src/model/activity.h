@@ -13,6 +13,9 @@ enum code_origin {
 
 enum code_origin origin_of(const struct location *location);
 
+/* A set of enum topic. */
+uint16_t topics_of(const struct location *location);
+
 /* Where a thread is, for a reader. Either may be NULL. */
 struct place {
     const struct location *own;    /* the innermost frame of the best origin that the stack has */

@@ -69,6 +69,7 @@ struct dump_thread {
     uint64_t idle_ms;          /* it has not run for at least so long */
     const struct site **sites; /* one for each frame, innermost first */
     size_t frame_count;
+    unsigned topics;               /* of all its sites */
     const bool *after_gap;         /* see frames_are_missing_above */
     const char *incomplete_reason; /* NULL if the stack is complete */
     struct local_list **locals;    /* see thread_locals */

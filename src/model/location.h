@@ -61,9 +61,16 @@ static inline bool is_java(const struct location *location)
            (location->kind == LOCATION_UNKNOWN && location->class_name);
 }
 
+/* Code that findings look for. It is noted once for each site, so that they need not search. */
+enum topic {
+    TOPIC_TASKS = 1 << 0, /* executors and futures */
+    TOPIC_SHUTDOWN = 1 << 1,
+};
+
 /* One physical frame's locations. Equal frames share one site, so sites compare by address. */
 struct site {
     uint32_t number; /* 0, 1, 2... in order of creation: an index for caches */
-    uint32_t count;
+    uint16_t count;
+    uint16_t topics;
     struct location locations[]; /* innermost first; all but the last are inlined */
 };

@@ -5,6 +5,7 @@
 #include "hotspot/code/stub_names.h"
 #include "hotspot/heap/guard.h"
 #include "hotspot/heap/java_module.h"
+#include "model/activity.h"
 #include "native/symbols/describe.h"
 
 /* The flags that change what a frame is called. */
@@ -202,7 +203,9 @@ static const struct site *create_site(struct inspection *inspection, const struc
     size_t size = expansion.count * sizeof(struct location);
     struct site *site = arena_alloc(&inspection->site_arena, sizeof *site + size);
     site->number = (uint32_t)inspection->sites.count;
-    site->count = (uint32_t)expansion.count;
+    site->count = (uint16_t)expansion.count;
+    for (size_t i = 0; i < expansion.count; i++)
+        site->topics |= topics_of(&expansion.locations[i]);
     memcpy(site->locations, expansion.locations, size);
     for (size_t i = 0; i < site->count && is_java(site->locations); i++) {
         map_put(&inspection->methods, (uintptr_t)&site->locations[i], (void *)expansion.methods[i]);

@@ -41,8 +41,9 @@ static bool is_future(const char *class_name)
 
 static bool is_joining_task(const struct dump_thread *thread)
 {
-    return find_call(thread, "java.util.concurrent.ForkJoinTask", "") !=
-           find_call(thread, "java.util.concurrent.ForkJoinTask", "doExec");
+    return thread->topics & TOPIC_TASKS &&
+           find_call(thread, "java.util.concurrent.ForkJoinTask", "") !=
+               find_call(thread, "java.util.concurrent.ForkJoinTask", "doExec");
 }
 
 bool waits_for_result(const struct dump_builder *builder, const struct dump_thread *thread)

@@ -18,9 +18,11 @@ static size_t find_exiting(const struct dump *dump)
     size_t found = NO_THREAD;
     for (size_t i = 0; i < dump->threads.count; i++) {
         const struct dump_thread *thread = &dump->threads.items[i];
-        const struct location *call = thread->thread.state == STATE_BLOCKED && found != NO_THREAD
-                                          ? NULL
-                                          : find_call(thread, "java.lang.Shutdown", "");
+        const struct location *call =
+            !(thread->topics & TOPIC_SHUTDOWN) ||
+                    (thread->thread.state == STATE_BLOCKED && found != NO_THREAD)
+                ? NULL
+                : find_call(thread, "java.lang.Shutdown", "");
         if (call && (is_call(call, NULL, "run") || is_call(call, NULL, "halt") ||
                      is_call(call, NULL, "beforeHalt")))
             found = i;

@@ -46,8 +46,10 @@ void dump_set_stack(struct dump_builder *builder, struct dump_thread *thread,
     const struct site **sites =
         arena_alloc(&builder->dump.arena, count * sizeof(const struct site *));
     bool *after_gap = NULL;
+    thread->topics = 0;
     for (size_t i = 0; i < count; i++) {
         sites[i] = site_of(builder, stack->frames.items[i]);
+        thread->topics |= sites[i]->topics;
         if (stack->frames.items[i].flags & FRAME_AFTER_GAP) {
             after_gap = after_gap ? after_gap
                                   : arena_alloc(&builder->dump.arena, count * sizeof *after_gap);

@@ -32,7 +32,10 @@ void read_tasks(struct dump_builder *builder, const struct dump_thread *thread,
     struct thread_capture *capture = capture_of(builder, thread);
     struct thread_tasks *tasks = &capture->tasks;
     struct frame_view view = {vm, snapshot, capture->frames, 0};
-    for (struct java_cursor cursor = {0}; next_java_location(thread, &cursor);) {
+    for (struct java_cursor cursor = {0};
+         thread->topics & TOPIC_TASKS && next_java_location(thread, &cursor);) {
+        if (!(thread->sites[cursor.frame]->topics & TOPIC_TASKS))
+            continue;
         const struct location *location = cursor.location;
         const char *method = location->method_name;
         struct object self, pool;
