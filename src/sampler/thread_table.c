@@ -100,8 +100,9 @@ static void update_thread(struct thread_table *table, struct inspection *inspect
     bool is_leaving = thread->thread.java_thread && !listed->java_thread;
     if (is_leaving)
         thread->thread.java_thread = 0;
-    if (is_leaving ||
-        (!changed && !thread->active && thread->selected && !thread->thread.heap_unknown))
+    /* As a JVM starts, its main thread runs for a while before it has a Thread, and so a name. */
+    bool is_known = !thread->thread.heap_unknown && (thread->thread.object || !listed->java_thread);
+    if (is_leaving || (!changed && !thread->active && thread->selected && is_known))
         return;
 
     struct thread described = *listed;
