@@ -120,8 +120,7 @@ bool entry_continuation(struct vm *vm, uint64_t java_thread, const struct snapsh
     uint64_t word;
     if (!layout || !snapshot_word(snapshot, entry + ENTRY_CONTINUATION, &word))
         return false;
-    struct java_value value =
-        stack_reference(&(struct frame_view){vm, snapshot, &frame, 0}, word);
+    struct java_value value = stack_reference(&(struct frame_view){vm, snapshot, &frame, 0}, word);
     *continuation = value.object;
     if (value.state != VALUE_MAY_HAVE_MOVED)
         return klass_extends(vm, continuation->klass, layout->continuation_class->name);
