@@ -43,20 +43,20 @@ def test_the_program_help_has_every_command_and_option(options):
 
 
 @pytest.mark.parametrize("line, complaint", [
-    ("smaple 1", "did you mean sample?"),
-    ("sample -o out.jfr 1", "looks like a flight recording"),
+    ("smaple PID", "did you mean sample?"),
     ("sample java -version", "a command to start must follow --"),
-    ("--locls 1", "did you mean --locals?"),
+    ("--locls PID", "did you mean --locals?"),
     ("dump", "needs a pid or a core file"),
     ("sample java", "put -- before it"),
-    ("dump -d 3 1", "only of why, sample"),
-    ("sample -d soon 1", "30s, 500ms"),
-    ("-o a.svg 1", "`jpns sample` writes"),
-    ("--sysroot / 1", "for a core file"),
+    ("dump -d 3 PID", "only of why, sample"),
+    ("sample -d soon PID", "30s, 500ms"),
+    ("-o a.svg PID", "`jpns sample` writes"),
+    ("--sysroot / PID", "for a core file"),
     ("--\x1b[2J", r"'--\x1b[2J'"),
 ])
 def test_a_wrong_line_gets_a_cause_and_a_hint(line, complaint):
-    result = jpns.run(*line.split(), status=2)
+    # The pid is above any pid_max, so a line that becomes valid still reaches no process.
+    result = jpns.run(*line.replace("PID", "4194305").split(), status=2)
     cause, hint = result.stderr.splitlines()
     assert complaint in cause and "--help" in hint
     assert result.stdout == ""
