@@ -122,7 +122,7 @@ struct dump {
     uint64_t watched_ns; /* how long the JVM was watched just before; or 0 */
     VEC(struct dump_thread) threads;
     struct vitals vitals;
-    struct histogram histogram; /* only if the heap is full, and perhaps of a part of it */
+    struct histogram histogram;          /* only if the heap is full, and perhaps of a part of it */
     const struct crash *crash;           /* or NULL */
     const struct needed_jdk *needed_jdk; /* or NULL */
     struct safepoint safepoint;

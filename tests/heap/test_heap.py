@@ -22,7 +22,8 @@ def rows(document, pattern="Census"):
 
 
 def jcmd_rows(jvm, pattern="Census"):
-    found = re.findall(r"^ *\d+: +(\d+) +(\d+) +(\S+)", jcmd(jvm, "GC.class_histogram", "-all"), re.M)
+    table = jcmd(jvm, "GC.class_histogram", "-all")
+    found = re.findall(r"^ *\d+: +(\d+) +(\d+) +(\S+)", table, re.M)
     return {name: (int(count), int(size)) for count, size, name in found
             if re.search(pattern, name) and "Lambda" not in name}
 

@@ -55,7 +55,8 @@ def test_threads_are_selected_in_many_ways(jvm):
     *selected, table = answers(jvm, *(f"thread {way}" for way in ways), "threads *clerk")
     assert all(text.startswith('"order clerk"') for text in selected)
     assert table.splitlines()[1].split() == [
-        "*", str(clerk["tid"]), f"#{clerk['java_id']}", "WAITING", "order", "clerk", "Inspected.serve"]
+        "*", str(clerk["tid"]), f"#{clerk['java_id']}", "WAITING", "order", "clerk",
+        "Inspected.serve"]
 
 
 def test_moving_through_frames(jvm):
