@@ -25,6 +25,7 @@ static void add_sample(struct profile *profile, const struct event *event)
     profile->stacks.items[number].count += event->count;
     profile->stacks.items[number].weight += event->weight;
     profile->samples += event->count;
+    profile->weight += event->weight;
     if (profile->detail.keeps_times)
         VEC_PUSH(&profile->timeline,
                  {event->time_ns, event->duration_ns, event->weight, event->thread, number,

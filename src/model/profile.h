@@ -50,6 +50,7 @@ struct profile {
     uint64_t started_unix_ns, ended_unix_ns;
     uint64_t duration_ns; /* for which any JVM was sampled */
     uint64_t samples, lost;
+    uint64_t weight; /* of all its stacks */
     uint64_t longest_pause_ns;
     uint64_t target_cpu_ns; /* what the JVMs used meanwhile */
     uint64_t virtual_passes;

@@ -44,6 +44,7 @@ def test_the_program_help_has_every_command_and_option(options):
 
 @pytest.mark.parametrize("line, complaint", [
     ("smaple PID", "did you mean sample?"),
+    ("report -o out.jfr in.jfr", "looks like jfr, which `jpns sample` writes"),
     ("sample java -version", "a command to start must follow --"),
     ("--locls PID", "did you mean --locals?"),
     ("dump", "needs a pid or a core file"),

@@ -1,4 +1,4 @@
-/* One line a stack, root first, as async-profiler writes it. */
+/* One line a stack, root first, as async-profiler writes it. A base's count comes first. */
 #include "report/profile/flame_tree.h"
 #include "report/profile/formats.h"
 
@@ -15,7 +15,7 @@ static void add_label(struct text *line, const char *label)
 void report_profile_collapsed(struct writer *writer, const struct profile_report *report)
 {
     struct flame_tree tree;
-    flame_tree_build(&tree, report->profile, LABEL_COLLAPSED);
+    flame_tree_build(&tree, report->profile, report->base, LABEL_COLLAPSED);
     AUTO_TEXT struct text line = {0};
     text_reserve(&line, 0);
     VEC(size_t) length_at_depth = {0};
@@ -28,8 +28,10 @@ void report_profile_collapsed(struct writer *writer, const struct profile_report
         add_label(&line, node->label);
         length_at_depth.count = node->depth;
         VEC_PUSH(&length_at_depth, line.length);
-        if (node->self) {
+        if (node->self || node->base_self >= 0.5) {
             text_add_bytes(&writer->text, line.data, line.length);
+            if (report->base)
+                text_printf(&writer->text, " %.0f", node->base_self);
             text_add_char(&writer->text, ' ');
             text_add_decimal(&writer->text, (int64_t)node->self);
             text_add_char(&writer->text, '\n');

@@ -10,6 +10,7 @@ struct labelled_frame {
 struct builder {
     struct flame_tree *tree;
     struct labelled_frame *frames; /* one for each of the profile's */
+    double base_scale;             /* 0 unless the stacks being added are the base's */
     VEC(struct flame_node *) nodes;
     struct map children;
     struct map samples_at_position;
@@ -88,6 +89,10 @@ static struct flame_node *descend(struct builder *builder, struct flame_node *pa
         node = new_node(builder, parent, frame->label);
         map_put(&builder->children, pair_key(parent, frame->label), node);
     }
+    if (builder->base_scale > 0) {
+        node->base_total += builder->base_scale * (double)count;
+        return node;
+    }
     node->total += count;
     node->by_shade[frame->shade] += count;
     if (frame->approximate)
@@ -108,8 +113,6 @@ static void add_stack(struct builder *builder, const struct profile *profile,
                       const struct profile_stack *stack, const frame_indexes *frames)
 {
     struct flame_node *node = builder->tree->root;
-    node->total += stack->weight;
-    node->by_shade[SHADE_THREAD] += stack->weight;
     if (label_add_jvm_root(&builder->text, profile, stack))
         node = descend_to_root(builder, node, SHADE_THREAD, stack->weight);
     if (label_add_thread_root(&builder->text, stack))
@@ -118,7 +121,23 @@ static void add_stack(struct builder *builder, const struct profile *profile,
         node = descend_to_root(builder, node, SHADE_INCOMPLETE, stack->weight);
     for (size_t i = frames->count; i-- > 0;)
         node = descend(builder, node, &builder->frames[frames->items[i]], stack->weight);
-    node->self += stack->weight;
+    if (builder->base_scale > 0)
+        node->base_self += builder->base_scale * (double)stack->weight;
+    else
+        node->self += stack->weight;
+}
+
+static void add_stacks(struct builder *builder, const struct profile *profile,
+                       enum label_style style)
+{
+    label_frames(builder, profile, style);
+    frame_indexes frames = {0};
+    VEC_EACH(&profile->stacks, stack) {
+        call_frames(stack->top, &frames);
+        add_stack(builder, profile, stack, &frames);
+    }
+    VEC_FREE(&frames);
+    free(builder->frames);
 }
 
 static int compare_siblings(const void *left, const void *right)
@@ -142,23 +161,21 @@ static void link_children(struct builder *builder)
 }
 
 void flame_tree_build(struct flame_tree *tree, const struct profile *profile,
-                      enum label_style style)
+                      const struct profile *base, enum label_style style)
 {
     *tree = (struct flame_tree){0};
     struct builder builder = {.tree = tree};
     text_add(&builder.text, "all");
     tree->root = new_node(&builder, NULL, take_text(&builder));
-    label_frames(&builder, profile, style);
-
-    frame_indexes frames = {0};
-    VEC_EACH(&profile->stacks, stack) {
-        call_frames(stack->top, &frames);
-        add_stack(&builder, profile, stack, &frames);
+    tree->root->total = tree->root->by_shade[SHADE_THREAD] = profile->weight;
+    tree->root->base_total = (double)profile->weight;
+    add_stacks(&builder, profile, style);
+    if (base && base->weight) {
+        builder.base_scale = profile->weight ? (double)profile->weight / (double)base->weight : 1;
+        add_stacks(&builder, base, style);
     }
     link_children(&builder);
 
-    VEC_FREE(&frames);
-    free(builder.frames);
     VEC_FREE(&builder.nodes);
     map_free(&builder.children);
     map_free(&builder.samples_at_position);

@@ -10,6 +10,7 @@ struct flame_node {
     uint32_t number;
     uint32_t depth;
     uint64_t total, self;
+    double base_total, base_self; /* scaled to this profile. A node may have only these. */
     uint64_t at_position;
     uint64_t approximate;
     uint64_t by_shade[SHADE_COUNT];
@@ -23,8 +24,9 @@ struct flame_tree {
     struct arena arena;
 };
 
+/* `base` may be NULL. */
 void flame_tree_build(struct flame_tree *tree, const struct profile *profile,
-                      enum label_style style);
+                      const struct profile *base, enum label_style style);
 void flame_tree_free(struct flame_tree *tree);
 
 /* Preorder, from the root to NULL. */

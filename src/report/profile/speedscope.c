@@ -98,7 +98,7 @@ static size_t add_thread_profiles(struct document *document, const struct flame_
 void report_profile_speedscope(struct writer *writer, const struct profile_report *report)
 {
     struct flame_tree tree;
-    flame_tree_build(&tree, report->profile, LABEL_PLAIN);
+    flame_tree_build(&tree, report->profile, NULL, LABEL_PLAIN);
     struct document document = {
         writer, {.text = &writer->text}, alloc_zeroed(tree.strings.count, sizeof(uint32_t)), 0};
     AUTO_TEXT struct text title = {0};

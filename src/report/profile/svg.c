@@ -22,11 +22,13 @@ struct page {
     struct text *text;
     const struct flame_node *root;
     uint32_t rows;
+    bool compares;
 };
 
 static double width_of(const struct page *page, const struct flame_node *node)
 {
-    double share = node == page->root ? 1 : (double)node->total / (double)page->root->total;
+    double share =
+        node->total ? (double)node->total / (double)page->root->total : node == page->root;
     return share * (PAGE_WIDTH - 2 * MARGIN);
 }
 
@@ -37,11 +39,13 @@ static void count_rows(struct page *page)
             page->rows = node->depth + 1;
 }
 
-static void add_legend(struct text *text)
+static void add_legend(struct text *text, const struct profile *profile)
 {
     double x = MARGIN;
     for (const struct shade_style *style = shade_styles; style < shade_styles + SHADE_COUNT;
          style++) {
+        if (style == &shade_styles[SHADE_JAVA] && profile->jvm.engine)
+            continue;
         text_printf(text, "<rect x=\"%.0f\" y=\"52\" width=\"11\" height=\"11\" fill=\"%s\"/>", x,
                     style->color);
         text_printf(text, "<text x=\"%.0f\" y=\"62\">%s</text>\n", x + 15, style->name);
@@ -64,7 +68,18 @@ static void add_header(const struct page *page, const struct profile_report *rep
     text_printf(text, "</text>\n<text x=\"%d\" y=\"41\">", MARGIN);
     caption_add_summary(text, report->profile);
     text_add(text, "</text>\n");
-    add_legend(text);
+    if (!report->base) {
+        add_legend(text, report->profile);
+        return;
+    }
+    text_printf(text,
+                "<text x=\"%d\" y=\"62\">Red has grown and blue has shrunk, as a share of all "
+                "samples, against ",
+                MARGIN);
+    text_add_markup(text, report->base->jvm.title);
+    text_add(text, ": ");
+    caption_add_summary(text, report->base);
+    text_add(text, "</text>\n");
 }
 
 static void add_tooltip(const struct page *page, const struct flame_node *node)
@@ -74,6 +89,8 @@ static void add_tooltip(const struct page *page, const struct flame_node *node)
     text_add_markup(text, node->label);
     text_printf(text, " (%" PRIu64 " samples, %.2f%%", node->total,
                 100 * width_of(page, node) / width_of(page, page->root));
+    if (page->compares && page->root->total)
+        text_printf(text, ", was %.2f%%", 100 * node->base_total / (double)page->root->total);
     if (node->approximate)
         text_printf(text, ", %" PRIu64 " approximate", node->approximate);
     text_add_char(text, ')');
@@ -91,7 +108,9 @@ static void add_fitted_label(struct text *text, const struct flame_node *node, s
     for (const char *cursor = node->label; *cursor; length++)
         utf8_next(&cursor);
     size_t kept = length > room ? room - 1 : length;
-    size_t first = flame_shade(node) <= SHADE_INLINED_JAVA ? length - kept : 0;
+    size_t first = flame_shade(node) <= SHADE_INLINED_JAVA || flame_shade(node) == SHADE_JAVA
+                       ? length - kept
+                       : 0;
 
     AUTO_TEXT struct text fitted = {0};
     text_add(&fitted, first ? "…" : "");
@@ -105,6 +124,15 @@ static void add_fitted_label(struct text *text, const struct flame_node *node, s
     text_add_markup(text, text_string(&fitted));
 }
 
+/* White if it is unchanged, and at its strongest if it is new or all but gone. */
+static void add_color_of_change(struct text *text, const struct flame_node *node)
+{
+    double now = (double)node->total, greater = now > node->base_total ? now : node->base_total;
+    double change = greater > 0 ? (now - node->base_total) / greater : 0;
+    unsigned pale = (unsigned)(240 - 140 * (change < 0 ? -change : change));
+    text_printf(text, "#%02x%02x%02x", change > 0 ? 240 : pale, pale, change < 0 ? 240 : pale);
+}
+
 static void add_box(const struct page *page, const struct flame_node *node, double x)
 {
     struct text *text = page->text;
@@ -112,9 +140,13 @@ static void add_box(const struct page *page, const struct flame_node *node, doub
     unsigned y = HEADER_HEIGHT + (page->rows - 1 - node->depth) * ROW_HEIGHT;
     text_add(text, "<g>");
     add_tooltip(page, node);
-    text_printf(text, "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>", x, y,
-                width > 2 ? width - 0.5 : width, ROW_HEIGHT - 1,
-                shade_styles[flame_shade(node)].color);
+    text_printf(text, "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" fill=\"", x, y,
+                width > 2 ? width - 0.5 : width, ROW_HEIGHT - 1);
+    if (page->compares)
+        add_color_of_change(text, node);
+    else
+        text_add(text, shade_styles[flame_shade(node)].color);
+    text_add(text, "\"/>");
     double room = (width - 2 * LABEL_PADDING) / character_width;
     if (room >= SHORTEST_LABEL) {
         text_printf(text, "<text x=\"%.1f\" y=\"%u\">", x + LABEL_PADDING, y + ROW_HEIGHT - 5);
@@ -127,8 +159,8 @@ static void add_box(const struct page *page, const struct flame_node *node, doub
 void report_profile_svg(struct writer *writer, const struct profile_report *report)
 {
     struct flame_tree tree;
-    flame_tree_build(&tree, report->profile, LABEL_PLAIN);
-    struct page page = {.text = &writer->text, .root = tree.root};
+    flame_tree_build(&tree, report->profile, report->base, LABEL_PLAIN);
+    struct page page = {.text = &writer->text, .root = tree.root, .compares = report->base};
     count_rows(&page);
     add_header(&page, report);
 

@@ -93,10 +93,7 @@ static void follow_stack(struct table *table, const struct profile *profile,
 
 static double percent_for_weight(const struct profile *profile)
 {
-    double sum = 0;
-    VEC_EACH(&profile->stacks, stack)
-        sum += (double)stack->weight;
-    return sum > 0 ? 100 / sum : 0;
+    return profile->weight ? 100 / (double)profile->weight : 0;
 }
 
 /* A method that recurs counts once in a stack. */
