@@ -230,6 +230,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/frame.h \
 	src/hotspot/gc/all_classes.c \
 	src/hotspot/gc/all_classes.h \
+	src/hotspot/gc/counters.c \
+	src/hotspot/gc/counters.h \
 	src/hotspot/gc/gc_locker.c \
 	src/hotspot/gc/gc_locker.h \
 	src/hotspot/gc/object_walk.c \
@@ -519,6 +521,8 @@ libjpns_a_SOURCES = \
 	src/sampler/library_reuse.c \
 	src/sampler/library_reuse.h \
 	src/sampler/options.h \
+	src/sampler/pauses.c \
+	src/sampler/pauses.h \
 	src/sampler/perf_source.c \
 	src/sampler/perf_source.h \
 	src/sampler/poller.c \

@@ -27,33 +27,50 @@ size_t perf_data_size(const uint8_t prologue[PERF_PROLOGUE_SIZE])
     return memcmp(prologue, "\xca\xfe\xc0\xc0", 4) == 0 && size <= SIZE_LIMIT ? size : 0;
 }
 
-static int64_t *number_named(struct perf_data *data, const char *name)
+/* Moves `name` on to the part after the collector's number. */
+static struct perf_collector *collector_named(struct perf_data *data, const char **name)
 {
     static const char prefix[] = "sun.gc.collector.";
+    if (strncmp(*name, prefix, strlen(prefix)) != 0)
+        return NULL;
+    const char *digit = *name + strlen(prefix);
+    if (*digit < '0' || *digit >= '0' + PERF_COLLECTORS)
+        return NULL;
+    *name = digit + 1;
+    return &data->collectors[*digit - '0'];
+}
+
+static int64_t *number_named(struct perf_data *data, struct perf_collector *collector,
+                             const char *name)
+{
 #define MATCH(member, text)                                                                        \
     if (strcmp(name, text) == 0)                                                                   \
         return &data->member;
     PERF_NUMBERS(MATCH)
 #undef MATCH
-    if (strncmp(name, prefix, strlen(prefix)) != 0)
+    if (!collector)
         return NULL;
-    name += strlen(prefix);
-    if (*name < '0' || *name >= '0' + PERF_COLLECTORS)
-        return NULL;
-    struct perf_collector *collector = &data->collectors[*name++ - '0'];
     if (strcmp(name, ".lastEntryTime") == 0)
         return &collector->last_entry;
     if (strcmp(name, ".lastExitTime") == 0)
         return &collector->last_exit;
+    if (strcmp(name, ".invocations") == 0)
+        return &collector->count;
     return strcmp(name, ".time") == 0 ? &collector->time : NULL;
 }
 
-static void take_entry(struct perf_data *data, const char *name, const char *value, size_t size)
+static void take_entry(struct perf_data *data, const char *name, const char *value, size_t size,
+                       size_t offset)
 {
-    int64_t *number = number_named(data, name);
+    struct perf_collector *collector = collector_named(data, &name);
+    int64_t *number = number_named(data, collector, name);
     char *cause = strcmp(name, "sun.gc.cause") == 0       ? data->cause
                   : strcmp(name, "sun.gc.lastCause") == 0 ? data->last_cause
                                                           : NULL;
+    if (number == &data->safepoint_time)
+        data->safepoint_time_at = offset;
+    if (collector && strcmp(name, ".name") == 0 && memchr(value, '\0', size))
+        snprintf(collector->name, sizeof collector->name, "%s", value);
     if (number && size >= sizeof *number) {
         memcpy(number, value, sizeof *number);
         *number = *number < 0 ? -1 : *number;
@@ -66,6 +83,9 @@ void perf_data_parse(const uint8_t *bytes, size_t size, struct perf_data *data)
 {
     memset(data, -1, sizeof *data);
     data->cause[0] = data->last_cause[0] = '\0';
+    data->safepoint_time_at = 0;
+    for (size_t i = 0; i < PERF_COLLECTORS; i++)
+        data->collectors[i].name[0] = '\0';
     if (size < PERF_PROLOGUE_SIZE)
         return;
     for (size_t at = load_size(bytes + PROLOGUE_FIRST_ENTRY), length; at + ENTRY_SIZE <= size;
@@ -77,7 +97,8 @@ void perf_data_parse(const uint8_t *bytes, size_t size, struct perf_data *data)
         if (length > size - at || name >= value || value >= length ||
             !memchr(entry + name, '\0', value - name))
             return;
-        take_entry(data, (const char *)entry + name, (const char *)entry + value, length - value);
+        take_entry(data, (const char *)entry + name, (const char *)entry + value, length - value,
+                   at + value);
     }
 }
 
@@ -89,4 +110,9 @@ bool gc_cause_is_request(const char *cause)
         if (strncmp(cause, starts[i], strlen(starts[i])) == 0)
             return true;
     return false;
+}
+
+bool collector_counts_pauses(const struct perf_collector *collector)
+{
+    return !strstr(collector->name, "Shenandoah");
 }

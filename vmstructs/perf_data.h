@@ -17,6 +17,7 @@ enum {
     X(last_tick, "sun.os.hrt.ticks")                                                               \
     X(safepoints, "sun.rt.safepoints")                                                             \
     X(safepoint_time, "sun.rt.safepointTime")                                                      \
+    X(application_time, "sun.rt.applicationTime")                                                  \
     X(metaspace_used, "sun.gc.metaspace.used")                                                     \
     X(metaspace_committed, "sun.gc.metaspace.capacity")                                            \
     X(class_space_used, "sun.gc.compressedclassspace.used")                                        \
@@ -30,10 +31,12 @@ struct perf_data {
     PERF_NUMBERS(DECLARE)
 #undef DECLARE
     struct perf_collector {
-        int64_t time, last_entry, last_exit;
+        int64_t count, time, last_entry, last_exit;
+        char name[48];
     } collectors[PERF_COLLECTORS];
-    char cause[64];      /* of the collection under way; "" if there is none */
-    char last_cause[64]; /* of the one before */
+    size_t safepoint_time_at; /* its offset, for those who watch it; 0 if it is absent */
+    char cause[64];           /* of the collection under way; "" if there is none */
+    char last_cause[64];      /* of the one before */
 };
 
 /* The bytes in use, the prologue included; 0 if this is no prologue. */
@@ -43,3 +46,6 @@ void perf_data_parse(const uint8_t *bytes, size_t size, struct perf_data *data);
 
 /* Whether System.gc() or a tool asked for the collection. */
 bool gc_cause_is_request(const char *cause);
+
+/* False for a collector whose time includes concurrent work. */
+bool collector_counts_pauses(const struct perf_collector *collector);

@@ -35,7 +35,8 @@ struct event {
     uint64_t longest_pause_ns; /* for which jpns held a thread */
     uint64_t virtual_passes;   /* how often the unmounted virtual threads were read */
 
-    /* Collections and safepoints. Several may share an event, whose duration is then their sum. */
+    /* Collections and safepoints. Several may share an event, whose duration is then their sum. A
+     * safepoint is counted as it begins, so an earlier event may have its count. */
     const char *collector, *cause; /* NULL if unknown */
 };
 

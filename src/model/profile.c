@@ -4,6 +4,37 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
+
+static bool goes_on(const struct timed_sample *earlier, const struct timed_sample *later)
+{
+    return earlier->thread == later->thread && earlier->stack == later->stack &&
+           earlier->state == later->state && earlier->resting == later->resting &&
+           earlier->time_ns + earlier->duration_ns == later->time_ns &&
+           (__uint128_t)earlier->duration_ns * later->weight ==
+               (__uint128_t)later->duration_ns * earlier->weight;
+}
+
+/* A sampler and a recording cut the same samples into events differently, which must not show. */
+static void add_to_timeline(struct profile *profile, const struct event *event, uint32_t stack)
+{
+    struct timed_sample sample = {
+        event->time_ns, event->duration_ns,    event->weight, event->thread,
+        stack,          (uint8_t)event->state, event->resting};
+    uint64_t key =
+        hash_mix(hash_mix(0, (uintptr_t)event->thread), (uint64_t)stack << 8 | sample.state);
+    size_t place = event->duration_ns ? (uintptr_t)map_get(&profile->last_spans, key)
+                                      : profile->timeline.count;
+    if (place && goes_on(&profile->timeline.items[place - 1], &sample)) {
+        profile->timeline.items[place - 1].duration_ns += sample.duration_ns;
+        profile->timeline.items[place - 1].weight += sample.weight;
+        return;
+    }
+    VEC_PUSH(&profile->timeline, sample);
+    if (event->duration_ns)
+        map_put(&profile->last_spans, key,
+                (void *)profile->timeline.count); // NOLINT(performance-no-int-to-ptr)
+}
 
 static void add_sample(struct profile *profile, const struct event *event)
 {
@@ -27,16 +58,14 @@ static void add_sample(struct profile *profile, const struct event *event)
     profile->samples += event->count;
     profile->weight += event->weight;
     if (profile->detail.keeps_times)
-        VEC_PUSH(&profile->timeline,
-                 {event->time_ns, event->duration_ns, event->weight, event->thread, number,
-                  (uint8_t)event->state, event->resting});
+        add_to_timeline(profile, event, number);
 }
 
 static void add_pause(struct profile *profile, struct pause_total *total, const struct event *event)
 {
     total->count += event->count;
     total->total_ns += event->duration_ns;
-    if (event->count == 1)
+    if (event->count <= 1)
         total->longest_ns = MAX(total->longest_ns, event->duration_ns);
     if (profile->detail.keeps_times)
         VEC_PUSH(&profile->pauses, *event);
@@ -98,6 +127,7 @@ void profile_clear(struct profile *profile)
     VEC_FREE(&profile->jvms);
     VEC_FREE(&profile->timeline);
     VEC_FREE(&profile->pauses);
+    map_free(&profile->last_spans);
     intern_free(&profile->stack_keys);
     *profile = (struct profile){.table = profile->table, .detail = profile->detail};
 }

@@ -62,6 +62,7 @@ struct profile {
     VEC(struct timed_sample) timeline;
     VEC(struct event) pauses;
 
+    struct map last_spans; /* places in the timeline, from 1, by thread, stack and state */
     struct intern_pool stack_keys;
 };
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "sampler/pauses.h"
 #include "sampler/poller.h"
 #include "stack/symboliser.h"
 #include "target/live/live.h"
@@ -14,11 +15,13 @@ enum {
 };
 
 #define ACCOUNTING_INTERVAL_NS (200 * NS_PER_MS)
+#define PAUSE_POLL_INTERVAL_NS (10 * NS_PER_MS)
 #define LONGEST_WAIT_NS (250 * NS_PER_MS)
 
 struct sampler {
     struct sampled_jvm jvm;
     struct engine *engine;
+    struct pause_poller pauses;
     uint64_t accounted_ns, accounted_cpu_ns; /* how far intervals have been turned out */
 };
 
@@ -80,6 +83,7 @@ static void introduce_jvm(struct sampler *sampler)
         .engine = sampler->engine->name,
         .rate = jvm->options.rate,
         .blind_to_kernel = sampler->engine->blind_to_kernel,
+        .blind_to_pauses = !sampler->pauses.watched,
     };
     jvm->walker.jvm = stack_table_jvm(jvm->options.table, &info);
     account(sampler);
@@ -111,6 +115,7 @@ struct sampler *sampler_start(struct inspection *inspection, const struct sample
         return NULL;
     }
     error->code = ERROR_NONE;
+    pause_poller_start(&sampler->pauses, jvm);
     sampler->accounted_ns = monotonic_ns();
     introduce_jvm(sampler);
     return sampler;
@@ -152,6 +157,8 @@ uint64_t sampler_deadline(const struct sampler *sampler)
 bool sampler_step(struct sampler *sampler)
 {
     uint64_t now = monotonic_ns();
+    if (now - sampler->pauses.polled_ns >= PAUSE_POLL_INTERVAL_NS)
+        pause_poller_poll(&sampler->pauses, &sampler->jvm);
     if (now >= sampler->engine->due_ns)
         sampler->engine->drain(sampler->engine, false);
     if (now - sampler->accounted_ns >= ACCOUNTING_INTERVAL_NS)
@@ -176,6 +183,7 @@ void sampler_report_rests(struct sampler *sampler)
 
 void sampler_settle(struct sampler *sampler)
 {
+    pause_poller_poll(&sampler->pauses, &sampler->jvm);
     sampler->engine->drain(sampler->engine, true);
     settle_threads(sampler, SETTLE_ALL);
     account(sampler);

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "hotspot/gc/counters.h"
 #include "hotspot/gc/spaces.h"
 #include "vmstructs/perf_data.h"
 
@@ -19,19 +20,6 @@ void read_java_command(struct vm *vm, char *buffer, size_t size)
     size_t length =
         address ? vm->target->operations->read(vm->target, address, buffer, size - 1) : 0;
     buffer[length] = '\0';
-}
-
-static void read_counters(struct vm *vm, struct perf_data *counters)
-{
-    struct peek peek = vm_peek(vm);
-    uint8_t prologue[PERF_PROLOGUE_SIZE];
-    uint64_t address = peek_static(&peek, vm->layout.perf_prologue);
-    size_t size = address && target_read(vm->target, address, prologue, sizeof prologue)
-                      ? perf_data_size(prologue)
-                      : 0;
-    AUTO_FREE uint8_t *bytes = alloc_bytes(size);
-    perf_data_parse(bytes, size && target_read(vm->target, address, bytes, size) ? size : 0,
-                    counters);
 }
 
 static struct figure counted(int64_t counter)

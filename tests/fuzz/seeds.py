@@ -158,6 +158,14 @@ def perf_ring():
     return [b"\xfa" + sample + others]
 
 
+def recordings():
+    stored = (testkit.ROOT / "tests" / "sample" / "recordings" / "version-1.jfr").read_bytes()
+    foreign = stored.replace(b"jpns.", b"some.")
+    collapsed = b"[a tid=1];[incomplete: b];c/D$$Lambda/0x1f.e:7_[j];F::g;h_[k] 2\ni 1"
+    return [whole + bytes(padding) for whole in (stored, foreign) for padding in range(7)] + [
+        collapsed]
+
+
 def procfs():
     return [b"7 (a) b) S 1 7 7 0 -1 4194304 1 0 0 0 3 4 0 0 20 0 19 0 5 6 7 8",
             b"Tgid:\t7\nTracerPid:\t0\nUid:\t1\t2\t3\t4\nGid:\t1\t2\t3\t4\nNSpid:\t7\t1\n"
@@ -179,7 +187,7 @@ def all_seeds():
         "cfi": cfi(), "elf": elf(), "demangle": demangle(), "core_notes": core_notes(),
         "core": core(), "vmstructs": vmstructs(), "repl_syntax": repl_syntax(), "procfs": procfs(),
         "zip": zip_archives(), "jvm": noise(16, 190), "repl": repl(),
-        "options": options(), "perf_ring": perf_ring(),
+        "options": options(), "perf_ring": perf_ring(), "recording": recordings(),
         **{name: noise(8, 64)
            for name in ("scopes", "values", "line_table", "fields", "bytecode", "names")},
     }

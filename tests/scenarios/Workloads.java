@@ -8,9 +8,9 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Work for a sampler, idle until asked. "start NAME [ARGUMENTS]" repeats that method in a thread of
- * that name, "crowd N" keeps N threads busy, and "stop" ends all such threads. "exit N" ends the
- * JVM. With arguments, the JVM instead burns that many milliseconds of CPU time and exits with
- * that status.
+ * that name, "crowd N" keeps N threads busy, and "stop" ends all such threads. "gc" collects, and
+ * "exit N" ends the JVM. With arguments, the JVM instead burns that many milliseconds of CPU
+ * time and exits with that status.
  */
 public class Workloads {
     static final String HOSTILE_THREAD = "</script><img src=x onerror=hacked=1>;a\n\033[2J\"'&\\ 7\uffff";
@@ -241,6 +241,8 @@ public class Workloads {
                 RUNNING.add(Scenario.start(words[1].equals("hostile") ? HOSTILE_THREAD : words[1], () -> repeat(work)));
             } else if (words[0].equals("crowd")) {
                 crowd(Integer.parseInt(words[1]));
+            } else if (words[0].equals("gc")) {
+                System.gc();
             } else if (words[0].equals("exit")) {
                 System.exit(Integer.parseInt(words[1]));
             } else {
