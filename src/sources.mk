@@ -238,6 +238,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/gc/object_walk.h \
 	src/hotspot/gc/regions.c \
 	src/hotspot/gc/regions.h \
+	src/hotspot/gc/space_walk.c \
+	src/hotspot/gc/space_walk.h \
 	src/hotspot/gc/spaces.c \
 	src/hotspot/gc/spaces.h \
 	src/hotspot/heap/class_path.c \

@@ -22,7 +22,7 @@ static int by_bytes(const void *left, const void *right)
 static const char *why_approximate(const struct object_walk *walk,
                                    const struct histogram *histogram)
 {
-    enum gc_kind kind = gc_kind_of(walk->vm);
+    enum gc_kind kind = gc_kind_of(walk->sum.vm);
     if (kind == GC_Z)
         return "ZGC's pages cannot be walked from outside, so no class is counted";
     if (kind == GC_CMS)
@@ -40,14 +40,14 @@ static const char *why_approximate(const struct object_walk *walk,
 
 static void sum_up(const struct object_walk *walk, struct histogram *histogram)
 {
-    *histogram = (struct histogram){.unused_bytes = walk->unused_bytes,
-                                    .unparsed_bytes = walk->unparsed_bytes,
-                                    .unread_bytes = walk->unread_bytes};
+    *histogram = (struct histogram){.unused_bytes = walk->sum.unused_bytes,
+                                    .unparsed_bytes = walk->sum.unparsed_bytes,
+                                    .unread_bytes = walk->sum.unread_bytes};
     VEC_EACH(&walk->spaces, space) {
         struct figure *used = &histogram->spaces[space->role];
         *used = figure_if(true, used->value + space->top - space->bottom);
     }
-    VEC_EACH(&walk->classes, tally) {
+    VEC_EACH(&walk->sum.classes, tally) {
         if (tally->instances)
             VEC_PUSH(&histogram->classes, {tally->klass->name, tally->instances, tally->bytes});
         histogram->instances += tally->instances;

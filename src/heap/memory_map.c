@@ -12,6 +12,7 @@ enum {
     ARENA_SIZE = 64 * 1024 * 1024, /* glibc aligns each to this */
     SMALL_STACK = 256 * 1024,
     CHUNK_IS_MAPPED = 2,
+    CHUNK_HEADER = 16,
     PATIENCE_MS = 100,
 };
 
@@ -51,6 +52,8 @@ static void claim_malloc(struct claims *claims, const struct area *area)
         bool is_arena = at % ARENA_SIZE == 0 && words[0] > ARENA_SIZE &&
                         words[0] % ARENA_SIZE < PAGE && words[2] <= ARENA_SIZE;
         size = is_arena ? words[2] : words[0] ? 0 : words[1] ^ CHUNK_IS_MAPPED;
+        /* Recent releases leave the header out of a block's size. */
+        size += size % PAGE == PAGE - CHUNK_HEADER ? CHUNK_HEADER : 0;
         if (!size || size % PAGE || size > area->end - at)
             return;
         VEC_PUSH(&claims->list, {at, at + size, USE_MALLOC});

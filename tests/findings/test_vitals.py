@@ -110,8 +110,8 @@ def test_full_metaspace(jdk, launch):
     assert re.match(r"Memory: metaspace is full, with [.\d]+ of 12 MB taken", first["text"])
 
 
-def test_a_full_code_cache(default_jdk, launch):
-    jvm = launch(default_jdk, "Pressure", "quiet",
+def test_a_full_code_cache(jdk_of, launch):
+    jvm = launch(jdk_of(21), "Pressure", "quiet",
                  flags=["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:-UseCodeCacheFlushing",
                         "-XX:+SegmentedCodeCache", "-XX:NonProfiledCodeHeapSize=1m",
                         "-XX:NonNMethodCodeHeapSize=5m", "-XX:ReservedCodeCacheSize=6148k"])

@@ -1,26 +1,27 @@
 #include "hotspot/gc/object_walk.h"
 
-#include "base/bytes.h"
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
 #include "base/clock.h"
 #include "hotspot/gc/all_classes.h"
 #include "hotspot/gc/regions.h"
 #include "hotspot/threads/java_threads.h"
-#include "vmstructs/mark_word.h"
 #include "vmstructs/object_size.h"
 
 enum {
-    WINDOW_SIZE = 128 * 1024, /* it stays in the processor's cache */
-    HEAD_SIZE = 256,          /* what sizes an object lies within this much of its start */
-    SLICE_SIZE = 4 << 20,     /* between two looks at the clock */
-    PROOF_LENGTH = 4,         /* objects in a row that show that the track is found again */
     SPREAD = 16,
     WALL_PER_CPU = 10, /* bounds a walk that waits for the disk */
+    WORKER_LIMIT = 3,
+    BYTES_PER_WORKER = 4 << 20,
+    RESERVE_LIMIT = 1 << 20,
 };
 
 static void add_class(struct klass *klass, void *context)
 {
     struct object_walk *walk = context;
-    struct vm *vm = walk->vm;
+    struct vm *vm = walk->sum.vm;
     struct class_tally tally = {.klass = klass, .layout_helper = klass->layout_helper};
     struct peek peek = vm_peek(vm);
     if (klass->address == peek_static(&peek, vm->layout.class_klass)) {
@@ -33,7 +34,7 @@ static void add_class(struct klass *klass, void *context)
         tally.fixed_size = instance_bytes(klass->layout_helper);
     }
     if (tally.size_offset <= HEAD_SIZE - sizeof(uint32_t))
-        VEC_PUSH(&walk->classes, tally);
+        VEC_PUSH(&walk->sum.classes, tally);
 }
 
 static int by_bottom(const void *left, const void *right)
@@ -45,28 +46,30 @@ static int by_bottom(const void *left, const void *right)
 /* A buffer goes on past its end, by room for a filler or for prefetching. */
 static uint64_t buffer_reserve(const struct object_walk *walk)
 {
-    struct vm *vm = walk->vm;
+    struct vm *vm = walk->sum.vm;
     struct peek peek = vm_peek(vm);
     uint64_t prefetch = 8 * peek_static(&peek, vm->layout.tlab_prefetch_reserve);
     peek = vm_peek(vm);
     uint64_t filler = vm->layout.tlab_filler_reserve.present
                           ? 8 * peek_static(&peek, vm->layout.tlab_filler_reserve)
                           : vm_heap(vm)->array_length_offset + 4;
-    return ((prefetch > filler ? prefetch : filler) + walk->alignment - 1) & -walk->alignment;
+    return ((prefetch > filler ? prefetch : filler) + walk->sum.alignment - 1) &
+           -walk->sum.alignment;
 }
 
 static void find_gaps(struct object_walk *walk)
 {
-    const struct vm_layout *layout = &walk->vm->layout;
+    const struct vm_layout *layout = &walk->sum.vm->layout;
     uint64_t reserve = buffer_reserve(walk);
     java_thread_list threads = {0};
-    java_threads_list(walk->vm, &threads);
+    java_threads_list(walk->sum.vm, &threads);
     VEC_EACH(&threads, thread) {
-        struct peek peek = vm_peek(walk->vm);
+        struct peek peek = vm_peek(walk->sum.vm);
         uint64_t buffer = thread->address + peek_layout(&peek, layout->thread_tlab);
         uint64_t top = peek_field(&peek, buffer, layout->tlab_top);
         uint64_t end = peek_field(&peek, buffer, layout->tlab_real_end);
-        if (!peek.failed && top && top <= end && (top | end) % walk->alignment == 0)
+        if (!peek.failed && reserve < RESERVE_LIMIT && top && top <= end &&
+            (top | end) % walk->sum.alignment == 0)
             VEC_PUSH(&walk->gaps, {.bottom = top, .top = end + reserve});
     }
     VEC_FREE(&threads);
@@ -78,13 +81,14 @@ void object_walk_begin(struct object_walk *walk, struct vm *vm)
 {
     const struct heap *heap = vm_heap(vm);
     enum gc_kind kind = gc_kind_of(vm);
-    *walk = (struct object_walk){.vm = vm, .may_forward = kind == GC_SHENANDOAH};
+    *walk = (struct object_walk){
+        .sum = {.vm = vm, .gaps = &walk->gaps, .may_forward = kind == GC_SHENANDOAH}};
     target_forget_pages(vm->target);
     const struct flag *flag = flags_find(&vm->flags, "ObjectAlignmentInBytes");
     struct peek peek = vm_peek(vm);
-    walk->alignment = flag ? peek_unsigned(&peek, flag->address, 4) : 0;
-    if (!heap->readable || walk->alignment < 8 || walk->alignment > HEAD_SIZE ||
-        walk->alignment & (walk->alignment - 1))
+    walk->sum.alignment = flag ? peek_unsigned(&peek, flag->address, 4) : 0;
+    if (!heap->readable || walk->sum.alignment < 8 || walk->sum.alignment > HEAD_SIZE ||
+        walk->sum.alignment & (walk->sum.alignment - 1))
         return;
     /* In this order, each buffer below a top is either a gap or has been filled up. */
     walk->has_all_spaces = kind == GC_G1 || kind == GC_SHENANDOAH
@@ -94,183 +98,108 @@ void object_walk_begin(struct object_walk *walk, struct vm *vm)
     find_gaps(walk);
     /* A dead object's class may have been unloaded, so only listed classes are believed. */
     each_class_and_array(vm, add_class, walk);
-    VEC_EACH(&walk->classes, tally) {
-        uint64_t address = tally->klass->address;
-        map_put(&walk->by_header,
-                heap->narrow_klasses ? (address - heap->klass_base) >> heap->klass_shift : address,
-                tally);
-    }
-    walk->window = alloc_zeroed(WINDOW_SIZE + HEAD_SIZE, 1);
+    space_walk_prepare(&walk->sum);
 }
 
-/* The start of an object; NULL if it is unreadable. What lies past `top` is of no meaning. */
-static const uint8_t *head_at(struct object_walk *walk, uint64_t address, uint64_t top)
-{
-    if (address < walk->window_start ||
-        (top - address < HEAD_SIZE ? top : address + HEAD_SIZE) > walk->window_end) {
-        struct target *target = walk->vm->target;
-        size_t size = top - address < WINDOW_SIZE ? top - address : WINDOW_SIZE;
-        walk->window_start = address;
-        walk->window_end = address + target->operations->read(target, address, walk->window, size);
-    }
-    return address < walk->window_end ? walk->window + (address - walk->window_start) : NULL;
-}
-
-static inline uint64_t class_word(const struct vm *vm, const uint8_t *head)
-{
-    if (vm->heap->compact_headers)
-        return mark_klass(&vm->layout, load_u64(head));
-    return vm->heap->narrow_klasses ? load_u32(head + 8) : load_u64(head + 8);
-}
-
-/* 0 if it makes no sense. */
-static inline uint64_t size_of(const struct object_walk *walk, const struct class_tally *tally,
-                               const uint8_t *head)
-{
-    if (tally->fixed_size)
-        return tally->fixed_size;
-    const struct heap *heap = walk->vm->heap;
-    uint64_t size = 0;
-    if (tally->layout_helper < 0) {
-        size = array_bytes(tally->layout_helper, load_u32(head + heap->array_length_offset));
-    } else if (tally->size_offset) {
-        uint64_t words = load_u32(head + tally->size_offset);
-        size = tally->is_stack_chunk
-                   ? stack_chunk_bytes(tally->layout_helper, words, heap->reference_size)
-                   : 8 * words;
-    }
-    return (size + walk->alignment - 1) & -walk->alignment;
-}
-
-static bool objects_start_at(struct object_walk *walk, uint64_t address, uint64_t top)
-{
-    for (int i = 0; i < PROOF_LENGTH && address < top; i++) {
-        const uint8_t *head = head_at(walk, address, top);
-        const struct class_tally *tally =
-            head ? map_get(&walk->by_header, class_word(walk->vm, head)) : NULL;
-        uint64_t size = tally ? size_of(walk, tally, head) : 0;
-        if (!size || size > top - address)
-            return false;
-        address += size;
-    }
-    return true;
-}
-
-/* Gives where it stopped: at `until` or beyond, or else at what is no object. */
-static uint64_t count_objects(struct object_walk *walk, uint64_t address, uint64_t until,
-                              uint64_t top)
-{
-    uint64_t last_word = 0;
-    struct class_tally *tally = NULL;
-    for (const uint8_t *head; address < until && (head = head_at(walk, address, top));) {
-        uint64_t start = address;
-        uint64_t stop = walk->window_end >= top ? top : walk->window_end - HEAD_SIZE + 1;
-        stop = stop < until ? stop : until;
-        do {
-            const uint8_t *object = head + (address - start);
-            uint64_t word = class_word(walk->vm, object);
-            if (word != last_word)
-                tally = map_get(&walk->by_header, last_word = word);
-            uint64_t size = tally ? size_of(walk, tally, object) : 0;
-            if (!size || size > top - address)
-                return address;
-            if (walk->may_forward && mark_state(load_u64(object)) == MARK_FORWARDED) {
-                walk->unused_bytes += size;
-            } else {
-                tally->instances++;
-                tally->bytes += size;
-                if (tally->is_wanted && walk->wanted.count < walk->wanted_limit)
-                    VEC_PUSH(&walk->wanted, address);
-            }
-            address += size;
-        } while (address < stop);
-    }
-    return address;
-}
-
-struct deadline {
-    uint64_t cpu_ns, wall_ns; /* 0 for none */
+struct queue {
+    space_list spaces;
+    atomic_size_t next;
 };
 
-static bool has_passed(struct deadline deadline)
+struct worker {
+    struct queue *queue;
+    struct space_walk walk;
+    pthread_t thread;
+};
+
+static void take_spaces(struct queue *queue, struct space_walk *walk)
 {
-    return deadline.cpu_ns && (clock_ns(CLOCK_THREAD_CPUTIME_ID) > deadline.cpu_ns ||
-                               monotonic_ns() > deadline.wall_ns);
+    for (size_t i; (i = queue->next++) < queue->spaces.count;)
+        walk_space(walk, queue->spaces.items[i]);
 }
 
-static void walk_stretch(struct object_walk *walk, uint64_t address, uint64_t top,
-                         struct deadline deadline)
+static void *work(void *argument)
 {
-    bool is_lost = false;
-    while (address < top && !has_passed(deadline)) {
-        uint64_t until = top - address < SLICE_SIZE ? top : address + SLICE_SIZE;
-        uint64_t start = address;
-        if (is_lost && !head_at(walk, address, top)) {
-            /* A core that lacks this may have a later part, but a damaged top leads nowhere. */
-            address = top - address < SPREAD * (uint64_t)SLICE_SIZE ? until : top;
-        } else if (is_lost) {
-            while (address < until && head_at(walk, address, top) &&
-                   (is_lost = !objects_start_at(walk, address, top)))
-                address += walk->alignment;
-        } else {
-            address = count_objects(walk, address, until, top);
-            is_lost = address < until;
-            if (!is_lost)
-                continue;
-            start = address;
-            address += walk->alignment;
-        }
-        walk->unparsed_bytes += address - start;
-    }
-    walk->unread_bytes += address < top ? top - address : 0;
+    struct worker *worker = argument;
+    take_spaces(worker->queue, &worker->walk);
+    return NULL;
 }
 
-static void walk_space(struct object_walk *walk, struct space space, struct deadline deadline)
+static bool start_worker(struct worker *worker, struct queue *queue, const struct space_walk *model)
 {
-    size_t first = 0;
-    for (size_t past = walk->gaps.count; first < past;) {
-        size_t middle = (first + past) / 2;
-        if (walk->gaps.items[middle].bottom < space.bottom)
-            first = middle + 1;
-        else
-            past = middle;
+    *worker = (struct worker){
+        queue, {model->vm, model->gaps, model->alignment, .may_forward = model->may_forward}, 0};
+    VEC_EACH(&model->classes, tally)
+        VEC_PUSH(&worker->walk.classes, *tally);
+    space_walk_prepare(&worker->walk);
+    bool started = pthread_create(&worker->thread, NULL, work, worker) == 0;
+    if (!started)
+        space_walk_free(&worker->walk);
+    return started;
+}
+
+static void finish_worker(struct worker *worker, struct space_walk *sum)
+{
+    pthread_join(worker->thread, NULL);
+    for (size_t i = 0; i < sum->classes.count; i++) {
+        sum->classes.items[i].instances += worker->walk.classes.items[i].instances;
+        sum->classes.items[i].bytes += worker->walk.classes.items[i].bytes;
     }
-    for (size_t i = first; i < walk->gaps.count && walk->gaps.items[i].bottom < space.top; i++) {
-        struct space gap = walk->gaps.items[i];
-        if (gap.bottom < space.bottom)
-            continue;
-        walk_stretch(walk, space.bottom, gap.bottom, deadline);
-        space.bottom = gap.top < space.top ? gap.top : space.top;
-        walk->unused_bytes += space.bottom - gap.bottom;
-    }
-    walk_stretch(walk, space.bottom, space.top, deadline);
+    sum->unused_bytes += worker->walk.unused_bytes;
+    sum->unparsed_bytes += worker->walk.unparsed_bytes;
+    space_walk_free(&worker->walk);
+}
+
+/* Besides the calling thread. A core's reader is for one thread. */
+static size_t count_workers(const struct object_walk *walk)
+{
+    cpu_set_t cpus;
+    if (!walk->sum.vm->target->live || walk->sum.deadline.cpu_ns || walk->sum.wanted_limit ||
+        sched_getaffinity(0, sizeof cpus, &cpus) < 0)
+        return 0;
+    uint64_t bytes = 0;
+    VEC_EACH(&walk->spaces, space)
+        bytes += space->top - space->bottom;
+    size_t count = 0;
+    while (count < WORKER_LIMIT && count < bytes / BYTES_PER_WORKER &&
+           count + 1 < walk->spaces.count && count + 1 < (size_t)CPU_COUNT(&cpus))
+        count++;
+    return count;
 }
 
 /*
  * A whole walk begins with the young objects, which are the first to move. One that may be cut
  * short begins with the old ones, and spreads over their regions.
  */
-void object_walk_run(struct object_walk *walk, uint64_t budget_ns)
+static void put_in_order(const space_list *spaces, bool young_first, space_list *order)
 {
-    struct deadline deadline = {0};
-    if (budget_ns)
-        deadline = (struct deadline){clock_ns(CLOCK_THREAD_CPUTIME_ID) + budget_ns,
-                                     monotonic_ns() + WALL_PER_CPU * budget_ns};
     for (int pass = 0; pass < 2; pass++)
         for (size_t first = 0; first < SPREAD; first++)
-            for (size_t i = first; i < walk->spaces.count; i += SPREAD) {
-                bool is_young = walk->spaces.items[i].role <= SPACE_SURVIVOR;
-                if (is_young == (pass == (budget_ns ? 1 : 0)))
-                    walk_space(walk, walk->spaces.items[i], deadline);
-            }
+            for (size_t i = first; i < spaces->count; i += SPREAD)
+                if ((spaces->items[i].role <= SPACE_SURVIVOR) == (young_first == (pass == 0)))
+                    VEC_PUSH(order, spaces->items[i]);
+}
+
+void object_walk_run(struct object_walk *walk, uint64_t budget_ns)
+{
+    if (budget_ns)
+        walk->sum.deadline = (struct deadline){clock_ns(CLOCK_THREAD_CPUTIME_ID) + budget_ns,
+                                               monotonic_ns() + WALL_PER_CPU * budget_ns};
+    struct queue queue = {0};
+    put_in_order(&walk->spaces, !budget_ns, &queue.spaces);
+    struct worker workers[WORKER_LIMIT];
+    size_t started = 0;
+    for (size_t left = count_workers(walk); left > 0; left--)
+        started += start_worker(&workers[started], &queue, &walk->sum);
+    take_spaces(&queue, &walk->sum);
+    for (size_t i = 0; i < started; i++)
+        finish_worker(&workers[i], &walk->sum);
+    VEC_FREE(&queue.spaces);
 }
 
 void object_walk_free(struct object_walk *walk)
 {
     VEC_FREE(&walk->spaces);
-    VEC_FREE(&walk->classes);
-    VEC_FREE(&walk->wanted);
     VEC_FREE(&walk->gaps);
-    map_free(&walk->by_header);
-    free(walk->window);
+    space_walk_free(&walk->sum);
 }

@@ -1,38 +1,12 @@
-/*
- * Steps from each object of a space to the next, by their sizes. The JVM is not asked to make its
- * heap parsable, so the walk jumps over allocation buffers, and searches on where it loses track.
- */
+/* Counts the objects of all of the heap's spaces, by class. */
 #pragma once
 
-#include "hotspot/gc/spaces.h"
-#include "hotspot/heap/heap.h"
-
-struct class_tally {
-    struct klass *klass;
-    uint64_t instances, bytes;
-    bool is_wanted; /* set it to have the addresses of its objects */
-
-    int32_t layout_helper;
-    uint32_t fixed_size;  /* 0 if its objects differ */
-    uint32_t size_offset; /* of the field that sizes a mirror or a stack chunk */
-    bool is_stack_chunk;
-};
+#include "hotspot/gc/space_walk.h"
 
 struct object_walk {
-    struct vm *vm;
-    space_list spaces;
+    space_list spaces, gaps;
     bool has_all_spaces;
-    VEC(struct class_tally) classes; /* all that are loaded */
-    uint64_t unused_bytes, unparsed_bytes, unread_bytes;
-    VEC(uint64_t) wanted; /* addresses, up to the limit */
-    size_t wanted_limit;
-
-    struct map by_header; /* from what a header holds to a tally */
-    space_list gaps;      /* by address */
-    uint64_t alignment;
-    bool may_forward;
-    uint8_t *window;
-    uint64_t window_start, window_end;
+    struct space_walk sum; /* its classes are all that are loaded */
 };
 
 /* Fixes the spaces' tops, so later objects are not counted. Call object_walk_free afterwards. */

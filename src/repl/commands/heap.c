@@ -60,7 +60,7 @@ static bool want_classes(struct object_walk *walk, const char *typed)
     bool found = false;
     AUTO_TEXT struct text name = {0};
     for (int is_loose = 0; is_loose < 2 && !found; is_loose++)
-        VEC_EACH(&walk->classes, tally) {
+        VEC_EACH(&walk->sum.classes, tally) {
             name.length = 0;
             text_add_class_name(&name, tally->klass);
             tally->is_wanted = is_loose ? ends_with_name(text_string(&name), typed)
@@ -74,17 +74,17 @@ static bool want_classes(struct object_walk *walk, const char *typed)
 static void say_instances(struct session *session, const struct object_walk *walk)
 {
     uint64_t total = 0;
-    VEC_EACH(&walk->classes, tally) {
-        if (tally->is_wanted && (tally->instances || !walk->wanted.count))
+    VEC_EACH(&walk->sum.classes, tally) {
+        if (tally->is_wanted && (tally->instances || !walk->sum.wanted.count))
             say(session, "%s: %" PRIu64 " %s in %" PRIu64 " bytes, garbage included",
                 tally->klass->name, tally->instances,
                 tally->instances == 1 ? "instance" : "instances", tally->bytes);
         total += tally->is_wanted ? tally->instances : 0;
     }
     size_t shown = 0;
-    VEC_EACH(&walk->wanted, address) {
+    VEC_EACH(&walk->sum.wanted, address) {
         struct object object;
-        if (!object_at(walk->vm, *address, &object))
+        if (!object_at(walk->sum.vm, *address, &object))
             continue;
         say(session, "  0x%016" PRIx64 "  %s", object.address,
             value_of_object(session, object).text);
@@ -92,7 +92,7 @@ static void say_instances(struct session *session, const struct object_walk *wal
     }
     if (shown < total)
         say(session, "  and %" PRIu64 " more", total - shown);
-    if (!walk->has_all_spaces || walk->unparsed_bytes)
+    if (!walk->has_all_spaces || walk->sum.unparsed_bytes)
         say(session, "(some of the heap could not be parsed; `heap` says more)");
 }
 
@@ -105,7 +105,7 @@ bool run_instances(struct session *session, const struct command_line *line, str
     struct vm *vm = session->inspection->vm;
     struct object_walk walk;
     object_walk_begin(&walk, vm);
-    walk.wanted_limit = limit;
+    walk.sum.wanted_limit = limit;
     bool found = walk.spaces.count && want_classes(&walk, line->words[0]);
     if (found) {
         object_walk_run(&walk, 0);
