@@ -29,8 +29,9 @@ struct method_row {
     const char *label;
     double percent[SIDE_COUNT][MEASURE_COUNT];
     double guessed; /* the part of its own share in which it is only inferred to be on top */
+    double startup; /* how much more often it is below a thread's first Java frame than above */
     const struct profile_stack *counted_in;
-    bool is_shown, is_root;
+    bool is_shown, is_root, is_java;
     bool is_passage; /* all its samples go on to one callee, which says the same */
     const struct method_row *callee;
     struct map callers; /* of struct caller, by row */
@@ -70,7 +71,9 @@ static void label_frames(struct table *table, const struct profile *profile)
     table->row_of_frame.count = 0;
     VEC_EACH(&profile->table->frames, frame) {
         label_add_frame(&table->label, *frame, &profile->detail, LABEL_PLAIN);
-        VEC_PUSH(&table->row_of_frame, row_named(table));
+        struct method_row *row = row_named(table);
+        row->is_java = is_java(*frame);
+        VEC_PUSH(&table->row_of_frame, row);
     }
 }
 
@@ -96,6 +99,15 @@ static double percent_for_weight(const struct profile *profile)
     return profile->weight ? 100 / (double)profile->weight : 0;
 }
 
+static void count_startup(const row_list *path, double percent)
+{
+    size_t java_end = path->count;
+    while (java_end && !path->items[java_end - 1]->is_java)
+        java_end--;
+    for (size_t i = 0; java_end && i < path->count; i++)
+        path->items[i]->startup += i < java_end ? -percent : percent;
+}
+
 /* A method that recurs counts once in a stack. */
 static void count_methods(struct table *table, const struct profile *profile, enum side side)
 {
@@ -104,6 +116,7 @@ static void count_methods(struct table *table, const struct profile *profile, en
     VEC_EACH(&profile->stacks, stack) {
         double percent = scale * (double)stack->weight;
         follow_stack(table, profile, stack);
+        count_startup(&table->path, percent);
         if (table->path.count)
             table->path.items[0]->percent[side][OWN] += percent;
         const struct location *top =
@@ -165,7 +178,8 @@ static row_list choose_rows(const struct table *table, enum measure measure)
         struct method_row *row = *entry;
         bool repeats = row->is_passage && !row->is_root &&
                        fabs(change(row, TOTAL) - change(row->callee, TOTAL)) < least_percent;
-        if (fabs(change(row, measure)) >= least_percent && !repeats)
+        bool starts_threads = measure == TOTAL && row->startup > 0 && !row->is_root;
+        if (fabs(change(row, measure)) >= least_percent && !repeats && !starts_threads)
             VEC_PUSH(&chosen, row);
     }
     if (chosen.count)
