@@ -168,8 +168,8 @@ def test_an_output_that_cannot_be_written_is_an_error(fleet, tmp_path, output, c
 def test_a_selector_that_matches_nothing_is_named_beside_findings(default_jdk, launch):
     jvm = launch(default_jdk, "Deadlocks")
     jpns.dump_when(jvm, lambda dump: dump["findings"], *QUICK)
-    result = jpns.run(jvm, *QUICK, "-t", "bystander", "-t", "Bystander")
-    assert result.stderr == "jpns: no thread matches --thread Bystander\n"
+    result = jpns.run(jvm, *QUICK, "-t", "bystander", "-t", "onlooker")
+    assert result.stderr == "jpns: no thread matches --thread onlooker\n"
 
 
 def test_a_debug_dir_that_is_no_folder_is_named(fleet, tmp_path):
