@@ -271,6 +271,8 @@ libjpns_a_SOURCES = \
 	src/hotspot/meta/method.h \
 	src/hotspot/peek.c \
 	src/hotspot/peek.h \
+	src/hotspot/threads/allocated.c \
+	src/hotspot/threads/allocated.h \
 	src/hotspot/threads/class_init.c \
 	src/hotspot/threads/class_init.h \
 	src/hotspot/threads/java_threads.c \
@@ -490,6 +492,8 @@ libjpns_a_SOURCES = \
 	src/report/phrases.h \
 	src/report/profile/caption.c \
 	src/report/profile/caption.h \
+	src/report/profile/class_table.c \
+	src/report/profile/class_table.h \
 	src/report/profile/collapsed.c \
 	src/report/profile/flame_tree.c \
 	src/report/profile/flame_tree.h \
@@ -522,6 +526,13 @@ libjpns_a_SOURCES = \
 	src/sampler/engine_wall.c \
 	src/sampler/library_reuse.c \
 	src/sampler/library_reuse.h \
+	src/sampler/modes/alloc.c \
+	src/sampler/modes/alloc_ledger.c \
+	src/sampler/modes/alloc_ledger.h \
+	src/sampler/modes/lock.c \
+	src/sampler/modes/lock_wait.c \
+	src/sampler/modes/lock_wait.h \
+	src/sampler/modes/rss.c \
 	src/sampler/options.h \
 	src/sampler/pauses.c \
 	src/sampler/pauses.h \
@@ -598,8 +609,13 @@ libjpns_a_SOURCES = \
 	src/target/live/threads.c \
 	src/target/live/tracer.c \
 	src/target/live/tracer.h \
+	src/target/perf/attributes.c \
+	src/target/perf/attributes.h \
+	src/target/perf/governor.c \
+	src/target/perf/governor.h \
 	src/target/perf/perf.c \
 	src/target/perf/perf.h \
+	src/target/perf/probes.h \
 	src/target/perf/ring.c \
 	src/target/perf/ring.h \
 	src/target/perf/syscall.c \

@@ -38,6 +38,8 @@
     X(java_thread_size, TYPE, REQUIRED, "JavaThread") \
     X(thread_os_thread, FIELD, REQUIRED, "Thread::_osthread|JavaThread::_osthread") \
     X(thread_tlab, FIELD, OPTIONAL, "Thread::_tlab") \
+    X(thread_allocated_bytes, FIELD, OPTIONAL, "Thread::_allocated_bytes") \
+    X(tlab_start, FIELD, OPTIONAL, "ThreadLocalAllocBuffer::_start") \
     X(thread_stack_base, FIELD, REQUIRED, "JavaThread::_stack_base|Thread::_stack_base") \
     X(thread_stack_size, FIELD, REQUIRED, "JavaThread::_stack_size|Thread::_stack_size") \
     X(thread_object, FIELD, REQUIRED, "JavaThread::_threadObj") \

@@ -1,4 +1,4 @@
-/* libjvm's variables that no table leads to. A stripped libjvm lacks them all. */
+/* libjvm's variables and functions that no table leads to. A stripped libjvm lacks them all. */
 #pragma once
 
 #define SYMBOL_SAFEPOINT_STATE "_ZN20SafepointSynchronize6_stateE"
@@ -24,6 +24,20 @@
     "_ZN10Exceptions37_out_of_memory_error_java_heap_errorsE",                                     \
         "_ZN10Exceptions37_out_of_memory_error_metaspace_errorsE",                                 \
         "_ZN10Exceptions43_out_of_memory_error_class_metaspace_errorsE"
+
+/*
+ * The functions that hear of a new TLAB, and of an object outside any. Their first argument is the
+ * object's Klass, and the third is the bytes taken. The newest spelling comes first.
+ */
+#define SYMBOLS_ALLOCATION                                                                         \
+    {"_ZN11AllocTracer27send_allocation_in_new_tlabEP5KlassPP12HeapWordImplmmP10JavaThread",       \
+     "_ZN11AllocTracer28send_allocation_outside_tlabEP5KlassPP12HeapWordImplmP10JavaThread"},      \
+        {"_ZN11AllocTracer27send_allocation_in_new_tlabEP5KlassPP12HeapWordImplmmP6Thread",        \
+         "_ZN11AllocTracer28send_allocation_outside_tlabEP5KlassPP12HeapWordImplmP6Thread"},       \
+        {"_ZN11AllocTracer27send_allocation_in_new_tlabEP5KlassP8HeapWordmmP6Thread",              \
+         "_ZN11AllocTracer28send_allocation_outside_tlabEP5KlassP8HeapWordmP6Thread"},             \
+        {"_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandleP8HeapWordmmP6Thread",  \
+         "_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandleP8HeapWordmP6Thread"},
 
 /* A bool that says that a collection waits for JNI critical regions. */
 #define SYMBOLS_GC_LOCKER_REQUEST                                                                  \

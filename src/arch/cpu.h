@@ -90,6 +90,9 @@ struct cpu {
     /* The call that a stop or a core dump cut short. `code` is what follows the pc. */
     bool (*interrupted_call)(const struct registers *registers, struct span code,
                              struct system_call *call);
+
+    int arguments[3];       /* the registers that a C function's first arguments come in */
+    size_t breakpoint_size; /* perf's bp_len for an instruction */
 };
 
 static inline enum call_kind cpu_call_kind(const struct cpu *cpu, int number)

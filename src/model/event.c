@@ -18,11 +18,12 @@ bool event_clip(struct event *event, uint64_t from_ns, uint64_t to_ns)
     to_ns = MIN(to_ns, end_ns);
     if (from_ns >= to_ns)
         return false;
-    uint64_t *amounts[] = {&event->count, &event->weight, &event->cpu_ns, &event->virtual_passes};
+    uint64_t *amounts[] = {&event->count,          &event->weight,  &event->cpu_ns,
+                           &event->virtual_passes, &event->cost_ns, &event->paused_ns};
     for (size_t i = 0; i < COUNT_OF(amounts); i++)
         *amounts[i] =
             part_before(event, *amounts[i], to_ns) - part_before(event, *amounts[i], from_ns);
     event->time_ns = from_ns;
     event->duration_ns = to_ns - from_ns;
-    return event->count || event->kind != EVENT_SAMPLE;
+    return event->count || event->weight || event->kind != EVENT_SAMPLE;
 }

@@ -13,6 +13,10 @@ enum event_kind {
     EVENT_SAFEPOINT,
 };
 
+/* What rss mode has in place of a class. */
+#define REGION_HEAP "Java heap"
+#define REGION_NATIVE "native memory"
+
 /* Its pointers lead into a stack table, and last until that is cleared. */
 struct event {
     enum event_kind kind;
@@ -29,11 +33,18 @@ struct event {
     enum java_state state;
     bool resting;   /* blocked in the kernel, whatever Java calls that */
     bool may_go_on; /* a later event may start where this one ends, and be the same */
+    /* In lock mode: who held the lock meanwhile, and where. NULL where that was not looked for. */
+    const struct event_thread *holder; /* and NULL if the stack only says why it is unknown */
+    const struct stack_trace *holder_stack;
+    /* In rss mode: so much of an earlier sample is resident no more. It repeats that one's time. */
+    uint64_t released;
 
     /* Intervals */
     uint64_t cpu_ns;           /* what the whole JVM used */
     uint64_t longest_pause_ns; /* for which jpns held a thread */
     uint64_t virtual_passes;   /* how often the unmounted virtual threads were read */
+    uint64_t cost_ns;          /* what breakpoints took from the JVM's threads, as an estimate */
+    uint64_t paused_ns;        /* for which they were switched off, to bound that */
 
     /* Collections and safepoints. Several may share an event, whose duration is then their sum. A
      * safepoint is counted as it begins, so an earlier event may have its count. */

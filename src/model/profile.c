@@ -55,10 +55,19 @@ static void add_sample(struct profile *profile, const struct event *event)
         VEC_PUSH(&profile->stacks, key);
     profile->stacks.items[number].count += event->count;
     profile->stacks.items[number].weight += event->weight;
+    profile->stacks.items[number].released += event->released;
     profile->samples += event->count;
     profile->weight += event->weight;
-    if (profile->detail.keeps_times)
+    if (profile->detail.keeps_times && !event->released)
         add_to_timeline(profile, event, number);
+}
+
+static void blame_holder(struct profile *profile, struct event wait)
+{
+    static const struct stack_trace unrecorded = {NULL, "the lock's holder was not recorded"};
+    wait.thread = wait.holder ? wait.holder : wait.thread;
+    wait.stack = wait.holder_stack ? wait.holder_stack : &unrecorded;
+    add_sample(profile, &wait);
 }
 
 static void add_pause(struct profile *profile, struct pause_total *total, const struct event *event)
@@ -92,13 +101,17 @@ static void add_interval(struct profile *profile, const struct event *event)
     }
     note_jvm(profile, event->jvm);
     profile->virtual_passes += event->virtual_passes;
+    profile->cost_ns += event->cost_ns;
+    profile->paused_ns += event->paused_ns;
     profile->target_cpu_ns += event->cpu_ns;
     profile->longest_pause_ns = MAX(profile->longest_pause_ns, event->longest_pause_ns);
 }
 
 void profile_add(struct profile *profile, const struct event *event)
 {
-    if (event->kind == EVENT_SAMPLE)
+    if (event->kind == EVENT_SAMPLE && profile->detail.blames)
+        blame_holder(profile, *event);
+    else if (event->kind == EVENT_SAMPLE)
         add_sample(profile, event);
     else if (event->kind == EVENT_LOST)
         profile->lost += event->count;

@@ -7,6 +7,7 @@ struct profile_detail {
     bool by_thread;
     bool by_line;
     bool by_offset;
+    bool blames;      /* a wait for a lock goes to the holder's thread and stack */
     bool comparable;  /* with another run, in which pids and tids differ */
     bool keeps_times; /* fills `timeline` and `pauses`, which grow with the events */
 };
@@ -24,7 +25,13 @@ struct profile_stack {
     pid_t tid;              /* 0 unless by_thread; then NO_TID if it is unknown or left out */
     bool is_virtual;
     uint64_t count, weight;
+    uint64_t released; /* of that weight, in rss mode */
 };
+
+static inline uint64_t resident_bytes(const struct profile_stack *stack)
+{
+    return stack->weight > stack->released ? stack->weight - stack->released : 0;
+}
 
 /* One sample event. */
 struct timed_sample {
@@ -54,6 +61,7 @@ struct profile {
     uint64_t longest_pause_ns;
     uint64_t target_cpu_ns; /* what the JVMs used meanwhile */
     uint64_t virtual_passes;
+    uint64_t cost_ns, paused_ns; /* as in an event */
     VEC(struct profile_stack) stacks;
     struct pause_total collections, safepoints;
     VEC(const struct jvm_info *) jvms; /* in order of their first interval */

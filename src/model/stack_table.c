@@ -153,6 +153,7 @@ const struct jvm_info *stack_table_jvm(struct stack_table *table, const struct j
     copy.rate = jvm->rate;
     copy.blind_to_kernel = jvm->blind_to_kernel;
     copy.blind_to_pauses = jvm->blind_to_pauses;
+    copy.approximate = jvm->approximate;
     return intern_bytes(&table->jvms, &copy, sizeof copy);
 }
 

@@ -29,7 +29,14 @@ struct jvm_info {
     double rate;
     bool blind_to_kernel; /* time in the kernel gave no samples */
     bool blind_to_pauses; /* collections and safepoints give no events */
+    bool approximate;     /* a thread's allocated bytes are spread over its CPU samples */
 };
+
+/* The rate at which a timer took the samples, or 0 if it is unknown or no timer did. */
+static inline double timer_rate(const struct jvm_info *jvm)
+{
+    return mode_facts(jvm->mode).unit == UNIT_BYTES && !jvm->approximate ? 0 : jvm->rate;
+}
 
 struct event_thread {
     const struct jvm_info *jvm;

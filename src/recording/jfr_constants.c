@@ -48,6 +48,7 @@ const struct jvm_info *jfr_read_jvm(struct jfr_constants *constants, uint64_t ke
         .rate = rate ? strtod(rate, NULL) : 0,
         .blind_to_kernel = jfr_number(&record, FIELD_flags) & JVM_BLIND_TO_KERNEL,
         .blind_to_pauses = jfr_number(&record, FIELD_flags) & JVM_BLIND_TO_PAUSES,
+        .approximate = jfr_number(&record, FIELD_flags) & JVM_APPROXIMATE,
     };
     while (mode && jvm.mode < MODE_COUNT && strcmp(mode, mode_facts(jvm.mode).name) != 0)
         jvm.mode++;

@@ -64,7 +64,8 @@ uint64_t jfr_jvm_key(struct jfr_pools *pools, const struct jvm_info *jvm)
     jfr_add_number(entry, RECORDING_VERSION);
     jfr_add_number(entry, (uint64_t)jvm->target.pid);
     jfr_add_number(entry, (jvm->blind_to_kernel ? JVM_BLIND_TO_KERNEL : 0) |
-                              (jvm->blind_to_pauses ? JVM_BLIND_TO_PAUSES : 0));
+                              (jvm->blind_to_pauses ? JVM_BLIND_TO_PAUSES : 0) |
+                              (jvm->approximate ? JVM_APPROXIMATE : 0));
     const char *strings[] = {jvm->target.java_version, jvm->title, mode_facts(jvm->mode).name,
                              jvm->engine, rate};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
@@ -130,6 +131,11 @@ static uint64_t class_key(struct jfr_pools *pools, const struct location *frame)
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         jfr_add_number(entry, fields[i]);
     return key;
+}
+
+uint64_t jfr_class_key(struct jfr_pools *pools, const char *name)
+{
+    return name ? class_key(pools, &(struct location){.class_name = name}) : 0;
 }
 
 static void add_method(struct jfr_pools *pools, uint64_t key, const struct location *frame)

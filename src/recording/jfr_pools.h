@@ -21,6 +21,7 @@ struct jfr_pools {
 
 /* Each gives a key. That of a NULL string is 0. */
 uint64_t jfr_symbol_key(struct jfr_pools *pools, const char *string);
+uint64_t jfr_class_key(struct jfr_pools *pools, const char *name);
 uint64_t jfr_jvm_key(struct jfr_pools *pools, const struct jvm_info *jvm);
 uint64_t jfr_thread_key(struct jfr_pools *pools, const struct event_thread *thread);
 uint64_t jfr_stack_key(struct jfr_pools *pools, const struct stack_trace *stack);

@@ -162,6 +162,34 @@ static bool read_sample(struct reader *reader, enum jfr_type type, const struct 
     return true;
 }
 
+static bool read_weighted_sample(struct reader *reader, enum sample_mode mode,
+                                 const struct jfr_record *record)
+{
+    struct jfr_constants *constants = &reader->constants;
+    const struct jfr_state *state = jfr_read_state(constants, jfr_get(record, FIELD_state));
+    uint64_t holder = jfr_number(record, FIELD_previousOwner);
+    uint64_t holder_stack = jfr_number(record, FIELD_holderStackTrace);
+    struct event event = {
+        .count = jfr_number(record, FIELD_samples),
+        .weight = jfr_number(record, mode == MODE_LOCK ? FIELD_duration : FIELD_weight),
+        .thread = jfr_read_thread(constants, jfr_number(record, FIELD_eventThread), mode),
+        .stack = jfr_read_stack(constants, jfr_number(record, FIELD_stackTrace)),
+        .class_name = jfr_read_string(constants, jfr_get(record, FIELD_className)),
+        .state = state->state,
+        .resting = state->resting,
+        .holder = holder ? jfr_read_thread(constants, holder, mode) : NULL,
+        .holder_stack = holder_stack ? jfr_read_stack(constants, holder_stack) : NULL,
+        .released = jfr_number(record, FIELD_released),
+    };
+    if (!event.thread || event.thread->jvm->mode != mode || !event.stack || event.count >> 40 ||
+        (event.weight | event.released) >> 56 ||
+        !read_times(&reader->chunk, record, FIELD_duration, &event))
+        return false;
+    event.jvm = event.thread->jvm;
+    emit(reader, &event);
+    return true;
+}
+
 static bool read_own_event(struct reader *reader, enum event_kind kind,
                            const struct jfr_record *record)
 {
@@ -172,6 +200,8 @@ static bool read_own_event(struct reader *reader, enum event_kind kind,
         .cpu_ns = jfr_number(record, FIELD_cpuTime),
         .longest_pause_ns = kind == EVENT_INTERVAL ? jfr_number(record, FIELD_longestPause) : 0,
         .virtual_passes = jfr_number(record, FIELD_virtualPasses),
+        .cost_ns = jfr_number(record, FIELD_cost),
+        .paused_ns = jfr_number(record, FIELD_paused),
         .collector = jfr_read_string(&reader->constants, jfr_get(record, FIELD_name)),
         .cause = jfr_read_string(&reader->constants, jfr_get(record, FIELD_cause)),
     };
@@ -191,10 +221,18 @@ static bool read_event(struct reader *reader, const struct chunk_type *type,
         [JFR_INTERVAL] = EVENT_INTERVAL,
         [JFR_LOST] = EVENT_LOST,
     };
+    static const enum sample_mode modes[JFR_TYPE_COUNT] = {
+        [JFR_ALLOCATION] = MODE_ALLOC,
+        [JFR_LOCK_WAIT] = MODE_LOCK,
+        [JFR_TOUCH] = MODE_RSS,
+    };
+    struct jfr_record record;
+    if (reader->is_own && mode_is_weighted(modes[type->known]))
+        return jfr_take_record(&reader->chunk, type, fields, &record) &&
+               read_weighted_sample(reader, modes[type->known], &record);
     bool is_sample = type->known == reader->execution_sample || type->known == JFR_WALL_SAMPLE;
     if (!is_sample && !(reader->is_own && kinds[type->known] != EVENT_SAMPLE))
         return true;
-    struct jfr_record record;
     return jfr_take_record(&reader->chunk, type, fields, &record) &&
            (is_sample ? read_sample(reader, type->known, &record)
                       : read_own_event(reader, kinds[type->known], &record));

@@ -52,6 +52,9 @@ enum jfr_type {
     JFR_SAFEPOINT,
     JFR_INTERVAL,
     JFR_LOST,
+    JFR_ALLOCATION,
+    JFR_LOCK_WAIT,
+    JFR_TOUCH,
     JFR_WRITTEN_TYPES,
     /* These are only read. */
     JFR_CPU_TIME_SAMPLE = JFR_WRITTEN_TYPES,
@@ -70,7 +73,8 @@ enum jfr_type {
     X(javaArguments) X(pid) X(jvmVersion) X(formatVersion) X(title) X(mode) X(engine) X(rate) \
     X(flags) X(nid) X(kind) X(tier) X(compileId) X(offset) X(pc) X(className) X(compiler) \
     X(file) X(module) X(moduleVersion) X(symbol) X(shortSymbol) X(library) X(buildId) \
-    X(incompleteReason)
+    X(incompleteReason) X(objectClass) X(weight) X(monitorClass) X(previousOwner) X(address) \
+    X(holderStackTrace) X(released) X(cost) X(paused)
 /* clang-format on */
 
 enum jfr_field {
@@ -144,4 +148,5 @@ extern const size_t jfr_frame_flags[5];
 enum {
     JVM_BLIND_TO_KERNEL = 1,
     JVM_BLIND_TO_PAUSES = 2,
+    JVM_APPROXIMATE = 4,
 };

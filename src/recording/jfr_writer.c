@@ -157,6 +157,27 @@ static void add_sample(struct jfr_writer *jfr, const struct event *event, uint64
     map_put(&jfr->rests_by_identity, identity, rest);
 }
 
+static void add_weighted_sample(struct jfr_writer *jfr, const struct event *event, uint64_t ticks)
+{
+    struct jfr_pools *pools = &jfr->pools;
+    uint64_t thread = jfr_thread_key(pools, event->thread);
+    uint64_t stack = jfr_stack_key(pools, event->stack);
+    if (event->jvm->mode == MODE_ALLOC) {
+        ADD_FIELDS(jfr, JFR_ALLOCATION, ticks, thread, stack,
+                   jfr_class_key(pools, event->class_name), event->weight);
+    } else if (event->jvm->mode == MODE_LOCK) {
+        uint64_t holder = event->holder ? jfr_thread_key(pools, event->holder) : 0;
+        uint64_t holder_stack = event->holder_stack ? jfr_stack_key(pools, event->holder_stack) : 0;
+        ADD_FIELDS(jfr, JFR_LOCK_WAIT, ticks, event->weight, thread, stack,
+                   jfr_class_key(pools, event->class_name), holder, 0, holder_stack,
+                   state_key(event));
+    } else {
+        ADD_FIELDS(jfr, JFR_TOUCH, ticks, thread, stack, event->weight, event->released);
+    }
+    ADD_FIELDS(jfr, event->count, jfr_symbol_key(pools, event->class_name));
+    jfr_add_record(&jfr->events, &jfr->body);
+}
+
 void jfr_writer_add(struct jfr_writer *jfr, const struct event *event)
 {
     if (!jfr->origin_ns)
@@ -166,7 +187,7 @@ void jfr_writer_add(struct jfr_writer *jfr, const struct event *event)
     jfr->has_events = true;
     uint64_t ticks = event->time_ns - jfr->origin_ns, span = event->duration_ns;
     if (event->kind == EVENT_SAMPLE) {
-        add_sample(jfr, event, ticks);
+        (mode_is_weighted(event->jvm->mode) ? add_weighted_sample : add_sample)(jfr, event, ticks);
         return;
     }
     uint64_t jvm = jfr_jvm_key(&jfr->pools, event->jvm);
@@ -178,7 +199,7 @@ void jfr_writer_add(struct jfr_writer *jfr, const struct event *event)
         jfr->collections++;
     } else if (event->kind == EVENT_INTERVAL) {
         ADD_FIELDS(jfr, JFR_INTERVAL, ticks, span, jvm, event->cpu_ns, event->longest_pause_ns,
-                   event->virtual_passes);
+                   event->virtual_passes, event->cost_ns, event->paused_ns);
     } else {
         ADD_FIELDS(jfr, event->kind == EVENT_LOST ? JFR_LOST : JFR_SAFEPOINT, ticks, span, jvm,
                    event->count);

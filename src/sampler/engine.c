@@ -19,6 +19,15 @@ void emit_samples(const struct sampled_jvm *jvm, struct event sample, uint64_t t
         emit_event(jvm, sample);
 }
 
+const struct stack_trace *stack_from_java(struct stack_table *table,
+                                          const struct stack_trace *stack)
+{
+    const struct call *top = stack->top;
+    while (top && !is_java(table->frames.items[top->frame]))
+        top = top->caller;
+    return top ? stack_table_stack(table, top, stack->incomplete_reason) : stack;
+}
+
 void engine_follow_threads(struct engine *engine)
 {
     struct sampled_jvm *jvm = engine->jvm;

@@ -11,6 +11,7 @@ struct sampled_jvm {
     uint64_t end_ns;               /* see sampler_end_at */
     uint64_t unix_offset_ns;       /* from the monotonic clock */
     uint64_t lost, virtual_passes; /* in the interval under way; the engine adds to them */
+    uint64_t cost_ns, paused_ns;   /* the same */
     struct thread_table threads;
     struct sample_walker walker;
     struct error fallback; /* why perf events were not to be had */
@@ -26,7 +27,7 @@ enum settling {
 struct engine {
     struct sampled_jvm *jvm;
     const char *name;
-    bool blind_to_kernel;
+    bool blind_to_kernel, approximate;
     uint64_t due_ns;
 
     /* Takes the samples that are ready, and sets `due_ns`. With `all`, it accounts for all until
@@ -43,6 +44,11 @@ struct engine {
 struct engine *perf_engine_start(struct sampled_jvm *jvm);
 struct engine *ptrace_engine_start(struct sampled_jvm *jvm);
 struct engine *wall_engine_start(struct sampled_jvm *jvm);
+struct engine *alloc_engine_start(struct sampled_jvm *jvm);
+struct engine *lock_engine_start(struct sampled_jvm *jvm);
+struct engine *rss_engine_start(struct sampled_jvm *jvm);
+/* The first two in turn, as far as the options allow. */
+struct engine *cpu_engine_start(struct sampled_jvm *jvm);
 
 /* A ptrace engine for only those threads that perf events leave to stops, each from its adoption.
  */
@@ -59,6 +65,10 @@ void emit_event(const struct sampled_jvm *jvm, struct event event);
 /* Does nothing for a count of 0, or for a sample that has no thread. */
 void emit_samples(const struct sampled_jvm *jvm, struct event sample, uint64_t time_ns,
                   uint64_t count);
+
+/* Without the native frames above its innermost Java frame, if it has one. */
+const struct stack_trace *stack_from_java(struct stack_table *table,
+                                          const struct stack_trace *stack);
 
 /* Lists the threads again, if that is due, and settles those that have gone. */
 void engine_follow_threads(struct engine *engine);

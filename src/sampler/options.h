@@ -8,6 +8,7 @@ struct sampler_options {
     bool may_use_perf, must_use_perf;
     bool may_stop;
     bool unmounted_virtual; /* in wall mode */
+    bool wants_holders;     /* in lock mode */
     bool at_once; /* load symbols as samples need them, which delays those, and not beforehand */
     const char *const *selectors;
     size_t selector_count;

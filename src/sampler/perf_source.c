@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/notice.h"
+#include "target/live/poll.h"
 
 /* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
 #define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
@@ -68,11 +69,13 @@ bool perf_source_open(struct perf_source *source, struct engine *engine,
 {
     struct sampled_jvm *jvm = engine->jvm;
     struct target *target = sampled_target(jvm);
-    *source = (struct perf_source){.engine = engine, .inherits = options->inherit};
+    *source = (struct perf_source){
+        .engine = engine, .inherits = options->inherit, .has_probes = options->probe_count > 0};
     source->perf = perf_open(target->pid, target->cpu, options, &jvm->fallback);
     if (!source->perf)
         return false;
-    if (perf_samples_kernel(source->perf) && options->inherit && !jvm->options.at_once)
+    if (perf_samples_kernel(source->perf) && options->inherit && !options->probe_count &&
+        !jvm->options.at_once)
         sample_walker_load_kernel_symbols(&jvm->walker);
     code_reuse_mark_drain(&jvm->walker.last_drain, jvm->walker.inspection);
     if (arm_first_threads(source, &jvm->fallback))
@@ -147,7 +150,8 @@ static void weigh_stops(struct perf_source *source, struct sampled_thread *carri
 {
     const struct sampler_options *options = &source->engine->jvm->options;
     uint64_t now = monotonic_ns();
-    if (!options->may_stop || options->must_use_perf || now < carrier->stops_until_ns)
+    if (!options->may_stop || options->must_use_perf || source->has_probes ||
+        now < carrier->stops_until_ns)
         return;
     bool is_first = !source->overdrawn_ns;
     if (!missed)
@@ -220,4 +224,26 @@ void perf_source_prepare(struct perf_source *source)
         source->newest_mapping_ns = perf_catch_up(source->perf);
     }
     sample_walker_advance(walker);
+}
+
+void perf_source_take_probed(struct perf_source *source)
+{
+    struct sampled_jvm *jvm = source->engine->jvm;
+    perf_source_take(source);
+    if (source->arms_lazily && source->covered_listing_ns != jvm->threads.listed_ns) {
+        source->covered_listing_ns = jvm->threads.listed_ns;
+        VEC_EACH(&jvm->threads.threads, entry) {
+            struct sampled_thread *thread = *entry;
+            struct thread_activity activity;
+            if (thread->source || thread->exited || !thread->selected ||
+                !live_poll_thread(sampled_target(jvm), thread->thread.tid, &activity))
+                continue;
+            if (activity.running ||
+                (thread->polled_cpu_ns && activity.cpu_ns != thread->polled_cpu_ns))
+                perf_source_cover(source, thread);
+            thread->polled_cpu_ns = activity.cpu_ns;
+        }
+    }
+    perf_source_prepare(source);
+    jvm->lost += source->batch.lost;
 }

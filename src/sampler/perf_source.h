@@ -13,6 +13,7 @@ struct perf_source {
     struct perf *perf; /* NULL while closed */
     struct perf_batch batch;
     bool inherits;
+    bool has_probes;  /* and not the clock, so that no stop can stand in for a sample */
     bool arms_lazily; /* only the threads that the engine asks it to cover */
     uint64_t due_ns, hurry_until_ns, next_reap_ns;
     uint64_t covered_listing_ns;
@@ -28,6 +29,12 @@ void perf_source_close(struct perf_source *source);
 
 /* Arms a thread. If that fails, its `source` stays 0. */
 void perf_source_cover(struct perf_source *source, struct sampled_thread *thread);
+
+/*
+ * For probes, in place of the next two. With more threads than descriptors, it also arms those that
+ * use CPU. Their events until then are missed.
+ */
+void perf_source_take_probed(struct perf_source *source);
 
 /* Fills `batch`, notes the threads that it tells of, and sets `due_ns`. */
 void perf_source_take(struct perf_source *source);

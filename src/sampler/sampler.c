@@ -41,14 +41,22 @@ static void rehearse(struct sampled_jvm *jvm)
     poller_free(&poller);
 }
 
-static struct engine *start_engine(struct sampled_jvm *jvm)
+struct engine *cpu_engine_start(struct sampled_jvm *jvm)
 {
     const struct sampler_options *options = &jvm->options;
-    if (options->mode == MODE_WALL)
-        return wall_engine_start(jvm);
     struct engine *engine = options->may_use_perf ? perf_engine_start(jvm) : NULL;
     return engine || options->must_use_perf || !options->may_stop ? engine
                                                                   : ptrace_engine_start(jvm);
+}
+
+static struct engine *start_engine(struct sampled_jvm *jvm)
+{
+    static struct engine *(*const starts[MODE_COUNT])(struct sampled_jvm *) = {
+        [MODE_CPU] = cpu_engine_start,     [MODE_WALL] = wall_engine_start,
+        [MODE_ALLOC] = alloc_engine_start, [MODE_LOCK] = lock_engine_start,
+        [MODE_RSS] = rss_engine_start,
+    };
+    return starts[jvm->options.mode](jvm);
 }
 
 static void account(struct sampler *sampler)
@@ -66,11 +74,13 @@ static void account(struct sampler *sampler)
         sampler->accounted_cpu_ns = cpu_ns;
     }
     interval.virtual_passes = jvm->virtual_passes;
+    interval.cost_ns = jvm->cost_ns;
+    interval.paused_ns = jvm->paused_ns;
     emit_event(jvm, interval);
     if (jvm->lost)
         emit_event(jvm, (struct event){EVENT_LOST, interval.time_ns, interval.duration_ns,
                                        .count = jvm->lost});
-    jvm->lost = jvm->virtual_passes = 0;
+    jvm->lost = jvm->virtual_passes = jvm->cost_ns = jvm->paused_ns = 0;
 }
 
 static void introduce_jvm(struct sampler *sampler)
@@ -84,6 +94,7 @@ static void introduce_jvm(struct sampler *sampler)
         .rate = jvm->options.rate,
         .blind_to_kernel = sampler->engine->blind_to_kernel,
         .blind_to_pauses = !sampler->pauses.watched,
+        .approximate = sampler->engine->approximate,
     };
     jvm->walker.jvm = stack_table_jvm(jvm->options.table, &info);
     account(sampler);

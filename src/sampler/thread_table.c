@@ -110,7 +110,7 @@ static void update_thread(struct thread_table *table, struct inspection *inspect
     struct heap_guard guard = heap_guard(listed->java_thread ? inspection->vm : NULL, NULL);
     while (heap_guard_next(&guard)) {
         thread_describe(inspection, &described, NULL, names);
-        carries = table->selector_count && is_carrier(inspection, &described);
+        carries = is_carrier(inspection, &described);
     }
     /* The kernel's name stands in only until Java's has been read once. */
     if (guard.unknown && !changed && thread->thread.object)

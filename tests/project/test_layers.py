@@ -17,7 +17,7 @@ DIRECTLY_BELOW = {
     "report": ["model"],
     "dump": ["stack", "heap", "dump/findings"],
     "dump/findings": ["model"],
-    "sampler": ["stack"],
+    "sampler": ["stack", "dump"],
     "stack": ["hotspot", "native"],
     "heap": ["vitals"],
     "vitals": ["hotspot"],

@@ -60,7 +60,7 @@ def dump_without_worker(jvm, *arguments, **options):
 
 @pytest.mark.parametrize("mode", harm.MODES)
 def test_ended_at_random_moments(witness, mode):
-    rounds = 10 if jpns.sanitized() or mode in harm.SLOW_MODES else 40
+    rounds = 10 if jpns.sanitized() or mode.startswith("sample --mode") or mode == "sample" else 40
     figures = harm.run_rounds(witness, [mode], rounds, seed=1)
     assert figures["rounds that caught jpns at work"] > 0
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 import testkit
 from support.hostile import FILE, METHOD, THREAD
 from support.needs import need, need_module
+from support.pprof import pprof
 from testkit import jpns, profiles, wait_until
 from testkit.paths import CACHE
 from testkit.processes import output_of
@@ -136,11 +136,6 @@ def test_speedscope_meets_its_schema(hostile, sandwich, by_thread):
                                              if "syscall_cancel" not in name)
         assert [outer, middle, inner] == ["Java_Sandwich_inner", "middle", "innermost"]
         assert wrapper.endswith("pause")
-
-
-def pprof(*arguments):
-    go = shutil.which("go", path=CACHE / "tools" / "go" / "bin") or shutil.which("go")
-    return output_of(need(go, "go"), "tool", "pprof", *arguments)
 
 
 def test_pprof_reads_counts_inlines_lines_and_build_ids(sandwich, tmp_path):

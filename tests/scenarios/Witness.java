@@ -13,6 +13,7 @@ public class Witness {
     static final Semaphore WORK = new Semaphore(0), RESTED = new Semaphore(0);
     static final AtomicLong WRONG = new AtomicLong();
     static volatile boolean spinning, signalling;
+    static volatile long[] boxed;
 
     static native void install();
 
@@ -39,7 +40,9 @@ public class Witness {
 
     static void spin() {
         for (long expected = checksum(1); spinning; ) {
-            if (checksum(1) != expected) {
+            long[] box = boxed = new long[100]; // now and then this hits alloc mode's breakpoint
+            box[0] = checksum(1);
+            if (box[0] != expected) {
                 WRONG.incrementAndGet();
             }
             if (signalling) {

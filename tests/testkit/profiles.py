@@ -1,12 +1,16 @@
 """Takes profiles, and answers questions about them."""
 
+import contextlib
 import os
-from collections.abc import Callable, Iterable
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from . import jpns
 from .jpns import Json
+from .processes import TIMEOUT, spawn, wait_until
 
 WITHOUT_PRIVILEGE = (("setpriv", "--bounding-set=-all", "--inh-caps=-all")
                      if os.geteuid() == 0 else ())
@@ -64,6 +68,27 @@ def gather(target: object, thread: str, samples: int, *arguments: object,
         if count(gathered) >= samples:
             return gathered
     raise TimeoutError(f"{thread!r} had only {count(gathered)} of {samples} samples")
+
+
+@contextlib.contextmanager
+def recording(target: object, folder: Path, *arguments: object,
+              prefix: Sequence[object] = ()) -> Iterator[None]:
+    """Samples for as long as the block runs, into run.jfr, run.json and run.log in the folder."""
+    file = folder / "run.jfr"
+    file.unlink(missing_ok=True)
+    words = [*prefix, jpns.PATH, "sample", "-o", file, "-o", folder / "run.json", *arguments]
+    with open(folder / "run.log", "wb") as log, spawn([*words, target], stderr=log) as process:
+        wait_until(lambda: process.poll() is not None or file.exists() and file.stat().st_size,
+                   "the recording to begin")
+        yield
+        process.send_signal(signal.SIGINT)
+        assert process.wait(TIMEOUT) == 0, (folder / "run.log").read_text()
+
+
+def weight(profile: Json, under: str | None = None, key: str = "weight", **wanted: str) -> int:
+    """The sum of `key` in the stacks that have a frame of that name, and the wanted values."""
+    return sum(each[key] for each, stack in zip(profile["stacks"], stacks(profile))
+               if under in (None, *stack.names) and wanted.items() <= each.items())
 
 
 def parse_collapsed(text: str) -> list[tuple[list[str], int]]:

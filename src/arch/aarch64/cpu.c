@@ -133,4 +133,6 @@ const struct cpu cpu_aarch64 = {
     aarch64_call_kinds,
     AARCH64_CALL_COUNT,
     aarch64_interrupted_call,
+    {0, 1, 2}, /* arguments */
+    4,         /* breakpoint_size */
 };

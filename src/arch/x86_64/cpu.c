@@ -121,4 +121,6 @@ const struct cpu cpu_x86_64 = {
     x86_call_kinds,
     X86_CALL_COUNT,
     x86_interrupted_call,
+    {X86_RDI, X86_RSI, X86_RDX}, /* arguments */
+    8,                           /* breakpoint_size */
 };

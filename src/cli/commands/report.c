@@ -177,7 +177,7 @@ static bool check_result(const struct reading *reading, const char *title, struc
                     reading->has_mode ? " of mode " : "",
                     reading->has_mode ? mode_facts(reading->mode).name : "");
     VEC_EACH(&profile->jvms, jvm)
-        if (islessgreater((*jvm)->rate, profile->jvm.rate))
+        if (!mode_is_weighted(reading->mode) && islessgreater((*jvm)->rate, profile->jvm.rate))
             notice("%s was sampled at %g Hz and %s at %g Hz, but all samples count the same",
                    (*jvm)->title, (*jvm)->rate, profile->jvm.title, profile->jvm.rate);
     return reading->matched || !reading->options->threads.count ||
@@ -237,7 +237,8 @@ static bool read_files(struct reading *reading, const char *const *paths, size_t
 
 int command_report(const struct options *options)
 {
-    struct reading now = {options, .has_mode = options->mode_given, .mode = options->mode};
+    struct reading now = {options, .has_mode = options->mode_given || options->blame,
+                          .mode = options->blame ? MODE_LOCK : options->mode};
     struct reading base = {options, .has_mode = true};
     struct sample_output output = {.options = options};
     struct error error;

@@ -142,7 +142,7 @@ static void press(struct top *top, int key)
     else if (key == 'p' || key == ' ')
         toggle_pause(top);
     else if (key == 'm' || key == 'w')
-        start_afresh(top, top->sampling.profile.jvm.mode == MODE_CPU ? MODE_WALL : MODE_CPU);
+        start_afresh(top, top->sampling.profile.jvm.mode == MODE_WALL ? MODE_CPU : MODE_WALL);
     else if (key == 's')
         view->order = (view->order + 1) % RANKING_ORDER_COUNT;
     else if (key == KEY_UP || key == 'k' || key == KEY_PAGE_UP)

@@ -21,8 +21,11 @@
 {"check", 0, IN_WHY, NULL, STORE(flag, check), "exit with 3 if there is certainly a problem"},
 {"rate", 'r', IN_SAMPLE | IN_TOP, "HZ", STORE(rate, rate),
     "samples a second for each thread (default: 99)"},
-{"mode", 'm', IN_SAMPLE | IN_REPORT | IN_TOP, "cpu|wall", STORE(choice, mode),
-    "sample running threads (the default), or waiting ones too"},
+{"mode", 'm', IN_SAMPLE | IN_REPORT | IN_TOP, "cpu|wall|alloc|lock|rss", STORE(choice, mode),
+    "sample running threads (the default), waiting ones too, bytes allocated on the Java heap, "
+    "time waiting for locks, or memory first touched"},
+{"blame", 0, IN_SAMPLE | IN_REPORT, NULL, STORE(flag, blame),
+    "in lock mode, charge a wait to the stack of the lock's holder"},
 {"engine", 0, IN_SAMPLE | IN_TOP, "auto|perf|ptrace", STORE(choice, engine),
     "how running threads are captured"},
 {"threads", 0, IN_SAMPLE | IN_REPORT, NULL, STORE(flag, by_thread), "split the profile by thread"},

@@ -77,6 +77,7 @@ struct options {
     bool by_thread;
     bool by_line;
     bool by_offset;
+    bool blame;
 
     word_list files;
     const char *base; /* or NULL */

@@ -283,6 +283,11 @@ static bool check_profiles(const struct options *options, struct error *error)
     if (options->command == COMMAND_SAMPLE && options->unmounted_virtual &&
         options->mode != MODE_WALL)
         return fail(error, ERROR_USAGE, "--virtual needs -m wall: unmounted threads use no CPU");
+    if (options->blame && options->mode != MODE_LOCK &&
+        (options->command == COMMAND_SAMPLE || options->mode_given))
+        return fail(error, ERROR_USAGE, "--blame needs -m lock");
+    if (options->mode == MODE_RSS && options->engine == ENGINE_PTRACE)
+        return fail(error, ERROR_USAGE, "-m rss needs perf events, and not --engine ptrace");
     const struct moment *from = &options->from, *to = &options->to;
     if (to->is_given && !to->is_time_of_day && !from->is_time_of_day && to->ns <= from->ns)
         return fail(error, ERROR_USAGE, "--to must be later than --from");

@@ -13,7 +13,7 @@ static void (*const writers[])(struct writer *writer, const struct profile_repor
 struct profile_detail profile_detail_of(const struct options *options)
 {
     struct profile_detail detail = {options->by_thread, options->by_line, options->by_offset,
-                                    .comparable = options->base != NULL};
+                                    .blames = options->blame, .comparable = options->base != NULL};
     VEC_EACH(&options->choices, choice)
         detail.keeps_times |= choice->format == FORMAT_HTML;
     return detail;

@@ -8,10 +8,12 @@
 #include "base/text.h"
 #include "hotspot/vm.h"
 #include "report/profile/caption.h"
+#include "report/profile/class_table.h"
 #include "stack/walker.h"
 
 enum {
-    SAMPLES_TO_JUDGE_COVERAGE = 50
+    SAMPLES_TO_JUDGE_COVERAGE = 50,
+    HEAVIEST_ROWS = 3,
 };
 
 static const double poor_coverage = 0.85;
@@ -88,8 +90,22 @@ static void print_jvms(const struct profile *profile)
     }
 }
 
+static void print_heaviest(const struct profile *profile)
+{
+    if (!mode_is_weighted(profile->jvm.mode))
+        return;
+    AUTO_TEXT struct text lines = {0};
+    text_printf(&lines, "%s: ", mode_facts(profile->jvm.mode).caption);
+    text_add_weight(&lines, profile->jvm.mode, profile->weight);
+    class_table_add(&lines, "\n", profile, HEAVIEST_ROWS);
+    char *rest;
+    for (char *line = strtok_r(lines.data, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        notice("%s", line);
+}
+
 void summary_print(const struct profile *profile, uint64_t own_cpu_ns)
 {
+    print_heaviest(profile);
     print_incomplete(profile);
     print_jvms(profile);
     AUTO_TEXT struct text pause = {0};
@@ -97,10 +113,14 @@ void summary_print(const struct profile *profile, uint64_t own_cpu_ns)
         text_printf(&pause, "%.3f ms", (double)profile->longest_pause_ns / (double)NS_PER_MS);
     else
         text_add(&pause, "0 (no thread was stopped)");
-    notice("%s mode at %g Hz with %s; longest pause %s; own CPU %.2f s (%.1f%% of a core)",
-           mode_facts(profile->jvm.mode).name, profile->jvm.rate, profile->jvm.engine,
-           text_string(&pause), seconds(own_cpu_ns), percent(own_cpu_ns, profile->duration_ns));
     AUTO_TEXT struct text line = {0};
+    caption_add_method(&line, &profile->jvm);
+    notice("%s; longest pause %s; own CPU %.2f s (%.1f%% of a core)", text_string(&line),
+           text_string(&pause), seconds(own_cpu_ns), percent(own_cpu_ns, profile->duration_ns));
+    line.length = 0;
+    if (caption_add_mode(&line, profile))
+        notice("%s", text_string(&line));
+    line.length = 0;
     if (caption_add_virtual(&line, profile))
         notice("%s", text_string(&line));
     line.length = 0;
@@ -159,7 +179,8 @@ void summary_print_advice(const struct sampling *sampling)
         advise_on_coverage(profile);
     else if (profile->jvm.mode == MODE_CPU && !profile->samples)
         notice("those threads used too little CPU for a sample; -m wall shows where they wait");
-    advise_on_engine(profile);
+    if (!mode_is_weighted(profile->jvm.mode))
+        advise_on_engine(profile);
 }
 
 bool summary_advise_on_inlining(const struct sampling *sampling)

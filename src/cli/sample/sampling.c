@@ -61,7 +61,10 @@ static void take_event(void *context, const struct event *event)
     bare.jvm = stack_table_jvm(&sampling->totals, event->jvm);
     bare.thread = &(struct event_thread){.name = ""};
     bare.stack = &stack;
-    bare.class_name = NULL;
+    bare.class_name = stack_table_string(&sampling->totals,
+                                         event->jvm->mode == MODE_RSS ? event->class_name : NULL);
+    bare.holder = NULL;
+    bare.holder_stack = &stack;
     profile_add(&sampling->profile, &bare);
 }
 
@@ -96,6 +99,7 @@ bool sampling_start(struct sampling *sampling, enum sample_mode mode, struct err
         .must_use_perf = options->engine == ENGINE_PERF,
         .may_stop = !options->never_stop,
         .unmounted_virtual = options->unmounted_virtual,
+        .wants_holders = options->blame || sampling->recording.add,
         .at_once = options->launch != NULL,
         .selectors = options->threads.items,
         .selector_count = options->threads.count,
@@ -171,7 +175,12 @@ void sampling_report_fallback(struct sampling *sampling)
         return;
     const char *reason = sampler_fallback_reason(sampling_newest(sampling)->sampler);
     sampling->reported_fallback = reason != NULL;
-    if (reason)
+    if (reason && sampling->profile.jvm.approximate)
+        notice("%s. Falling back to CPU samples%s, so the profile is approximate", reason,
+               strcmp(sampling->profile.jvm.engine, "ptrace") == 0
+                   ? " by ptrace, which stops running threads briefly"
+                   : "");
+    else if (reason)
         notice("%s. %s", reason,
                sampling->options->never_stop
                    ? "With --never-stop, running threads will have no stack"

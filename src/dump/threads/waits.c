@@ -115,6 +115,16 @@ static void find_lock_owner(struct reader *reader, struct object lock)
     take_owner(reader, owner);
 }
 
+struct lock_owner synchronizer_owner(struct vm *vm, struct object lock)
+{
+    struct reader reader = {.vm = vm};
+    struct object owner;
+    if ((object_member(vm, lock, "exclusiveOwnerThread", &owner) && owner.klass) ||
+        object_member(vm, lock, "firstReader", &owner))
+        take_owner(&reader, owner);
+    return reader.clue.owner;
+}
+
 static bool is_condition(const struct klass *klass)
 {
     return strcmp(klass->name, LOCKS "AbstractQueuedSynchronizer$ConditionObject") == 0 ||

@@ -6,4 +6,7 @@
 void read_wait(struct dump_builder *builder, struct dump_thread *thread,
                const struct snapshot *snapshot);
 
+/* The holder of an AbstractOwnableSynchronizer, or else the first of its readers. */
+struct lock_owner synchronizer_owner(struct vm *vm, struct object lock);
+
 struct lock_object lock_object_of(struct vm *vm, struct object object);

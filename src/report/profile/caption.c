@@ -5,15 +5,53 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/size.h"
 #include "base/unicode.h"
+
+void text_add_weight(struct text *text, enum sample_mode mode, uint64_t weight)
+{
+    if (mode_facts(mode).unit == UNIT_BYTES)
+        text_add(text, size_in_words(weight).text);
+    else if (mode_facts(mode).unit == UNIT_NS)
+        text_printf(text, "%.2f s", (double)weight / (double)NS_PER_SECOND);
+    else
+        text_printf(text, "%" PRIu64 " samples", weight);
+}
+
+void caption_add_method(struct text *text, const struct jvm_info *jvm)
+{
+    text_printf(text, "%s mode", mode_facts(jvm->mode).name);
+    if (timer_rate(jvm) > 0)
+        text_printf(text, " at %g Hz", jvm->rate);
+    text_printf(text, " with %s%s", jvm->engine, jvm->approximate ? " (approximate)" : "");
+}
+
+bool caption_is_approximate(const struct profile *profile)
+{
+    VEC_EACH(&profile->jvms, jvm)
+        if ((*jvm)->approximate)
+            return true;
+    return false;
+}
+
+static void add_measure(struct text *text, const struct profile *profile)
+{
+    enum sample_mode mode = profile->jvm.mode;
+    text_printf(text, "%s%s%s, ", mode_facts(mode).caption,
+                profile->detail.blames ? ", by what their holders did" : "",
+                caption_is_approximate(profile) ? " (approximate)" : "");
+    if (mode_is_weighted(mode)) {
+        text_add_weight(text, mode, profile->weight);
+        text_add(text, " in ");
+    }
+}
 
 void caption_add_summary(struct text *text, const struct profile *profile)
 {
-    bool is_known = profile->jvm.rate > 0 || profile->duration_ns;
-    text_printf(text, "%s%s%" PRIu64 " samples",
-                is_known ? mode_facts(profile->jvm.mode).caption : "", is_known ? ", " : "",
-                profile->samples);
-    if (profile->jvm.rate > 0)
+    if (profile->jvm.rate > 0 || profile->duration_ns)
+        add_measure(text, profile);
+    text_printf(text, "%" PRIu64 " samples", profile->samples);
+    if (timer_rate(&profile->jvm) > 0)
         text_printf(text, " at %g Hz", profile->jvm.rate);
     if (profile->duration_ns)
         text_printf(text, " over %.1f s", (double)profile->duration_ns / (double)NS_PER_SECOND);
@@ -53,6 +91,47 @@ bool caption_add_pauses(struct text *text, const struct profile *profile)
         snprintf(what, sizeof what, "in %" PRIu64 " collection", profile->collections.count);
         add_pauses(text, what, profile->collections);
     }
+    return true;
+}
+
+static void add_cost(struct text *text, const struct profile *profile)
+{
+    double scale = profile->duration_ns ? 100 / (double)profile->duration_ns : 0;
+    text_printf(text, "breakpoints took about %.2f%% of a core from the JVM",
+                scale * (double)profile->cost_ns);
+    if (profile->paused_ns)
+        text_printf(text,
+                    "; to bound that they were off for %.0f%% of the time, and the weights "
+                    "are scaled up to the JVM's own counts",
+                    scale * (double)profile->paused_ns / (double)profile->jvms.count);
+}
+
+static void add_residency(struct text *text, const struct profile *profile)
+{
+    uint64_t touched[2] = {0}, resident[2] = {0};
+    VEC_EACH(&profile->stacks, stack) {
+        bool in_heap = stack->class_name && strcmp(stack->class_name, REGION_HEAP) == 0;
+        touched[in_heap] += stack->weight;
+        resident[in_heap] += resident_bytes(stack);
+    }
+    text_printf(text, "still resident: %s of %s of native memory, and %s of %s of the Java heap",
+                size_in_words(resident[false]).text, size_in_words(touched[false]).text,
+                size_in_words(resident[true]).text, size_in_words(touched[true]).text);
+    if (profile->jvm.blind_to_kernel)
+        text_add(text, "; pages that a system call touches first are left out, without root");
+}
+
+bool caption_add_mode(struct text *text, const struct profile *profile)
+{
+    if (!profile->jvm.engine || mode_facts(profile->jvm.mode).unit != UNIT_BYTES)
+        return false;
+    if (caption_is_approximate(profile))
+        text_add(text, "each thread's allocated bytes are spread over its CPU samples, so the "
+                       "stacks' shares are approximate and there are no classes");
+    else if (profile->jvm.mode == MODE_ALLOC)
+        add_cost(text, profile);
+    else
+        add_residency(text, profile);
     return true;
 }
 

@@ -121,6 +121,8 @@ static void add_stack(struct builder *builder, const struct profile *profile,
         node = descend_to_root(builder, node, SHADE_INCOMPLETE, stack->weight);
     for (size_t i = frames->count; i-- > 0;)
         node = descend(builder, node, &builder->frames[frames->items[i]], stack->weight);
+    if (label_add_class(&builder->text, stack))
+        node = descend_to_root(builder, node, SHADE_THREAD, stack->weight);
     if (builder->base_scale > 0)
         node->base_self += builder->base_scale * (double)stack->weight;
     else

@@ -1,6 +1,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "report/frame_json.h"
+#include "report/profile/caption.h"
 #include "report/profile/formats.h"
 
 static void add_pauses(struct json *json, const char *key, struct pause_total total)
@@ -18,11 +19,15 @@ static void add_header(struct json *json, const struct profile *profile)
     json_add_target(json, &profile->jvm.target);
     json_string(json, "mode", mode_facts(profile->jvm.mode).name);
     json_string(json, "engine", profile->jvm.engine);
-    if (profile->jvm.rate > 0)
+    if (timer_rate(&profile->jvm) > 0)
         text_printf(json_value(json, "rate"), "%.10g", profile->jvm.rate);
     if (profile->virtual_passes)
         text_printf(json_value(json, "virtual_rate"), "%.3g", profile_virtual_rate(profile));
-    json_string(json, "unit", mode_facts(profile->jvm.mode).unit);
+    json_string(json, "unit", mode_unit_name(profile->jvm.mode));
+    if (profile->jvm.mode == MODE_ALLOC)
+        json_boolean(json, "approximate", caption_is_approximate(profile));
+    if (profile->jvm.mode == MODE_LOCK)
+        json_boolean(json, "blame", profile->detail.blames);
     json_number(json, "samples", (int64_t)profile->samples);
     json_number(json, "lost", (int64_t)profile->lost);
     if (!profile->started_unix_ns) /* collapsed stacks have no times */
@@ -33,6 +38,10 @@ static void add_header(struct json *json, const struct profile *profile)
         return;
     json_number(json, "jvm_cpu_ms", (int64_t)(profile->target_cpu_ns / NS_PER_MS));
     json_number(json, "longest_pause_us", (int64_t)(profile->longest_pause_ns / NS_PER_US));
+    if (profile->jvm.mode == MODE_ALLOC && !profile->jvm.approximate) {
+        json_number(json, "cost_us", (int64_t)(profile->cost_ns / NS_PER_US));
+        json_number(json, "paused_ms", (int64_t)(profile->paused_ns / NS_PER_MS));
+    }
     if (!profile->jvm.blind_to_pauses) {
         add_pauses(json, "collections", profile->collections);
         add_pauses(json, "safepoints", profile->safepoints);
@@ -62,7 +71,9 @@ static void add_stack(struct json *json, const struct profile_stack *stack, bool
         json_number(json, "tid", stack->tid);
     json_number(json, "count", (int64_t)stack->count);
     json_number(json, "weight", (int64_t)stack->weight);
-    json_string(json, "class", stack->class_name);
+    json_string(json, stack->jvm->mode == MODE_RSS ? "region" : "class", stack->class_name);
+    if (stack->jvm->mode == MODE_RSS)
+        json_number(json, "resident", (int64_t)resident_bytes(stack));
     json_boolean(json, "complete", !stack->incomplete_reason);
     json_string(json, "incomplete_reason", stack->incomplete_reason);
     json_begin_array(json, "frames");

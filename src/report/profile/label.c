@@ -128,6 +128,14 @@ void label_add_position(struct text *text, const struct location *frame)
     }
 }
 
+bool label_add_class(struct text *text, const struct profile_stack *stack)
+{
+    if (!stack->class_name || !*stack->class_name || stack->jvm->mode == MODE_RSS)
+        return false;
+    text_add_stable_class(text, stack->class_name);
+    return true;
+}
+
 bool label_add_jvm_root(struct text *text, const struct profile *profile,
                         const struct profile_stack *stack)
 {

@@ -40,6 +40,9 @@ void label_add_frame(struct text *text, const struct location *frame,
 /* "Thread.java:840", or the library's name. Adds nothing if neither is known. */
 void label_add_position(struct text *text, const struct location *frame);
 
+/* The class that stands above a stack's last frame. False if it has none. */
+bool label_add_class(struct text *text, const struct profile_stack *stack);
+
 /* The roots that stand below a stack's first frame. Each gives false if the stack has none. */
 bool label_add_jvm_root(struct text *text, const struct profile *profile,
                         const struct profile_stack *stack);

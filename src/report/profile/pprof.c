@@ -3,6 +3,7 @@
 #include "base/codec/gzip.h"
 #include "base/codec/protobuf.h"
 #include "base/escape.h"
+#include "report/profile/caption.h"
 #include "report/profile/formats.h"
 #include "report/profile/label.h"
 
@@ -151,6 +152,9 @@ static uint64_t location_id(struct encoder *encoder, const uint32_t *frames, siz
 static void add_location_ids(struct encoder *encoder, struct text *ids,
                              const struct profile_stack *stack)
 {
+    AUTO_TEXT struct text label = {0};
+    if (label_add_class(&label, stack))
+        text_add_varint(ids, root_location_id(encoder, &label));
     frame_indexes *frames = &encoder->frames;
     call_frames(stack->top, frames);
     for (size_t first = 0, i = 0; i < frames->count; i++) {
@@ -160,7 +164,6 @@ static void add_location_ids(struct encoder *encoder, struct text *ids,
             first = i + 1;
         }
     }
-    AUTO_TEXT struct text label = {0};
     if (label_add_incomplete_root(&label, stack))
         text_add_varint(ids, root_location_id(encoder, &label));
     if (label_add_thread_root(&label, stack))
@@ -178,7 +181,11 @@ static void add_sample(struct encoder *encoder, const struct profile_stack *stac
     AUTO_TEXT struct text sample = {0};
     protobuf_message(&sample, SAMPLE_LOCATION_ID, &ids);
     protobuf_number(&sample, SAMPLE_VALUE, stack->count);
-    if (profile_period_ns(encoder->profile))
+    if (encoder->profile->jvm.mode == MODE_RSS)
+        protobuf_number(&sample, SAMPLE_VALUE, resident_bytes(stack));
+    if (mode_is_weighted(encoder->profile->jvm.mode))
+        protobuf_number(&sample, SAMPLE_VALUE, stack->weight);
+    else if (profile_period_ns(encoder->profile))
         protobuf_number(&sample, SAMPLE_VALUE, stack->count * profile_period_ns(encoder->profile));
     add_pair(&sample, SAMPLE_LABEL, LABEL_KEY, key, LABEL_STR,
              string_index(encoder, stack->thread));
@@ -200,10 +207,16 @@ static void add_header(struct encoder *encoder, const char *title)
     string_index(encoder, "");
     mapping_id(encoder, NULL, NULL); /* pprof takes the first mapping for the program */
     add_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
-    if (profile_period_ns(profile))
-        add_value_type(encoder, PROFILE_SAMPLE_TYPE, mode, "nanoseconds");
-    add_value_type(encoder, PROFILE_PERIOD_TYPE, mode, "nanoseconds");
-    protobuf_number(&encoder->encoded, PROFILE_PERIOD, profile_period_ns(profile));
+    bool in_bytes = mode_facts(profile->jvm.mode).unit == UNIT_BYTES;
+    const char *unit = in_bytes ? "bytes" : "nanoseconds";
+    if (profile->jvm.mode == MODE_RSS)
+        add_value_type(encoder, PROFILE_SAMPLE_TYPE, "resident", unit);
+    if (profile_period_ns(profile) || mode_is_weighted(profile->jvm.mode))
+        add_value_type(encoder, PROFILE_SAMPLE_TYPE, mode, unit);
+    add_value_type(encoder, PROFILE_PERIOD_TYPE, mode, unit);
+    protobuf_number(&encoder->encoded, PROFILE_PERIOD, in_bytes ? 0 : profile_period_ns(profile));
+    if (caption_is_approximate(profile))
+        protobuf_number(&encoder->encoded, PROFILE_COMMENT, string_index(encoder, "approximate"));
     protobuf_number(&encoder->encoded, PROFILE_TIME_NANOS, profile->started_unix_ns);
     protobuf_number(&encoder->encoded, PROFILE_DURATION_NANOS, profile->duration_ns);
     protobuf_number(&encoder->encoded, PROFILE_COMMENT, string_index(encoder, title));

@@ -1,6 +1,7 @@
 /* speedscope's "sampled" profiles: one for the JVM, or one for each thread. */
 #include "base/codec/json.h"
 #include "base/escape.h"
+#include "report/profile/caption.h"
 #include "report/profile/flame_tree.h"
 #include "report/profile/formats.h"
 
@@ -9,6 +10,7 @@ struct document {
     struct json json;
     uint32_t *frame_of_label; /* by intern_number: an index into "frames", plus 1 */
     uint32_t frame_count;
+    enum weight_unit unit;
 };
 
 static void add_frames(struct document *document, const struct flame_tree *tree)
@@ -41,7 +43,9 @@ static void add_profile(struct document *document, const char *name, const struc
     json_begin_object(json, NULL);
     json_string(json, "type", "sampled");
     json_string(json, "name", name);
-    json_string(json, "unit", "none");
+    static const char *const units[] = {
+        [UNIT_SAMPLES] = "none", [UNIT_BYTES] = "bytes", [UNIT_NS] = "nanoseconds"};
+    json_string(json, "unit", units[document->unit]);
     json_number(json, "startValue", 0);
     json_number(json, "endValue", (int64_t)root->total);
     json_begin_array(json, "samples");
@@ -99,10 +103,14 @@ void report_profile_speedscope(struct writer *writer, const struct profile_repor
 {
     struct flame_tree tree;
     flame_tree_build(&tree, report->profile, NULL, LABEL_PLAIN);
-    struct document document = {
-        writer, {.text = &writer->text}, alloc_zeroed(tree.strings.count, sizeof(uint32_t)), 0};
+    struct document document = {writer,
+                                {.text = &writer->text},
+                                alloc_zeroed(tree.strings.count, sizeof(uint32_t)),
+                                0,
+                                mode_facts(report->profile->jvm.mode).unit};
     AUTO_TEXT struct text title = {0};
     text_add_printable(&title, report->profile->jvm.title);
+    text_add(&title, caption_is_approximate(report->profile) ? " (approximate)" : "");
 
     struct json *json = &document.json;
     json_begin_object(json, NULL);

@@ -20,6 +20,7 @@ static const double character_width = 6.7; /* of an 11px monospace font */
 
 struct page {
     struct text *text;
+    enum sample_mode mode;
     const struct flame_node *root;
     uint32_t rows;
     bool compares;
@@ -87,11 +88,15 @@ static void add_tooltip(const struct page *page, const struct flame_node *node)
     struct text *text = page->text;
     text_add(text, "<title>");
     text_add_markup(text, node->label);
-    text_printf(text, " (%" PRIu64 " samples, %.2f%%", node->total,
-                100 * width_of(page, node) / width_of(page, page->root));
+    text_add(text, " (");
+    text_add_weight(text, page->mode, node->total);
+    text_printf(text, ", %.2f%%", 100 * width_of(page, node) / width_of(page, page->root));
     if (page->compares && page->root->total)
         text_printf(text, ", was %.2f%%", 100 * node->base_total / (double)page->root->total);
-    if (node->approximate)
+    if (node->approximate && mode_is_weighted(page->mode))
+        text_printf(text, ", %.0f%% of it approximate",
+                    100 * (double)node->approximate / (double)node->total);
+    else if (node->approximate)
         text_printf(text, ", %" PRIu64 " approximate", node->approximate);
     text_add_char(text, ')');
     if (node->position) {
@@ -161,6 +166,7 @@ void report_profile_svg(struct writer *writer, const struct profile_report *repo
     struct flame_tree tree;
     flame_tree_build(&tree, report->profile, report->base, LABEL_PLAIN);
     struct page page = {.text = &writer->text, .root = tree.root, .compares = report->base};
+    page.mode = report->profile->jvm.mode;
     count_rows(&page);
     add_header(&page, report);
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "report/profile/caption.h"
+#include "report/profile/class_table.h"
 #include "report/profile/formats.h"
 #include "report/profile/label.h"
 
@@ -267,13 +268,14 @@ static void add_heading(struct text *text, const char *prefix, const struct prof
     caption_add_summary(text, profile);
     text_add_char(text, '\n');
     /* Shares hide a change in the whole, so a comparison says that too. */
-    if (indent && profile->duration_ns && profile_period_ns(profile))
+    if (indent && profile->duration_ns && profile_period_ns(profile) &&
+        mode_facts(profile->jvm.mode).unit != UNIT_BYTES)
         text_printf(text, "%*s%.2f %s on average\n", indent, "",
                     (double)profile->samples * (double)profile_period_ns(profile) /
                         (double)profile->duration_ns,
                     profile->jvm.mode == MODE_CPU ? "cores" : "threads");
-    bool (*const notes[])(struct text *, const struct profile *) = {caption_add_pauses,
-                                                                    caption_add_virtual};
+    bool (*const notes[])(struct text *, const struct profile *) = {
+        caption_add_mode, caption_add_pauses, caption_add_virtual};
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         AUTO_TEXT struct text note = {0};
         if (notes[i](&note, profile))
@@ -290,6 +292,8 @@ void report_profile_text(struct writer *writer, const struct profile_report *rep
         count_methods(&table, report->base, BASE);
     }
     add_heading(table.text, report->base ? "Now:  " : "", report->profile);
+    if (!report->base)
+        class_table_add(table.text, "\n", report->profile, ROWS);
     count_methods(&table, report->profile, NOW);
     row_list lists[MEASURE_COUNT] = {choose_rows(&table, OWN), choose_rows(&table, TOTAL)};
     keep_first_rows(&lists[OWN]);

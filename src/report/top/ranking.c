@@ -30,6 +30,15 @@ static void label_new_frames(struct ranking *ranking, const struct profile *prof
     }
 }
 
+/* Weights count in samples, or in what a MiB a second comes to in a sample's time. */
+static double weight_of_a_sample(const struct profile *profile)
+{
+    enum weight_unit unit = mode_facts(profile->jvm.mode).unit;
+    if (unit == UNIT_BYTES)
+        return (1 << 20) / profile->jvm.rate;
+    return unit == UNIT_NS ? (double)profile_period_ns(profile) : 1;
+}
+
 /* Gives the sum of the weights. */
 static double take_counts(struct ranking *ranking, struct profile *profile)
 {
@@ -38,7 +47,8 @@ static double take_counts(struct ranking *ranking, struct profile *profile)
         if (i == ranking->weights.count)
             VEC_PUSH(&ranking->weights, 0);
         double *weight = &ranking->weights.items[i];
-        *weight = *weight * fading + (double)profile->stacks.items[i].weight;
+        *weight = *weight * fading +
+                  (double)profile->stacks.items[i].weight / weight_of_a_sample(profile);
         profile->stacks.items[i].weight = 0;
         if (*weight < negligible_weight)
             *weight = 0;
@@ -72,7 +82,7 @@ add_to_methods(struct ranking *ranking, const struct profile *profile, size_t in
             method->own += share;
         /* A thread that waits is told best by the program's own frame, and not by how it waits. */
         enum code_origin origin = origin_of(profile->table->frames.items[call->frame]);
-        if (origin > best && (!java || profile->jvm.mode == MODE_WALL)) {
+        if (origin > best && (!java || profile->jvm.mode != MODE_CPU)) {
             java = method;
             best = origin;
         }
@@ -137,7 +147,8 @@ void ranking_absorb(struct ranking *ranking, struct profile *profile)
             ranking->incomplete_share += weight / sum;
     }
     VEC_EACH(&ranking->threads, thread)
-        if ((*thread)->load > 1 && ((*thread)->tid > 0 || (*thread)->load < timer_error))
+        if (mode_facts(profile->jvm.mode).unit != UNIT_BYTES && (*thread)->load > 1 &&
+            ((*thread)->tid > 0 || (*thread)->load < timer_error))
             (*thread)->load = 1;
     map_free(&index.by_tid);
     map_free(&index.method_weights);

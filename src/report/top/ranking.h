@@ -14,7 +14,7 @@ struct ranked_method {
 struct ranked_thread {
     pid_t tid;        /* negative for the virtual threads of one name, whatever carries them */
     const char *name; /* raw */
-    double load;      /* 1 for a thread that had every sample that it could */
+    double load;      /* 1 for a thread that had every sample that it could; or MiB a second */
     /* The innermost Java method of most of its samples, or else their top frame. May be NULL. */
     const struct ranked_method *busiest;
     double busiest_weight;

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/unicode.h"
+#include "report/profile/caption.h"
 #include "report/vitals.h"
 
 enum {
@@ -70,10 +71,14 @@ static void draw_header(struct page *page)
     text_add_printable(&page->line, profile->jvm.title);
     end_line(page, BOLD);
 
-    text_printf(&page->line, "%s mode at %g Hz with %s: ", mode_facts(profile->jvm.mode).name,
-                profile->jvm.rate, profile->jvm.engine);
+    caption_add_method(&page->line, &profile->jvm);
+    text_add(&page->line, ": ");
     if (profile->jvm.mode == MODE_WALL)
         text_printf(&page->line, "%zu threads", view->ranking->threads.count);
+    else if (profile->jvm.mode == MODE_LOCK)
+        text_printf(&page->line, "%.1f threads wait", view->ranking->load);
+    else if (mode_facts(profile->jvm.mode).unit == UNIT_BYTES)
+        text_printf(&page->line, "%.1f MiB/s", view->ranking->load);
     else
         text_printf(&page->line, "%.0f%% of a core", 100 * view->ranking->load);
     text_printf(&page->line, ", %.1f%% incomplete, %" PRIu64 " lost",
@@ -107,7 +112,8 @@ static void draw_thread(struct page *page, const struct ranked_thread *thread, b
         text_printf(&page->line, "%7d", (int)thread->tid);
     else
         text_add(&page->line, "virtual");
-    text_printf(&page->line, " %6.1f  ", 100 * thread->load);
+    bool in_bytes = mode_facts(page->view->profile->jvm.mode).unit == UNIT_BYTES;
+    text_printf(&page->line, " %6.1f  ", (in_bytes ? 1 : 100) * thread->load);
     size_t width = add_clipped(&page->line, text_string(&name),
                                page->view->interactive ? NAME_COLUMNS : SIZE_MAX);
     text_printf(&page->line, "%*s  ", width < NAME_COLUMNS ? (int)(NAME_COLUMNS - width) : 0, "");
@@ -120,8 +126,12 @@ static void draw_threads(struct page *page, size_t room)
 {
     const struct top_view *view = page->view;
     const struct ranking *ranking = view->ranking;
-    text_printf(&page->line, "%8s %6s  %-*s  MOSTLY IN", "TID",
-                view->profile->jvm.mode == MODE_WALL ? "WALL%" : "CPU%", NAME_COLUMNS, "THREAD");
+    static const char *const loads[MODE_COUNT] = {
+        [MODE_CPU] = "CPU%",   [MODE_WALL] = "WALL%", [MODE_ALLOC] = "MiB/s",
+        [MODE_LOCK] = "WAIT%", [MODE_RSS] = "MiB/s",
+    };
+    text_printf(&page->line, "%8s %6s  %-*s  MOSTLY IN", "TID", loads[view->profile->jvm.mode],
+                NAME_COLUMNS, "THREAD");
     end_line(page, BOLD);
     if (!ranking->threads.count) {
         text_add(&page->line, ranking->periods > 0 ? "  (no thread was sampled)" : "  (sampling)");

@@ -4,12 +4,15 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/random.h"
 #include "target/live/tracer.h"
+#include "target/perf/attributes.h"
+#include "target/perf/governor.h"
 #include "target/perf/syscall.h"
 
 enum {
@@ -20,20 +23,22 @@ enum {
 };
 
 #define RING_SPAN_NS (50 * NS_PER_MS)
+#define SHORTEST_DRAIN_PAUSE_NS (500 * NS_PER_US)
 #define MAPPING_MEMORY_NS (10 * NS_PER_SECOND)
 
 struct event {
     int descriptor;
     pid_t tid;
     uint64_t id;
+    size_t probe;
     unsigned samples;
 };
 
 struct perf {
     struct perf_options options;
-    struct perf_event_attr attributes;
+    struct perf_event_attr attributes[PROBE_LIMIT];
     VEC(struct perf_ring) rings;
-    struct map events; /* by id */
+    struct map events; /* by id; changes only under the lock */
     size_t event_budget;
     uint64_t random;
 
@@ -42,48 +47,8 @@ struct perf {
     int drainer_stop; /* an eventfd; -1 if there is no such thread */
     pthread_mutex_t lock;
     struct perf_inbox inbox;
+    struct governor governor;
 };
-
-static struct perf_event_attr software_event(uint64_t config)
-{
-    return (struct perf_event_attr){
-        .size = sizeof(struct perf_event_attr),
-        .type = PERF_TYPE_SOFTWARE,
-        .config = config,
-        .exclude_hv = true,
-        .use_clockid = true,
-        .clockid = CLOCK_MONOTONIC,
-    };
-}
-
-/* Asks for all that is useful, and gives up what the kernel refuses. */
-static bool choose_attributes(struct perf *perf, int cpu, struct error *error)
-{
-    struct perf_event_attr *attributes = &perf->attributes;
-    *attributes = software_event(PERF_COUNT_SW_CPU_CLOCK);
-    attributes->sample_period = perf->options.period_ns;
-    attributes->sample_type = PERF_SAMPLE_FIELDS;
-    attributes->sample_regs_user = perf->inbox.cpu->perf_register_mask;
-    attributes->sample_stack_user = PERF_STACK_COPY;
-    attributes->exclude_callchain_user = true;
-    attributes->sample_id_all = attributes->task = attributes->comm = attributes->mmap = true;
-    attributes->inherit = perf->options.inherit;
-    bool threads_only = perf->options.inherit;
-    for (;;) {
-#ifdef PERF_ATTR_SIZE_VER7 /* from the headers of Linux 5.13, as the field is */
-        attributes->inherit_thread = threads_only;
-#endif
-        AUTO_CLOSE int trial = perf_event_open(attributes, 0, cpu);
-        if (trial >= 0)
-            return true;
-        if (errno == EINVAL && threads_only)
-            threads_only = false;
-        else if ((errno == EACCES || errno == EPERM) && !attributes->exclude_kernel)
-            attributes->exclude_kernel = attributes->exclude_callchain_kernel = true;
-        else
-            return perf_explain_refusal(errno, error);
-    }
-}
 
 static void close_rings(struct perf *perf)
 {
@@ -97,7 +62,7 @@ static void close_rings(struct perf *perf)
 /* An idle event on jpns itself owns each ring, since any thread of the JVM may exit. */
 static bool open_rings_of_size(struct perf *perf, const cpu_list *cpus, size_t size)
 {
-    struct perf_event_attr owner = software_event(PERF_COUNT_SW_DUMMY);
+    struct perf_event_attr owner = perf_software_event(PERF_COUNT_SW_DUMMY);
     owner.exclude_kernel = owner.disabled = true;
     owner.watermark = true; /* nobody waits on a ring, and a wake-up is at the JVM's expense */
     owner.wakeup_watermark = (uint32_t)size;
@@ -127,18 +92,55 @@ static bool open_rings(struct perf *perf, const cpu_list *cpus, struct error *er
     return true;
 }
 
+static bool has_clock(const struct perf *perf)
+{
+    return perf->options.probes[0].kind == PROBE_CLOCK;
+}
+
+static bool is_breakpoint(const struct perf *perf, size_t probe)
+{
+    return perf->options.probes[probe].kind == PROBE_BREAKPOINT;
+}
+
+/* A switch interrupts the threads that are running, so its time counts as a cost too. */
+static void govern_breakpoints(struct perf *perf)
+{
+    struct governor *governor = &perf->governor;
+    struct perf_batch *batch = &perf->inbox.batch;
+    uint64_t now = monotonic_ns(), cost_ns = perf->inbox.hits * BREAKPOINT_HIT_NS;
+    bool was_paused = governor->paused;
+    batch->paused_ns += was_paused ? now - governor->checked_ns : 0;
+    batch->cost_ns += cost_ns;
+    perf->inbox.hits = 0;
+    governor_update(governor, now, cost_ns);
+    if (governor->paused == was_paused)
+        return;
+    uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    MAP_EACH(&perf->events, entry) {
+        const struct event *event = entry->value;
+        if (is_breakpoint(perf, event->probe))
+            ioctl(event->descriptor,
+                  governor->paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+    }
+    governor->debt_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+}
+
 /* The caller holds the lock. */
 static void drain_rings(struct perf *perf)
 {
     VEC_EACH(&perf->rings, ring)
         perf_ring_drain(ring, &perf->inbox);
+    if (is_breakpoint(perf, perf->options.probe_count - 1))
+        govern_breakpoints(perf);
 }
 
 static void *keep_draining(void *argument)
 {
     struct perf *perf = argument;
     uint64_t slots = perf->rings.items[0].size / PERF_RECORD_LIMIT;
-    struct timespec pause = timespec_from_ns(slots * perf->options.period_ns / 3);
+    uint64_t pause_ns = slots * perf->options.period_ns / 3;
+    struct timespec pause =
+        timespec_from_ns(has_clock(perf) ? pause_ns : MAX(pause_ns, SHORTEST_DRAIN_PAUSE_NS));
     while (ppoll(&(struct pollfd){perf->drainer_stop, POLLIN, 0}, 1, &pause, NULL) <= 0) {
         pthread_mutex_lock(&perf->lock);
         drain_rings(perf);
@@ -160,8 +162,9 @@ struct perf *perf_open(pid_t pid, const struct cpu *cpu, const struct perf_optio
 {
     struct perf *perf = NEW(struct perf);
     perf->options = *options;
+    perf->options.probe_count = MAX(options->probe_count, 1);
     perf->event_budget = perf_descriptor_budget();
-    perf->random = monotonic_ns();
+    perf->random = perf->governor.random = monotonic_ns();
     perf->drainer_stop = -1;
     perf->inbox.pid = pid;
     perf->inbox.cpu = cpu;
@@ -171,8 +174,9 @@ struct perf *perf_open(pid_t pid, const struct cpu *cpu, const struct perf_optio
     cpu_list cpus = {0};
     perf_online_cpus(&cpus);
     bool opened = cpus.count
-                      ? choose_attributes(perf, cpus.items[0], error) &&
-                            perf_check_rate(options->period_ns, error) &&
+                      ? perf_choose_attributes(&perf->options, cpus.items[0], perf->attributes,
+                                               &perf->inbox, error) &&
+                            (!has_clock(perf) || perf_check_rate(options->period_ns, error)) &&
                             open_rings(perf, &cpus, error)
                       : fail(error, ERROR_UNSUPPORTED, "the CPUs cannot be listed: mount /sys");
     VEC_FREE(&cpus);
@@ -218,12 +222,13 @@ void perf_close(struct perf *perf)
 
 bool perf_samples_kernel(const struct perf *perf)
 {
-    return !perf->attributes.exclude_kernel;
+    return !perf->attributes[0].exclude_kernel;
 }
 
 size_t perf_room(const struct perf *perf)
 {
-    return (perf->event_budget - perf->events.count) / perf->rings.count;
+    return (perf->event_budget - perf->events.count) / perf->rings.count /
+           perf->options.probe_count;
 }
 
 /* Within 2% of `mean`: close enough to count every sample as one, and never a round number. */
@@ -232,16 +237,21 @@ static uint64_t jittered(struct perf *perf, uint64_t mean)
     return random_between(&perf->random, mean - mean / 50, mean + mean / 50);
 }
 
-static struct event *open_event(struct perf *perf, pid_t tid, const struct perf_ring *ring)
+static struct event *open_event(struct perf *perf, pid_t tid, size_t probe,
+                                const struct perf_ring *ring)
 {
-    perf->attributes.sample_period = jittered(perf, perf->options.period_ns);
-    AUTO_CLOSE int descriptor = perf_event_open(&perf->attributes, tid, ring->cpu);
+    struct perf_event_attr attributes = perf->attributes[probe];
+    if (has_clock(perf))
+        attributes.sample_period = jittered(perf, perf->options.period_ns);
+    attributes.disabled = is_breakpoint(perf, probe) && perf->governor.paused;
+    AUTO_CLOSE int descriptor = perf_event_open(&attributes, tid, ring->cpu);
     uint64_t id;
     if (descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0 ||
         ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0)
         return NULL;
     struct event *event = NEW(struct event);
-    *event = (struct event){.descriptor = take_descriptor(&descriptor), .tid = tid, .id = id};
+    *event = (struct event){
+        .descriptor = take_descriptor(&descriptor), .tid = tid, .id = id, .probe = probe};
     map_put(&perf->events, id, event);
     return event;
 }
@@ -261,15 +271,19 @@ bool perf_arm(struct perf *perf, pid_t tid, struct error *error)
                     "too few files may be open for perf events: raise ulimit -n");
     event_list opened = {0};
     bool armed = true;
-    for (size_t i = 0; armed && i < perf->rings.count; i++) {
-        struct event *event = open_event(perf, tid, &perf->rings.items[i]);
+    pthread_mutex_lock(&perf->lock);
+    for (size_t i = 0; armed && i < perf->rings.count * perf->options.probe_count; i++) {
+        size_t probe = i / perf->rings.count;
+        struct event *event =
+            open_event(perf, tid, probe, &perf->rings.items[i % perf->rings.count]);
         if (event)
             VEC_PUSH(&opened, event);
         else
-            armed = perf_explain_refusal(errno, error);
+            armed = perf_explain_event(&perf->attributes[probe], errno, error);
     }
     if (!armed)
         close_events(perf, &opened);
+    pthread_mutex_unlock(&perf->lock);
     VEC_FREE(&opened);
     return armed;
 }
@@ -295,7 +309,9 @@ void perf_reap(struct perf *perf)
         if (poll(&state, 1, 0) > 0 && (state.revents & POLLHUP))
             VEC_PUSH(&dead, event);
     }
+    pthread_mutex_lock(&perf->lock);
     close_events(perf, &dead);
+    pthread_mutex_unlock(&perf->lock);
     VEC_FREE(&dead);
 }
 
@@ -332,7 +348,7 @@ void perf_take(struct perf *perf, struct perf_batch *batch)
 {
     struct perf_batch spare = *batch;
     spare.samples.count = spare.news.count = spare.kernel_pcs.count = spare.stacks.length = 0;
-    spare.lost = 0;
+    spare.lost = spare.cost_ns = spare.paused_ns = 0;
     spare.library_loaded = false;
 
     pthread_mutex_lock(&perf->lock);
@@ -347,7 +363,8 @@ void perf_take(struct perf *perf, struct perf_batch *batch)
     VEC_EACH(&batch->samples, sample) {
         struct event *event = map_get(&perf->events, sample->event_id);
         sample->source = event ? event->tid : 0;
-        if (event && !sample->inherited)
+        sample->probe = event ? event->probe : 0;
+        if (event && !sample->inherited && has_clock(perf))
             jitter_now_and_then(perf, event);
     }
 }

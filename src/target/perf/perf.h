@@ -1,16 +1,12 @@
 /*
- * The kernel's cpu-clock event, which copies a running thread's registers and stack and stops
- * nothing. There is one ring for each CPU, so locked memory does not grow with the threads.
+ * Perf events, which copy a running thread's registers and stack and stop nothing. There is one
+ * ring for each CPU, so locked memory does not grow with the threads.
  */
 #pragma once
 
 #include "base/error.h"
+#include "target/perf/probes.h"
 #include "target/perf/ring.h"
-
-struct perf_options {
-    uint64_t period_ns;
-    bool inherit; /* a thread that an armed one starts is sampled from its first instruction */
-};
 
 struct perf;
 
@@ -23,7 +19,7 @@ void perf_close(struct perf *perf);
 /* Without the privilege, time in the kernel is not sampled at all. */
 bool perf_samples_kernel(const struct perf *perf);
 
-/* How many more threads can be armed: each takes one descriptor for every CPU. */
+/* How many more threads can be armed: each takes one descriptor for every CPU and probe. */
 size_t perf_room(const struct perf *perf);
 bool perf_arm(struct perf *perf, pid_t tid, struct error *error);
 /* The kernel copies on past a stack's base, into whatever is mapped there. That is then dropped. */

@@ -71,6 +71,7 @@ static bool take_user_state(struct reader *reader, struct perf_inbox *inbox,
     if (reader->overran || copied > room)
         return false;
 
+    sample->page_size = inbox->has_page_sizes ? take_word(reader) : 0;
     inbox->cpu->decode_perf_registers(registers, &sample->registers);
     uint64_t sp = sample->registers.value[inbox->cpu->sp];
     const uint64_t *base = map_get(&inbox->stack_bases, (uint64_t)sample->tid);
@@ -78,7 +79,7 @@ static bool take_user_state(struct reader *reader, struct perf_inbox *inbox,
         copied = *base - sp;
     sample->stack_start = inbox->batch.stacks.length;
     sample->stack_size = copied;
-    sample->stack_cut = copied == room;
+    sample->stack_cut = room && copied == room;
     text_add_bytes(&inbox->batch.stacks, stack, copied);
     return true;
 }
@@ -88,12 +89,14 @@ static void read_sample(struct reader *reader, struct perf_inbox *inbox)
     struct perf_batch *batch = &inbox->batch;
     if (take_id(reader) != inbox->pid) /* before Linux 5.13, child processes inherit too */
         return;
+    inbox->hits++;
     if (batch->stacks.length + batch->samples.count * sizeof(struct perf_sample) > BACKLOG_LIMIT) {
         batch->lost++;
         return;
     }
     struct perf_sample sample = {.tid = take_id(reader)};
     sample.time_ns = take_word(reader);
+    sample.address = inbox->has_addresses ? take_word(reader) : 0;
     sample.event_id = take_word(reader);
     sample.inherited = take_word(reader) != sample.event_id;
     take_kernel_pcs(reader, batch, &sample);
@@ -166,6 +169,14 @@ static void read_throttle(struct reader *reader, struct perf_inbox *inbox, bool 
     *slot = (struct perf_throttle){stream, begins ? time_ns : 0};
 }
 
+static void read_loss(struct reader *reader, struct perf_inbox *inbox)
+{
+    take_word(reader); /* the event's id */
+    uint64_t count = take_word(reader);
+    inbox->batch.lost += count;
+    inbox->hits += count;
+}
+
 static void read_record(uint32_t type, struct reader *reader, struct perf_inbox *inbox)
 {
     switch (type) {
@@ -189,8 +200,7 @@ static void read_record(uint32_t type, struct reader *reader, struct perf_inbox 
         read_throttle(reader, inbox, type == PERF_RECORD_THROTTLE);
         break;
     case PERF_RECORD_LOST:
-        take_word(reader); /* the event's id */
-        inbox->batch.lost += take_word(reader);
+        read_loss(reader, inbox);
         break;
     default:
         break;

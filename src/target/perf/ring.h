@@ -25,6 +25,8 @@ struct perf_sample {
     pid_t tid;
     pid_t source; /* the armed thread whose event this is, or was inherited from */
     uint64_t event_id;
+    size_t probe;                /* an index into perf_options.probes */
+    uint64_t address, page_size; /* of a page fault; the size is 0 where the kernel does not tell */
     bool inherited;
     bool stack_cut; /* the copy is as large as one can be, so the stack may go on */
     struct registers registers;
@@ -54,6 +56,7 @@ struct perf_batch {
     VEC(uint64_t) kernel_pcs;
     struct text stacks;
     uint64_t lost;
+    uint64_t cost_ns, paused_ns; /* see governor.h */
     bool library_loaded;
 };
 
@@ -78,7 +81,9 @@ struct perf_inbox {
     const struct cpu *cpu;
     struct perf_batch batch;
     VEC(struct perf_mapping) mappings;
-    struct map stack_bases; /* by tid */
+    struct map stack_bases;             /* by tid */
+    bool has_addresses, has_page_sizes; /* besides PERF_SAMPLE_FIELDS */
+    uint64_t hits;                      /* samples, kept or lost, since the governor last looked */
     uint64_t period_ns;
     uint64_t throttled_ns; /* that does not yet make a lost sample */
     struct perf_throttle {

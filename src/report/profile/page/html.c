@@ -34,8 +34,8 @@ static void add_script(struct text *text)
 static void add_summary(struct text *text, const struct profile_report *report)
 {
     caption_add_summary(text, report->profile);
-    bool (*const notes[])(struct text *, const struct profile *) = {caption_add_pauses,
-                                                                    caption_add_virtual};
+    bool (*const notes[])(struct text *, const struct profile *) = {
+        caption_add_mode, caption_add_pauses, caption_add_virtual};
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         AUTO_TEXT struct text note = {0};
         if (notes[i](&note, report->profile))

@@ -156,7 +156,8 @@ static void add_stack(struct encoder *encoder, const struct profile_stack *stack
          known = known->caller)
         VEC_PUSH(&encoder->new_calls, known);
     put(encoder, STACKS, known ? encoder->call_numbers[known->number] : 0);
-    put(encoder, STACKS, encoder->new_calls.count + (stack->class_name != NULL));
+    uint32_t class_name = label_add_class(&encoder->text, stack) ? take_text(encoder) : 0;
+    put(encoder, STACKS, encoder->new_calls.count + (class_name != 0));
     put(encoder, STACKS, thread_number(encoder, stack->jvm, stack->thread, stack->tid));
     label_add_incomplete_root(&encoder->text, stack);
     put(encoder, STACKS, take_text(encoder));
@@ -168,8 +169,8 @@ static void add_stack(struct encoder *encoder, const struct profile_stack *stack
         encoder->call_numbers[call->number] = add_call(encoder, caller_frame, frame);
         caller_frame = frame;
     }
-    if (stack->class_name) {
-        struct page_frame top = {string_number(encoder, stack->class_name), .shade = SHADE_THREAD};
+    if (class_name) {
+        struct page_frame top = {class_name, .shade = SHADE_THREAD};
         add_call(encoder, caller_frame,
                  record_number(encoder, FRAMES, &encoder->frames, &top, sizeof top));
     }
@@ -280,7 +281,7 @@ static void add_pauses(struct encoder *encoder, struct json *json, const struct 
 static void add_facts(struct json *json, const struct profile *profile)
 {
     json_string(json, "mode", mode_facts(profile->jvm.mode).name);
-    json_string(json, "unit", mode_facts(profile->jvm.mode).unit);
+    json_string(json, "unit", mode_unit_name(profile->jvm.mode));
     text_printf(json_value(json, "rate"), "%.10g", profile->jvm.rate);
     json_number(json, "ticksPerSecond", NS_PER_SECOND / TICK_NS);
     json_number(json, "startedMs", (int64_t)(profile->started_unix_ns / NS_PER_MS));

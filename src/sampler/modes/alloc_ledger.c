@@ -1,0 +1,138 @@
+#include "sampler/modes/alloc_ledger.h"
+
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "hotspot/threads/allocated.h"
+
+struct account {
+    VEC(struct event) samples; /* of the round */
+    struct event last;         /* no `jvm` if there is none */
+    uint64_t counted;          /* how far the thread's count has been turned out */
+    bool has_count;
+    uint64_t gaps; /* the ledger's, at that time */
+};
+
+static struct account *account_of(struct ledger *ledger, pid_t tid)
+{
+    struct account *account = map_get(&ledger->accounts, (uint64_t)tid);
+    if (!account) {
+        const struct sampled_thread *thread = thread_table_find(&ledger->jvm->threads, tid);
+        account = NEW(struct account);
+        account->has_count = thread && thread->born_while_sampling;
+        map_put(&ledger->accounts, (uint64_t)tid, account);
+    }
+    return account;
+}
+
+/* Gives false unless the count tells what the samples since the last call have missed. */
+static bool take_growth(struct ledger *ledger, const struct sampled_thread *thread,
+                        struct account *account, uint64_t *growth)
+{
+    struct vm *vm = ledger->jvm->walker.inspection->vm;
+    bool had_count = account->has_count, missed = account->gaps != ledger->gaps;
+    uint64_t count;
+    account->gaps = ledger->gaps;
+    account->has_count =
+        thread && !thread->exited && thread_allocated_bytes(vm, &thread->thread, &count);
+    if (!account->has_count)
+        return false;
+    *growth = count - MIN(count, account->counted);
+    account->counted += *growth;
+    /* A carrier's count has the bytes of virtual threads that were not selected. */
+    return had_count && (!ledger->holds_bytes || (missed && thread->matches));
+}
+
+void ledger_open(struct ledger *ledger)
+{
+    uint64_t before;
+    sample_walker_advance(&ledger->jvm->walker);
+    VEC_EACH(&ledger->jvm->threads.threads, thread)
+        if ((*thread)->selected)
+            take_growth(ledger, *thread, account_of(ledger, (*thread)->thread.tid), &before);
+}
+
+void ledger_add(struct ledger *ledger, const struct event *sample)
+{
+    VEC_PUSH(&account_of(ledger, sample->thread->tid)->samples, *sample);
+}
+
+static void pay_samples(struct ledger *ledger, const struct sampled_thread *thread,
+                        struct account *account, double coverage)
+{
+    uint64_t sum = 0, bytes;
+    VEC_EACH(&account->samples, sample)
+        sum += sample->weight;
+    if (!sum)
+        return;
+    if (!take_growth(ledger, thread, account, &bytes))
+        bytes = ledger->holds_bytes ? (uint64_t)((double)sum / coverage) : 0;
+    VEC_EACH(&account->samples, sample) {
+        uint64_t share = sum ? (uint64_t)((__uint128_t)bytes * sample->weight / sum) : 0;
+        sum -= sample->weight;
+        bytes -= share;
+        sample->weight = share;
+        account->last = *sample;
+        if (share)
+            ledger->sink.add(ledger->sink.context, sample);
+    }
+    account->samples.count = 0;
+}
+
+static void close_account(struct account *account)
+{
+    VEC_FREE(&account->samples);
+    free(account);
+}
+
+void ledger_end_round(struct ledger *ledger, double coverage)
+{
+    VEC(uint64_t) gone = {0};
+    ledger->gaps += coverage < 1;
+    sample_walker_advance(&ledger->jvm->walker);
+    MAP_EACH(&ledger->accounts, entry) {
+        const struct sampled_thread *thread =
+            thread_table_find(&ledger->jvm->threads, (pid_t)entry->key);
+        pay_samples(ledger, thread, entry->value, coverage);
+        if (!thread)
+            VEC_PUSH(&gone, entry->key);
+    }
+    VEC_EACH(&gone, tid) {
+        close_account(map_get(&ledger->accounts, *tid));
+        map_remove(&ledger->accounts, *tid);
+    }
+    VEC_FREE(&gone);
+}
+
+void ledger_settle(struct ledger *ledger, struct sampled_thread *thread, enum settling settling)
+{
+    struct sampled_jvm *jvm = ledger->jvm;
+    if (settling == SETTLE_RESTS || thread->exited || !thread->selected)
+        return;
+    struct account *account = account_of(ledger, thread->thread.tid);
+    if (settling == SETTLE_FORGET) {
+        account->last.jvm = NULL;
+        return;
+    }
+    pay_samples(ledger, thread, account, 1);
+    struct event rest = account->last;
+    if (!thread->matches || (ledger->holds_bytes && account->gaps == ledger->gaps) ||
+        !take_growth(ledger, thread, account, &rest.weight) || !rest.weight)
+        return;
+    if (!rest.jvm) {
+        uint64_t bytes = rest.weight;
+        rest = sample_walker_intern(&jvm->walker, &thread->thread, (struct stack){0});
+        rest.stack = stack_table_stack(jvm->options.table, NULL, "the thread gave no sample");
+        rest.weight = bytes;
+    }
+    rest.count = 0;
+    rest.time_ns = monotonic_ns() + jvm->unix_offset_ns;
+    ledger->sink.add(ledger->sink.context, &rest);
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    MAP_EACH(&ledger->accounts, entry)
+        close_account(entry->value);
+    map_free(&ledger->accounts);
+}
