@@ -1,13 +1,81 @@
-"""Each way in which real JVMs hang gets the right first finding from `jpns why`."""
+"""Each way in which real JVMs hang gets the right first finding from `jpns why`.
 
-import json
+test_vitals.py has the two incidents that need a certain collector.
+"""
 
-from testkit import jpns
+import fcntl
 
-FLAGS = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+import pytest
+
+from support.why import FLAGS, numbered, settled, summaries, why
+from testkit import cores, jpns
+
+INCIDENTS = {
+    "starvedPool": ("starvation", "problem", numbered("report", 4), "has 4 queued tasks"),
+    "futureCycle": ("deadlock", "problem", ["caller", "task-1"], 'is run by "task-1"'),
+    "selfJoin": ("starvation", "problem", ["loop-1"], "its pool's only worker"),
+    "readUpgrade": ("deadlock", "problem", ["upgrader"], 'held for reading by "upgrader"'),
+    "silentPeer": ("bottleneck", "note", ["client", *numbered("request", 8, 0)],
+                   '8 threads wait behind "client"'),
+    "nativeMutex": ("deadlock", "problem", ["codec", "flusher"], "(a pthread mutex)"),
+    "childPipe": ("process", "problem", ["runner"], "(seq 1000000)"),
+    "fileLock": ("process", "note", ["writer"], "waits for a file lock"),
+    "forgottenPool": ("exit", "problem", ["mailer-1"], "main has returned"),
+    "exitInHook": ("deadlock", "problem", ["closer", "quitter"], "java.lang.Shutdown"),
+    "stuckExit": ("exit", "problem", ["VM Thread", "helper"], "native exit handlers"),
+    "runaway": ("runaway", "note", ["matcher"], "never left java.lang.String.matches"),
+}
+NOT_IN_A_CORE = ("runaway", "childPipe")
 
 
-def test_an_exit_in_a_hook_is_a_deadlock(jdk, launch):
-    jvm = launch(jdk, "Incident", "exitInHook", flags=FLAGS)
-    first = json.loads(jpns.run("why", "-f", "json", "-d", "0.1", jvm).stdout)["findings"][0]
-    assert (first["kind"], first["severity"]) == ("deadlock", "problem")
+@pytest.fixture
+def start(launch, tmp_path):
+    def start(jdk, incident):
+        jvm = launch(jdk, "Incident", incident, flags=FLAGS, cwd=tmp_path)
+        if incident == "stuckExit":  # the VM waits 0.3 s for native threads before it hangs
+            settled(jvm, 1)
+        return jvm
+
+    with open(tmp_path / "ledger", "w") as ledger:
+        fcntl.lockf(ledger, fcntl.LOCK_EX)
+        yield start
+
+
+def check_first_finding(answer, kind, severity, threads, words):
+    found_kind, found_severity, found_threads = summaries(answer)[0]
+    assert (found_kind, found_severity, sorted(found_threads)) == (kind, severity, sorted(threads))
+    assert words in answer["findings"][0]["text"] and answer["findings"][0]["advice"]
+    if kind == "bottleneck":
+        assert found_threads[0] == threads[0]
+
+
+@pytest.mark.parametrize("incident", INCIDENTS)
+@pytest.mark.plain_only
+def test_an_incident_gets_its_first_finding(jdk, start, incident):
+    check_first_finding(settled(start(jdk, incident), 1), *INCIDENTS[incident])
+
+
+@pytest.mark.parametrize("incident", [name for name in INCIDENTS if name not in NOT_IN_A_CORE])
+def test_so_does_its_core_and_the_text_fits_a_screen(default_jdk, start, incident):
+    jvm = start(default_jdk, incident)
+    first = settled(jvm, 1)["findings"][0]
+    status = 3 if first["severity"] == "problem" else 0
+    lines = jpns.run("why", "--check", "-d", "0.2", jvm, status=status).stdout.splitlines()
+    assert len(lines) <= 60 and first["text"].split("\n")[0] in lines[:5]
+    assert f"   Usual fix: {first['advice']}" in lines
+    check_first_finding(why(cores.snapshot(jvm)), *INCIDENTS[incident])
+
+
+@pytest.mark.min_jdk(21)
+@pytest.mark.max_jdk(23)
+def test_pinned_carriers_starve(jdk, launch):
+    jvm = launch(jdk, "PinnedCarriers", flags=FLAGS)
+    for target in (jvm, cores.snapshot(jvm)):
+        answer = why(target)
+        check_first_finding(answer, "starvation", "problem", numbered("logger", 2, 0), '"holder"')
+        assert jpns.thread(answer, "holder")["waiting_for"]["kind"] == "carrier"
+
+
+@pytest.mark.min_jdk(24)
+def test_monitors_no_longer_pin_carriers(jdk, launch):
+    assert why(launch(jdk, "PinnedCarriers", flags=FLAGS))["findings"] == []

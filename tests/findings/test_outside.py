@@ -11,7 +11,7 @@ import pytest
 
 import testkit
 from support.dumps import QUICK
-from support.locks import SMALL_CORE, cycles
+from support.locks import SMALL_CORE
 from testkit import cores, jpns
 
 SOCKETS = {"read": "read", "timed-read": "read", "write": "write", "nio-read": "read",
@@ -199,8 +199,3 @@ def test_uninterruptible_io(default_jdk, launch, tmp_path):
     dump = jpns.dump_when(jvm, lambda dump: waits(dump)["sync"]["uninterruptible"], "-t", "sync")
     assert (waits(dump)["sync"]["kind"], waits(dump)["sync"]["path"]) == (
         "io", str(tmp_path / "journal"))
-
-
-def test_incident_of_a_native_mutex(jdk, launch):
-    jvm = launch(jdk, "Incident", "nativeMutex", flags=SMALL_CORE)
-    assert cycles(jpns.dump_when(jvm, cycles, *QUICK)) == [["codec", "flusher"]]

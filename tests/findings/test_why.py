@@ -1,94 +1,13 @@
-"""`jpns why` on hangs of futures, pools, locks and exits, and on programs that are well."""
+"""`jpns why` on relatives of the incidents, and on programs that are well."""
 
 import re
 
 import pytest
 
 import testkit
-from support.locks import SMALL_CORE
-from testkit import cores, jpns, programs
-from testkit.processes import wait_until
-
-QUICK = ("--debuginfo", "none")
-FLAGS = [*SMALL_CORE, "-Djdk.virtualThreadScheduler.parallelism=2"]
-
-
-def why(target, *arguments):
-    watch = ("-d", "0.2") if isinstance(target, testkit.Jvm) else ()
-    return jpns.run("why", "-f", "json", *QUICK, *watch, *arguments, target).json()
-
-
-def summaries(answer):
-    """Each finding's kind, severity and threads."""
-    return [(finding["kind"], finding["severity"],
-             [answer["threads"][index]["name"] for index in finding["threads"]])
-            for finding in answer["findings"]]
-
-
-def numbered(prefix, count, first=1):
-    return [f"{prefix}-{number}" for number in range(first, first + count)]
-
-
-def settled(jvm, count):
-    """The first answer with so many findings. Until a hang has formed, there are fewer."""
-    return wait_until(lambda: len((answer := why(jvm))["findings"]) >= count and answer,
-                      f"{count} findings")
-
-
-INCIDENTS = {
-    "starvedPool": ("starvation", "problem", numbered("report", 4), "has 4 queued tasks"),
-    "futureCycle": ("deadlock", "problem", ["caller", "task-1"], 'is run by "task-1"'),
-    "selfJoin": ("starvation", "problem", ["loop-1"], "its pool's only worker"),
-    "readUpgrade": ("deadlock", "problem", ["upgrader"], 'held for reading by "upgrader"'),
-    "silentPeer": ("bottleneck", "note", ["client", *numbered("request", 8, 0)],
-                   '8 threads wait behind "client"'),
-    "forgottenPool": ("exit", "problem", ["mailer-1"], "main has returned"),
-    "exitInHook": ("deadlock", "problem", ["closer", "quitter"], "java.lang.Shutdown"),
-    "stuckExit": ("exit", "problem", ["VM Thread", "helper"], "native exit handlers"),
-    "runaway": ("runaway", "note", ["matcher"], "never left java.lang.String.matches"),
-}
-
-
-def check_first_finding(answer, kind, severity, threads, words):
-    found_kind, found_severity, found_threads = summaries(answer)[0]
-    assert (found_kind, found_severity, sorted(found_threads)) == (kind, severity, sorted(threads))
-    assert words in answer["findings"][0]["text"] and answer["findings"][0]["advice"]
-    if kind == "bottleneck":
-        assert found_threads[0] == threads[0]
-
-
-@pytest.mark.parametrize("incident", INCIDENTS)
-@pytest.mark.plain_only
-def test_an_incident_gets_its_first_finding(jdk, launch, incident):
-    jvm = launch(jdk, "Incident", incident, flags=FLAGS)
-    check_first_finding(settled(jvm, 1), *INCIDENTS[incident])
-
-
-@pytest.mark.parametrize("incident", [name for name in INCIDENTS if name != "runaway"])
-def test_so_does_its_core_and_the_text_fits_a_screen(default_jdk, launch, incident):
-    jvm = launch(default_jdk, "Incident", incident, flags=FLAGS)
-    first = settled(jvm, 1)["findings"][0]
-    status = 3 if first["severity"] == "problem" else 0
-    lines = jpns.run("why", "--check", "-d", "0.2", jvm, status=status).stdout.splitlines()
-    assert len(lines) <= 60 and first["text"].split("\n")[0] in lines[:5]
-    assert f"   Usual fix: {first['advice']}" in lines
-    check_first_finding(why(cores.snapshot(jvm)), *INCIDENTS[incident])
-
-
-@pytest.mark.min_jdk(21)
-@pytest.mark.max_jdk(23)
-def test_pinned_carriers_starve(jdk, launch):
-    jvm = launch(jdk, "PinnedCarriers", flags=FLAGS)
-    for target in (jvm, cores.snapshot(jvm)):
-        answer = why(target)
-        check_first_finding(answer, "starvation", "problem", numbered("logger", 2, 0), '"holder"')
-        assert jpns.thread(answer, "holder")["waiting_for"]["kind"] == "carrier"
-
-
-@pytest.mark.min_jdk(24)
-def test_monitors_no_longer_pin_carriers(jdk, launch):
-    assert why(launch(jdk, "PinnedCarriers", flags=FLAGS))["findings"] == []
-
+from support.dumps import QUICK
+from support.why import FLAGS, numbered, settled, summaries, why
+from testkit import jpns, programs
 
 RELATIVES = {
     "scheduled": ("starvation", "problem", numbered("scheduled", 2)),
