@@ -40,10 +40,9 @@ static void take_line(struct areas *areas, char *line)
         line[strcspn(line, "\n")] = '\0';
         if (maps_parse_line(line, &mapping))
             VEC_PUSH(&areas->list, area_of(mapping.start, mapping.end, mapping.path, is_readable));
-    } else if (last && strncmp(line, last->kind == AREA_Z_HEAP ? "Pss:" : "Rss:", word) == 0) {
+    } else if (last && (strncmp(line, last->kind == AREA_Z_HEAP ? "Pss:" : "Rss:", word) == 0 ||
+                        strstr(line, "_Hugetlb:"))) {
         /* ZGC maps its pages up to three times, and their shares add up to one. */
-        last->bytes += 1024 * number_after(line, ":").value;
-    } else if (last && strstr(line, "_Hugetlb:")) {
         last->bytes += 1024 * number_after(line, ":").value;
     } else if (strncmp(line, "Swap:", word) == 0) {
         areas->swapped =

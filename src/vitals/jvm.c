@@ -1,5 +1,7 @@
 #include "vitals/jvm.h"
 
+#include <stdio.h>
+
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "hotspot/gc/counters.h"
@@ -99,7 +101,8 @@ static void read_collections(struct vm *vm, enum gc_kind kind, const struct perf
     /* Shenandoah leaves the count at zero. */
     gc->count = figure_if(!peek.failed && (count || kind != GC_SHENANDOAH), count);
     gc->full_count = figure_if(!peek.failed && !gc->is_concurrent, full_count);
-    strcpy(gc->last_cause, counters->cause[0] ? counters->cause : counters->last_cause);
+    snprintf(gc->last_cause, sizeof gc->last_cause, "%s",
+             counters->cause[0] ? counters->cause : counters->last_cause);
     gc->was_requested = gc_cause_is_request(gc->last_cause);
     read_pauses(kind, counters, vitals);
 }

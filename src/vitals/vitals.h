@@ -1,4 +1,4 @@
-/* Reads a JVM's vitals. It stops no thread, and a reading takes a fraction of a millisecond. */
+/* Reads a JVM's vitals. It stops no thread. */
 #pragma once
 
 #include "hotspot/vm.h"

@@ -85,6 +85,19 @@ static bool objects_start_at(struct space_walk *walk, uint64_t address, uint64_t
     return true;
 }
 
+static inline void count_object(struct space_walk *walk, struct class_tally *tally,
+                                const uint8_t *head, uint64_t address, uint64_t size)
+{
+    if (walk->may_forward && mark_state(load_u64(head)) == MARK_FORWARDED) {
+        walk->unused_bytes += size;
+        return;
+    }
+    tally->instances++;
+    tally->bytes += size;
+    if (tally->is_wanted && walk->wanted.count < walk->wanted_limit)
+        VEC_PUSH(&walk->wanted, address);
+}
+
 /* Gives where it stopped: at `until` or beyond, or else at what is no object. */
 static uint64_t count_objects(struct space_walk *walk, uint64_t address, uint64_t until,
                               uint64_t top)
@@ -103,14 +116,7 @@ static uint64_t count_objects(struct space_walk *walk, uint64_t address, uint64_
             uint64_t size = tally ? size_of(walk, tally, object) : 0;
             if (!size || size > top - address)
                 return address;
-            if (walk->may_forward && mark_state(load_u64(object)) == MARK_FORWARDED) {
-                walk->unused_bytes += size;
-            } else {
-                tally->instances++;
-                tally->bytes += size;
-                if (tally->is_wanted && walk->wanted.count < walk->wanted_limit)
-                    VEC_PUSH(&walk->wanted, address);
-            }
+            count_object(walk, tally, object, address, size);
             address += size;
         } while (address < stop);
     }
