@@ -64,6 +64,10 @@ static void glance(struct vitals_watch *watch, struct vm *vm)
 {
     target_forget_pages(vm->target);
     struct figure used = heap_used_after_marking(vm, watch->start.heap.limit.value);
+    /* A concurrent collector frees memory only after its marking. */
+    struct figure now = watch->start.gc.is_concurrent ? heap_used(vm, gc_kind_of(vm)) : used;
+    if (now.known && now.value < used.value)
+        used = now;
     if (used.known &&
         (!watch->least_used_after.known || used.value < watch->least_used_after.value))
         watch->least_used_after = used;
