@@ -186,6 +186,21 @@ static size_t find_requester(struct dump_builder *builder)
     return NO_THREAD;
 }
 
+/* The first capture of those that the VM thread waits for may be older than its wait. */
+static void refresh_owners(struct dump_builder *builder, size_t at)
+{
+    enum {
+        LONGEST_CHAIN = 8
+    };
+    for (int i = 0; i < LONGEST_CHAIN && thread_at(builder, at)->locks.wait; i++) {
+        at = thread_at(builder, at)->locks.wait->owner;
+        if (at == NO_THREAD)
+            break;
+        dump_capture(builder, &at, 1);
+        link_waits(builder);
+    }
+}
+
 static void complete(struct dump_builder *builder, struct safepoint *stall)
 {
     drop_threads_that_cannot_report(builder, stall);
@@ -213,6 +228,8 @@ static void complete(struct dump_builder *builder, struct safepoint *stall)
     }
     stall->requester = find_requester(builder);
     link_waits(builder);
+    if (stall->phase == SAFEPOINT_INSIDE && stall->vm_thread != NO_THREAD && stall->lasted)
+        refresh_owners(builder, stall->vm_thread);
 }
 
 void read_safepoint(struct dump_builder *builder)

@@ -30,15 +30,9 @@ NOT_IN_A_CORE = ("runaway", "childPipe")
 
 @pytest.fixture
 def start(launch, tmp_path):
-    def start(jdk, incident):
-        jvm = launch(jdk, "Incident", incident, flags=FLAGS, cwd=tmp_path)
-        if incident == "stuckExit":  # the VM waits 0.3 s for native threads before it hangs
-            settled(jvm, 1)
-        return jvm
-
     with open(tmp_path / "ledger", "w") as ledger:
         fcntl.lockf(ledger, fcntl.LOCK_EX)
-        yield start
+        yield lambda jdk, incident: launch(jdk, "Incident", incident, flags=FLAGS, cwd=tmp_path)
 
 
 def check_first_finding(answer, kind, severity, threads, words):
