@@ -161,6 +161,18 @@ def test_idle_pools_and_waits_for_work_do_not_count(usual_jvm):
     assert profile["stacks"] == [] and profile["longest_pause_us"] == 0
 
 
+@pytest.mark.plain_only
+def test_new_threads_that_wait_for_other_kinds_of_lock(default_jdk, launch, tmp_path):
+    run = record(launch(default_jdk, "Costs"), tmp_path, "lock", "jam")
+    assert {(each["thread"], each["class"].split(".")[-1]) for each in run.profile["stacks"]
+            if each["weight"] > 1e8} == {("writer", "ReentrantReadWriteLock$NonfairSync"),
+                                         ("stamped", "StampedLock"),
+                                         ("permit", "Semaphore$NonfairSync")}
+    blamed = report(run, "json", "--blame").json()
+    assert weight(blamed, "Costs.jam", thread="main") > 0.5 * weight(run.profile, thread="writer")
+    assert weight(blamed, thread="permit", complete=False) == weight(run.profile, thread="permit")
+
+
 def test_a_holder_that_runs_is_blamed_whichever_threads_are_selected(default_jdk, launch):
     jvm = launch(default_jdk, "Costs", flags=ROOMY)
     jvm.ask("hog")
@@ -188,7 +200,8 @@ def test_leaks_stand_out_from_the_heap_and_from_what_is_given_back(default_jdk, 
     assert weight(run.profile, "Java_Costs_leak") > 0.9 * weight(run.profile, "Costs.leak")
     assert weight(run.profile, "Costs.fillHeap", region="Java heap") > 2 * MB
     assert weight(run.profile, "Costs.fillHeap", **native) < MB
-    assert re.search(r"REGION\n.* native memory, in Costs.leak\n.*, in Costs.pileUpBuffer", run.said)
+    assert re.search(r"REGION\n.* native memory, in Costs.leak\n.*, in Costs.pileUpBuffer",
+                     run.said)
     assert re.search(r"\[native memory\];.*\[libcosts.so\+0x\w+\] \d+",
                      report(run, "collapsed", "--offsets").stdout)
 
@@ -207,7 +220,7 @@ def test_a_recording_gives_the_profile_back(run):
 
 def test_every_format_has_the_modes_unit(run):
     mode, total = run.profile["mode"], weight(run.profile)
-    unit, amount = {"bytes": ("bytes", r"[\d.]+ MiB"), "ns": ("nanoseconds", r"[\d.]+ s")}[UNITS[mode]]
+    unit, amount = ("nanoseconds", r"[\d.]+ s") if mode == "lock" else ("bytes", r"[\d.]+ MiB")
     lines = profiles.parse_collapsed(report(run, "collapsed").stdout)
     assert sum(number for _, number in lines) == total
     shown = {"alloc": "byte[]", "lock": "Costs$Ledger", "rss": "[native memory]"}[mode]

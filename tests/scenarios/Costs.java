@@ -2,10 +2,14 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.concurrent.locks.StampedLock;
 
 /**
  * Allocates, waits for locks and touches memory in known amounts, each on request.
@@ -14,7 +18,7 @@ import java.util.concurrent.locks.ReentrantLock;
  * take their shares. A RATE of 0 MB/s is no limit. "contend MILLIS" answers with the nanoseconds
  * that were spent waiting for the monitor, and for the lock. "touch" leaks 64 MB in C and 32 MB of
  * direct buffers, and touches 128 MB more that it gives back. "hog" has a busy thread keep the
- * monitor from another for good.
+ * monitor from another for good. "jam" starts threads that wait for other kinds of lock.
  */
 public class Costs {
     static final class Ledger {}
@@ -149,6 +153,19 @@ public class Costs {
         }
     }
 
+    static String jam() {
+        ReentrantReadWriteLock shared = new ReentrantReadWriteLock();
+        StampedLock stamped = new StampedLock();
+        shared.readLock().lock();
+        stamped.writeLock();
+        Scenario.start("writer", () -> shared.writeLock().lock());
+        Scenario.start("stamped", stamped::readLock);
+        Scenario.start("permit", new Semaphore(0)::acquireUninterruptibly);
+        Scenario.start("future", new CompletableFuture<Object>()::join);
+        Scenario.sleep(700);
+        return "ok";
+    }
+
     static void pileUpBuffer() {
         KEPT.add(ByteBuffer.allocateDirect(MB));
     }
@@ -176,6 +193,8 @@ public class Costs {
                 return "" + work(Long.parseLong(words[1]), Long.parseLong(words[2]));
             case "contend":
                 return contend(pool, Long.parseLong(words[1]));
+            case "jam":
+                return jam();
             case "hog":
                 Scenario.start("hog", Costs::hog);
                 while (steps == 0) {

@@ -85,7 +85,7 @@ def recording(target: object, folder: Path, *arguments: object,
         assert process.wait(TIMEOUT) == 0, (folder / "run.log").read_text()
 
 
-def weight(profile: Json, under: str | None = None, key: str = "weight", **wanted: str) -> int:
+def weight(profile: Json, under: str | None = None, key: str = "weight", **wanted: object) -> int:
     """The sum of `key` in the stacks that have a frame of that name, and the wanted values."""
     return sum(each[key] for each, stack in zip(profile["stacks"], stacks(profile))
                if under in (None, *stack.names) and wanted.items() <= each.items())
