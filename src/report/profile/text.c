@@ -69,6 +69,7 @@ static struct method_row *row_named(struct table *table)
 
 static void label_frames(struct table *table, const struct profile *profile)
 {
+    VEC_RESERVE(&table->row_of_frame, profile->table->frames.count);
     table->row_of_frame.count = 0;
     VEC_EACH(&profile->table->frames, frame) {
         label_add_frame(&table->label, *frame, &profile->detail, LABEL_PLAIN);
