@@ -64,10 +64,11 @@ void class_table_add(struct text *text, const char *before, const struct profile
         label.length = 0;
         add_label(&label, profile, stack);
         const char *key = intern_string(&labels, text_string(&label));
-        if (intern_number(key) == rows.count)
+        size_t number = intern_number(key);
+        while (rows.count <= number)
             VEC_PUSH(&rows, {.label = key});
-        rows.items[intern_number(key)].weight += stack->weight;
-        rows.items[intern_number(key)].rank += resident_bytes(stack);
+        rows.items[number].weight += stack->weight;
+        rows.items[number].rank += resident_bytes(stack);
     }
     if (rows.count) {
         qsort(rows.items, rows.count, sizeof *rows.items, compare_rows);
