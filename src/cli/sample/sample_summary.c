@@ -98,6 +98,7 @@ static void print_heaviest(const struct profile *profile)
     text_printf(&lines, "%s: ", mode_facts(profile->jvm.mode).caption);
     text_add_weight(&lines, profile->jvm.mode, profile->weight);
     class_table_add(&lines, "\n", profile, HEAVIEST_ROWS);
+    text_add_char(&lines, '\0');
     char *rest;
     for (char *line = strtok_r(lines.data, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         notice("%s", line);
