@@ -74,21 +74,44 @@ void text_add_brief_object(struct text *text, const struct lock_object *object)
         text_add_lock_object(text, object);
 }
 
+static const struct {
+    const char *wait;
+    const char *owner;
+} words[] = {
+    [WAIT_MONITOR] = {"waiting to lock ", ", held by "},
+    [WAIT_NOTIFICATION] = {"waiting for a notification on ", ", now locked by "},
+    [WAIT_JOIN] = {"waiting for the end of ", ": "},
+    [WAIT_LOCK] = {"waiting to acquire ", ", held by "},
+    [WAIT_CONDITION] = {"waiting for a signal on ", ", whose lock is held by "},
+    [WAIT_PARK] = {"parked on ", ", for a task that is run by "},
+    [WAIT_CARRIER] = {"ready to run, but waiting for a carrier", ""},
+    [WAIT_CLASS] = {"waiting for the initialisation of class ", ", run by "},
+};
+
+static void add_awaited(struct text *text, const struct wait *wait, bool brief)
+{
+    if (wait->kind == WAIT_CLASS)
+        text_add(text, wait->object.class_name);
+    else if (wait->kind != WAIT_CARRIER)
+        (brief ? text_add_brief_object : text_add_lock_object)(text, &wait->object);
+    if (wait->monitor && !wait->object.class_name)
+        text_printf(text, " (monitor 0x%016lx)", wait->monitor);
+    bool is_read_lock = wait->kind == WAIT_LOCK && wait->shared;
+    add_owner(text,
+              wait->behind_writer ? ", behind the writer "
+              : is_read_lock      ? ", held for reading by "
+                                  : words[wait->kind].owner,
+              wait);
+    if (!wait->pool && wait->blocker_count > 1)
+        text_printf(text, " and %zu more", wait->blocker_count - 1);
+    if (wait->pool && wait->kind != WAIT_CARRIER)
+        text_printf(text, ", for a task that %s queued in a %s",
+                    wait->inferred ? "seems to be" : "is",
+                    brief_class_name(wait->pool->class_name));
+}
+
 static void add_wait(struct text *text, const struct wait *wait, bool brief)
 {
-    static const struct {
-        const char *wait;
-        const char *owner;
-    } words[] = {
-        [WAIT_MONITOR] = {"waiting to lock ", ", held by "},
-        [WAIT_NOTIFICATION] = {"waiting for a notification on ", ", now locked by "},
-        [WAIT_JOIN] = {"waiting for the end of ", ": "},
-        [WAIT_LOCK] = {"waiting to acquire ", ", held by "},
-        [WAIT_CONDITION] = {"waiting for a signal on ", ", whose lock is held by "},
-        [WAIT_PARK] = {"parked on ", ", for a task that is run by "},
-        [WAIT_CARRIER] = {"ready to run, but waiting for a carrier", ""},
-        [WAIT_CLASS] = {"waiting for the initialisation of class ", ", run by "},
-    };
     if (wait->outside) {
         text_add_outside_wait(text, wait->outside);
         if (is_below_java(wait))
@@ -97,28 +120,10 @@ static void add_wait(struct text *text, const struct wait *wait, bool brief)
         return;
     }
     text_add(text, wait->reentering ? "waiting to re-lock in wait() " : words[wait->kind].wait);
-    if (wait->kind == WAIT_JOIN && wait->owner_id) {
+    if (wait->kind == WAIT_JOIN && wait->owner_id)
         add_owner(text, "", wait);
-    } else {
-        if (wait->kind == WAIT_CLASS)
-            text_add(text, wait->object.class_name);
-        else if (wait->kind != WAIT_CARRIER)
-            (brief ? text_add_brief_object : text_add_lock_object)(text, &wait->object);
-        if (wait->monitor && !wait->object.class_name)
-            text_printf(text, " (monitor 0x%016lx)", wait->monitor);
-        bool is_read_lock = wait->kind == WAIT_LOCK && wait->shared;
-        add_owner(text,
-                  wait->behind_writer ? ", behind the writer "
-                  : is_read_lock      ? ", held for reading by "
-                                      : words[wait->kind].owner,
-                  wait);
-        if (!wait->pool && wait->blocker_count > 1)
-            text_printf(text, " and %zu more", wait->blocker_count - 1);
-        if (wait->pool && wait->kind != WAIT_CARRIER)
-            text_printf(text, ", for a task that %s queued in a %s",
-                        wait->inferred ? "seems to be" : "is",
-                        brief_class_name(wait->pool->class_name));
-    }
+    else
+        add_awaited(text, wait, brief);
     text_add(text, wait->timed ? ", with a timeout" : "");
 }
 

@@ -123,7 +123,7 @@ static void add_pattern(struct text *text, const struct dump *dump, const index_
     VEC_EACH(threads, index)
         VEC_PUSH(&cursors, name_at(dump, *index));
     size_t start = text->length;
-    while (*cursors.items[0] &&
+    while (cursors.count && *cursors.items[0] &&
            (text->length - start < NAME_LIMIT || (*cursors.items[0] & 0xc0) == 0x80)) {
         const char *first = cursors.items[0];
         size_t digits = strspn(first, DIGITS);

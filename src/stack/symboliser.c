@@ -43,6 +43,7 @@ _Static_assert((int)NATIVE_INLINE_LIMIT <= INLINE_DEPTH_LIMIT, "native frames mu
 static struct location *add_location(struct expansion *expansion, const struct frame *frame,
                                      enum location_kind kind)
 {
+    expansion->methods[expansion->count] = NULL;
     struct location *location = &expansion->locations[expansion->count++];
     *location = (struct location){.kind = kind,
                                   .pc = frame->pc,

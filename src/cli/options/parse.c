@@ -177,6 +177,35 @@ static bool parse_pid(const char *word, pid_t *pid, struct error *error)
     return true;
 }
 
+static bool take_jvm_or_core(struct options *options, struct words *words, struct error *error)
+{
+    const char *name = command_specs[options->command].name;
+    unsigned takes = command_specs[options->command].takes;
+    bool launches = takes & TAKES_LAUNCH, reads_cores = takes & TAKES_CORE;
+    word_list *operands = &words->operands;
+    const char *target = operands->items[0];
+    struct stat status;
+    bool is_file = reads_cores && stat(target, &status) == 0 && !S_ISDIR(status.st_mode);
+    if (words->find && operands->count == 1 && !is_number(target) && !is_file &&
+        !words->find(target, &options->pid, error))
+        return false;
+    if (options->pid)
+        return true;
+    if (!options->command_named && !check_first_word(operands, error))
+        return false;
+    if (!is_number(target) && !reads_cores)
+        return fail(error, ERROR_USAGE,
+                    "%s needs the pid of a running JVM, or its main class or jar, not '%s'%s", name,
+                    target, launches ? "; to start a command, put -- before it" : "");
+    if (operands->count > 1)
+        return fail(error, ERROR_USAGE, "%s takes one target, but '%s' follows '%s'", name,
+                    operands->items[1], target);
+    if (is_number(target))
+        return parse_pid(target, &options->pid, error);
+    options->core = target;
+    return true;
+}
+
 static bool take_target(struct options *options, struct words *words, struct error *error)
 {
     const char *name = command_specs[options->command].name;
@@ -204,27 +233,7 @@ static bool take_target(struct options *options, struct words *words, struct err
                     reads_cores ? " or a core file"
                     : launches  ? " or -- COMMAND"
                                 : "");
-    const char *target = operands->items[0];
-    struct stat status;
-    bool is_file = reads_cores && stat(target, &status) == 0 && !S_ISDIR(status.st_mode);
-    if (words->find && operands->count == 1 && !is_number(target) && !is_file &&
-        !words->find(target, &options->pid, error))
-        return false;
-    if (options->pid)
-        return true;
-    if (!options->command_named && !check_first_word(operands, error))
-        return false;
-    if (!is_number(target) && !reads_cores)
-        return fail(error, ERROR_USAGE,
-                    "%s needs the pid of a running JVM, or its main class or jar, not '%s'%s", name,
-                    target, launches ? "; to start a command, put -- before it" : "");
-    if (operands->count > 1)
-        return fail(error, ERROR_USAGE, "%s takes one target, but '%s' follows '%s'", name,
-                    operands->items[1], target);
-    if (is_number(target))
-        return parse_pid(target, &options->pid, error);
-    options->core = target;
-    return true;
+    return take_jvm_or_core(options, words, error);
 }
 
 static bool refuse_misfit(const struct option_spec *spec, enum command command, struct error *error)

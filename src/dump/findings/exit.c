@@ -101,12 +101,11 @@ static void find_forgotten_threads(struct dump *dump)
             thread->exited)
             continue;
         enum activity activity = activity_of(dump, thread);
-        if (!own->object || !thread->captured || activity == ACTIVITY_LISTENING)
-            has_purpose = true;
-        else if (own->daemon)
+        bool may_serve = !own->object || !thread->captured || activity == ACTIVITY_LISTENING;
+        if (!may_serve && own->daemon)
             has_others |= activity != ACTIVITY_HOUSEKEEPING &&
                           (activity != ACTIVITY_IDLE || own->state != STATE_WAITING);
-        else if (activity == ACTIVITY_IDLE && own->state == STATE_WAITING &&
+        else if (!may_serve && activity == ACTIVITY_IDLE && own->state == STATE_WAITING &&
                  (!dump->watched_ns || thread->history.unmoved))
             VEC_PUSH(&keepers, i);
         else

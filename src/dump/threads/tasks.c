@@ -44,11 +44,10 @@ void read_tasks(struct dump_builder *builder, const struct dump_thread *thread,
             tasks->pool = reference_in(&view, &cursor, SLOT_OF_RECEIVER);
             if (!is_idle_worker(thread))
                 add_task(tasks, reference_in(&view, &cursor, SLOT_OF_WORKERS_TASK));
-        } else if (strcmp(method, "doExec") == 0 &&
-                   is_call(location, CONCURRENT "ForkJoinTask", "")) {
-            add_task(tasks, reference_in(&view, &cursor, SLOT_OF_RECEIVER));
-        } else if (strcmp(method, "tryFire") == 0 &&
-                   strstr(location->class_name, CONCURRENT "CompletableFuture$")) {
+        } else if ((strcmp(method, "doExec") == 0 &&
+                    is_call(location, CONCURRENT "ForkJoinTask", "")) ||
+                   (strcmp(method, "tryFire") == 0 &&
+                    strstr(location->class_name, CONCURRENT "CompletableFuture$"))) {
             add_task(tasks, reference_in(&view, &cursor, SLOT_OF_RECEIVER));
         } else if (strcmp(method, "run") != 0) {
             continue;

@@ -22,6 +22,8 @@ enum collection_shape {
 struct collection_layout {
     const char *class_name; /* after "java.util." */
     enum collection_shape shape;
+    bool is_map;
+    bool has_gaps;    /* null is no entry */
     const char *root; /* the array, the first node or the wrapped collection */
     const char *size;
     const char *item, *value, *next; /* of a node */
@@ -29,8 +31,6 @@ struct collection_layout {
     const char *start, *end;         /* of a ring */
     const char *null_mask;           /* a static field whose value stands for null */
     const char *null_mask_class;     /* where another class declares it */
-    bool is_map;
-    bool has_gaps; /* null is no entry */
 };
 
 /* NULL for a class that is not listed itself. */

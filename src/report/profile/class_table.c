@@ -65,7 +65,7 @@ void class_table_add(struct text *text, const char *before, const struct profile
         add_label(&label, profile, stack);
         const char *key = intern_string(&labels, text_string(&label));
         size_t number = intern_number(key);
-        while (rows.count <= number)
+        while (!rows.items || rows.count <= number)
             VEC_PUSH(&rows, {.label = key});
         rows.items[number].weight += stack->weight;
         rows.items[number].rank += resident_bytes(stack);

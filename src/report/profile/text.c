@@ -83,7 +83,8 @@ static void follow_stack(struct table *table, const struct profile *profile,
                          const struct profile_stack *stack)
 {
     table->path.count = 0;
-    for (const struct call *call = stack->top; call; call = call->caller)
+    for (const struct call *call = stack->top; call && table->row_of_frame.items;
+         call = call->caller)
         VEC_PUSH(&table->path, table->row_of_frame.items[call->frame]);
     size_t frames = table->path.count;
     if (label_add_incomplete_root(&table->label, stack))
