@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 import re
+import select
 import signal
 import subprocess
 import time
@@ -133,6 +134,9 @@ def frozen_by_repl(jvm):
     with harm.pipe() as (reader, keyboard), \
             harm.Job("repl", "--freeze", *QUICK, jvm, stdin=reader.fileno()) as repl:
         wait_until(lambda: states(jvm) == {"t"} or repl.has_ended(), "the freeze")
+        keyboard.write(b"\n")
+        wait_until(lambda: not select.select([reader], [], [], 0)[0] or repl.has_ended(),
+                   "the prompt")
         assert not repl.has_ended()
         yield repl, keyboard
 
