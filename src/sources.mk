@@ -532,6 +532,8 @@ libjpns_a_SOURCES = \
 	src/sampler/modes/lock.c \
 	src/sampler/modes/lock_wait.c \
 	src/sampler/modes/lock_wait.h \
+	src/sampler/modes/lockstep.c \
+	src/sampler/modes/lockstep.h \
 	src/sampler/modes/rss.c \
 	src/sampler/options.h \
 	src/sampler/pauses.c \

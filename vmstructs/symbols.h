@@ -27,7 +27,8 @@
 
 /*
  * The functions that hear of a new TLAB, and of an object outside any. Their first argument is the
- * object's Klass, and the third is the bytes taken. The newest spelling comes first.
+ * object's Klass, the second is the object, and the third is the bytes taken. The newest spelling
+ * comes first.
  */
 #define SYMBOLS_ALLOCATION                                                                         \
     {"_ZN11AllocTracer27send_allocation_in_new_tlabEP5KlassPP12HeapWordImplmmP10JavaThread",       \

@@ -69,7 +69,7 @@ def run(request, usual_jvm, tmp_path_factory):
 def assert_allocations_are_right(run):
     total = weight(run.profile, "Costs.allocate")
     assert total == approx(int(run.answer), rel=0.05)
-    assert not run.profile["approximate"]
+    assert not run.profile["approximate"] and "skewed" not in run.said
     samples = weight(run.profile, "Costs.allocate", key="count")
     for method, (name, share) in SHARES.items():
         own = weight(run.profile, method, **{"class": name})
@@ -84,6 +84,17 @@ def test_allocations_have_their_stacks_classes_and_bytes(jvm, tmp_path):
     own = [stack for stack in profiles.stacks(run.profile) if "Costs.allocateOne" in stack.names]
     assert {stack.names[0] for stack in own} == set(SHARES)
     assert not any(stack.incomplete_reason for stack in own)
+
+
+def test_a_loop_in_step_with_its_tlabs_is_named(default_jdk, launch, tmp_path):
+    """Every TLAB has one size, and the loop allocates 600, 304 and 96 bytes in turn."""
+    need_perf_events()
+    jvm = launch(default_jdk, "Costs", flags=["-Xmx128m", "-Xmn96m", "-XX:+UseSerialGC",
+                                              "-XX:TLABSize=250k", "-XX:-ResizeTLAB"])
+    run = record(jvm, tmp_path, "alloc", "work 200 5000")
+    name, held = re.search(r"skewed.* samples are of (\S+), but their TLABs hold (\d+)%",
+                           run.said).groups()
+    assert int(held) == approx(dict(SHARES.values())[name], abs=2)
 
 
 @pytest.mark.plain_only

@@ -8,6 +8,7 @@
 #include "hotspot/threads/allocated.h"
 #include "hotspot/values/value_text.h"
 #include "sampler/modes/alloc_ledger.h"
+#include "sampler/modes/lockstep.h"
 #include "sampler/perf_source.h"
 
 #define ROUND_NS (100 * NS_PER_MS)
@@ -15,6 +16,7 @@
 
 enum {
     KLASS_ARGUMENT = 0,
+    OBJECT_ARGUMENT = 1,
     BYTES_ARGUMENT = 2,
 };
 
@@ -26,6 +28,7 @@ struct alloc_engine {
     struct perf_source source;
     struct engine *stand_in; /* NULL while there are breakpoints */
     struct ledger ledger;
+    struct lockstep lockstep;
     struct {
         uint64_t start_ns, paused_ns;
         uint64_t taken, lost;
@@ -63,8 +66,12 @@ static bool take_hit(struct alloc_engine *self, struct sampled_thread *thread,
     sample.weight = hit->registers.value[arguments[BYTES_ARGUMENT]];
     sample.time_ns = hit->time_ns;
     sample.count = 1;
-    if (sample.thread)
-        emit_event(jvm, sample);
+    if (!sample.thread)
+        return true;
+    lockstep_add(&self->lockstep, jvm->walker.inspection->vm,
+                 (struct tlab){hit->tid, hit->time_ns,
+                               hit->registers.value[arguments[OBJECT_ARGUMENT]], sample.weight});
+    emit_event(jvm, sample);
     return true;
 }
 
@@ -122,6 +129,7 @@ static void stop(struct engine *engine)
     if (self->stand_in)
         self->stand_in->stop(self->stand_in);
     perf_source_close(&self->source);
+    lockstep_finish(&self->lockstep);
     ledger_free(&self->ledger);
     engine->jvm->options.sink = self->ledger.sink;
     free(self);
