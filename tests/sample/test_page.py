@@ -126,6 +126,13 @@ class TestTime:
         page.tab.evaluate("history.back()")
         wait_until(lambda: page.box("[worker-*]")["weight"] > 1.5 * expected, "the whole run")
 
+    def test_a_real_collection_is_marked(self, page, wall):
+        page.open(wall)
+        axis = page.rectangle("#axis")
+        first = page.columns_of(page.legend()["GC pause"], axis["y"] + 29)[0]
+        page.tab.hover(first, axis["y"] + 29)
+        assert re.search(r"1 collection, [\d.]+ m?s", page.text("#tooltip"))
+
     def test_pauses_are_marked_and_a_long_one_is_a_stall(self, page, wall, tmp_path):
         # A collection of 2 ms at 0.3 s and one of 400 ms at 0.6 s: no JVM pauses so to order.
         pauses = '"pauses":[[3000,2000,1,1,0,0],[6000,400000,1,1,0,0]],"callCount"'

@@ -166,6 +166,14 @@ def test_stacks_of_two_runs_match_and_json_keeps_the_exact_name(default_jdk, lau
     assert first == second and "Workloads$$Lambda.run" in first
 
 
+def test_the_table_of_totals_leaves_out_thread_start_up(tmp_path):
+    path = written(tmp_path / "a", "start;call;App.run_[0];leaf 60\nstart;call;App.run_[0] 10\n"
+                   "start;compile;a 20\nstart;compile;b 10\n")
+    totals = jpns.run("report", path).stdout.split("by total share")[1]
+    methods = re.findall(r"^[ \d.]{17}(\S+)$", totals, re.M)
+    assert methods == ["App.run", "leaf", "compile", "a", "b"]
+
+
 def test_the_table_has_own_and_total_shares_and_callers(tmp_path):
     path = written(tmp_path / "a", "root;main;a;leaf 60\nroot;main;b;b;leaf 20\nroot;main;b 20\n")
     assert jpns.run("report", path).stdout.split("\n")[1:] == [
