@@ -122,9 +122,13 @@ static bool read_lines(struct reader *reader, struct recording_input *input,
             memchr(rest.bytes, '\n', rest.size < LINE_LIMIT ? rest.size : LINE_LIMIT);
         size_t length = end ? (size_t)(end - rest.bytes) : rest.size;
         bool is_text = length < LINE_LIMIT && !memchr(rest.bytes, '\0', length);
+        size_t kept = is_text ? length : 0;
+        while (kept && strchr(" \t\r", rest.bytes[kept - 1]))
+            kept--;
+        if (memchr(rest.bytes, '\r', kept) && !end && !stacks)
+            return fail(error, ERROR_DAMAGED, "its lines end in carriage returns, not in newlines");
         reader->line.length = 0;
-        text_add_bytes(&reader->line, rest.bytes,
-                       is_text ? length - (length && rest.bytes[length - 1] == '\r') : 0);
+        text_add_bytes(&reader->line, rest.bytes, kept);
         rest = span_from(rest, length + (end != NULL));
         if (is_text && (!*text_string(&reader->line) || reader->line.data[0] == '#'))
             continue;

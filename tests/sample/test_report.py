@@ -126,6 +126,13 @@ def test_reads_the_recorder_of_each_jdk_as_its_own_tool_does(jdk, launch, tmp_pa
     assert not re.search(r"Lambda[^;]*\d{4}", jpns.run("report", "-f", "collapsed", path).stdout)
 
 
+def test_collapsed_stacks_that_were_edited(tmp_path):
+    path = written(tmp_path / "a", "a;b 2 \t\r\n  \n\na;c 1\n")
+    assert jpns.run("report", "-f", "collapsed", path).stdout == "a;b 2\na;c 1\n"
+    path = written(tmp_path / "a", "a;b 2\ra;c 1\r")
+    assert "carriage returns" in jpns.run("report", path, status=1).stderr
+
+
 def test_collapsed_stacks_come_back_as_they_went_in(tmp_path):
     options = ("--threads", "--lines", "-f", "collapsed")
     first = jpns.run("report", *options, VERSION_1).stdout
