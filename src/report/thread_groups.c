@@ -135,7 +135,7 @@ static void add_pattern(struct text *text, const struct dump *dump, const index_
         }
         text_add_bytes(text, differs ? "*" : first, differs || !digits ? 1 : digits);
     }
-    text_add(text, *cursors.items[0] ? "…" : "");
+    text_add(text, cursors.count && *cursors.items[0] ? "…" : "");
     VEC_FREE(&cursors);
 }
 

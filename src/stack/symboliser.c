@@ -208,7 +208,7 @@ static const struct site *create_site(struct inspection *inspection, const struc
     for (size_t i = 0; i < expansion.count; i++)
         site->topics |= topics_of(&expansion.locations[i]);
     memcpy(site->locations, expansion.locations, size);
-    for (size_t i = 0; i < site->count && is_java(site->locations); i++) {
+    for (size_t i = 0; i < expansion.count && is_java(site->locations); i++) {
         map_put(&inspection->methods, (uintptr_t)&site->locations[i], (void *)expansion.methods[i]);
         if (expansion.lacks_module)
             VEC_PUSH(&inspection->without_module, &site->locations[i]);

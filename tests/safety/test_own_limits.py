@@ -12,7 +12,7 @@ pytestmark = pytest.mark.plain_only
 
 BRIEFLY = ("-m", "wall", "-d", "100ms", "-o", "-")
 COMMANDS = [("dump",), ("dump", "--freeze", "--locals"), ("repl",), ("sample", *BRIEFLY)]
-HARMLESS = "samples in|mode at|Falling back|approximate|skipped the large"
+HARMLESS = "samples in|mode at|Falling back|approximate|skipped the large|keeps no counters"
 
 
 @pytest.fixture(scope="module")

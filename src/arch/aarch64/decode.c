@@ -237,7 +237,7 @@ static bool decode_large_frame(uint32_t word, uint32_t next, struct instruction 
 
 bool aarch64_decode(struct span code, uint64_t address, struct instruction *instruction)
 {
-    uint32_t word;
+    uint32_t word = 0;
     uint32_t next = 0;
     bool valid = address % sizeof word == 0 && span_copy(code, 0, &word, sizeof word);
     span_copy(code, sizeof word, &next, sizeof next);
