@@ -112,21 +112,23 @@ static bool parse_line(struct reader *reader, char *line, struct event *event)
     return true;
 }
 
+static size_t trimmed_length(const uint8_t *line, size_t length)
+{
+    while (length && strchr(" \t\r", line[length - 1]))
+        length--;
+    return length;
+}
+
 static bool read_lines(struct reader *reader, struct recording_input *input,
                        const struct jvm_info *jvm, struct error *error)
 {
     size_t stacks = 0;
     struct span rest = input->bytes;
     for (size_t number = 1; rest.size; number++) {
-        const uint8_t *end =
-            memchr(rest.bytes, '\n', rest.size < LINE_LIMIT ? rest.size : LINE_LIMIT);
+        const uint8_t *end = memchr(rest.bytes, '\n', MIN(rest.size, LINE_LIMIT));
         size_t length = end ? (size_t)(end - rest.bytes) : rest.size;
         bool is_text = length < LINE_LIMIT && !memchr(rest.bytes, '\0', length);
-        size_t kept = is_text ? length : 0;
-        while (kept && strchr(" \t\r", rest.bytes[kept - 1]))
-            kept--;
-        if (memchr(rest.bytes, '\r', kept) && !end && !stacks)
-            return fail(error, ERROR_DAMAGED, "its lines end in carriage returns, not in newlines");
+        size_t kept = is_text ? trimmed_length(rest.bytes, length) : 0;
         reader->line.length = 0;
         text_add_bytes(&reader->line, rest.bytes, kept);
         rest = span_from(rest, length + (end != NULL));
@@ -152,6 +154,10 @@ static bool read_lines(struct reader *reader, struct recording_input *input,
 
 bool collapsed_read(struct recording_input *input, enum sample_mode mode, struct error *error)
 {
+    struct span head = {input->bytes.bytes, MIN(input->bytes.size, LINE_LIMIT)};
+    if (!memchr(head.bytes, '\n', head.size) && !memchr(head.bytes, '\0', head.size) &&
+        memchr(head.bytes, '\r', trimmed_length(head.bytes, head.size)))
+        return fail(error, ERROR_DAMAGED, "its lines end in carriage returns, not in newlines");
     struct jvm_info jvm = {
         .target.live = true, .title = input->name, .mode = mode, .blind_to_pauses = true};
     struct reader reader = {.table = input->table};

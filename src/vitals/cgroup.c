@@ -57,7 +57,7 @@ static void unescape(char *path)
     for (; *path; path++) {
         bool is_escape = *path == '\\' && strspn(path + 1, "01234567") >= 3;
         *out++ =
-            is_escape ? (char)((path[1] & 3) << 6 | (path[2] & 7) << 3 | (path[3] & 7)) : *path;
+            (char)(is_escape ? (path[1] & 3) << 6 | (path[2] & 7) << 3 | (path[3] & 7) : *path);
         path += is_escape ? 3 : 0;
     }
     *out = '\0';

@@ -1,13 +1,19 @@
 #include "sampler/modes/alloc_ledger.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "hotspot/threads/allocated.h"
 
+/* Bytes that were missed are spread over so many samples, lest chance give them all to one. */
+enum {
+    RECENT_SAMPLES = 64
+};
+
 struct account {
     VEC(struct event) samples; /* of the round */
-    struct event last;         /* no `jvm` if there is none */
+    VEC(struct event) recent;  /* the latest ones, oldest first, with the weights they came with */
     uint64_t counted;          /* how far the thread's count has been turned out */
     bool has_count;
     uint64_t gaps; /* the ledger's, at that time */
@@ -57,31 +63,70 @@ void ledger_add(struct ledger *ledger, const struct event *sample)
     VEC_PUSH(&account_of(ledger, sample->thread->tid)->samples, *sample);
 }
 
-static void pay_samples(struct ledger *ledger, const struct sampled_thread *thread,
-                        struct account *account, double coverage)
+/* Copies of earlier samples take a share of the bytes, but do not count as samples. */
+static void borrow_recent_samples(struct account *account, uint64_t time_ns)
 {
-    uint64_t sum = 0, bytes;
+    for (size_t i = account->recent.count; i > 0 && account->samples.count < RECENT_SAMPLES; i--) {
+        struct event copy = account->recent.items[i - 1];
+        copy.count = 0;
+        copy.time_ns = time_ns;
+        VEC_PUSH(&account->samples, copy);
+    }
+}
+
+static void remember_samples(struct account *account)
+{
+    VEC_EACH(&account->samples, sample)
+        if (sample->count)
+            VEC_PUSH(&account->recent, *sample);
+    if (account->recent.items && account->recent.count > RECENT_SAMPLES) {
+        memmove(account->recent.items,
+                account->recent.items + account->recent.count - RECENT_SAMPLES,
+                RECENT_SAMPLES * sizeof(struct event));
+        account->recent.count = RECENT_SAMPLES;
+    }
+}
+
+static uint64_t sum_of_samples(const struct account *account)
+{
+    uint64_t sum = 0;
     VEC_EACH(&account->samples, sample)
         sum += sample->weight;
-    if (!sum)
-        return;
-    if (!take_growth(ledger, thread, account, &bytes))
-        bytes = ledger->holds_bytes ? (uint64_t)((double)sum / coverage) : 0;
+    return sum;
+}
+
+static void spread(struct ledger *ledger, struct account *account, uint64_t bytes)
+{
+    uint64_t sum = sum_of_samples(account);
+    remember_samples(account);
     VEC_EACH(&account->samples, sample) {
         uint64_t share = sum ? (uint64_t)((__uint128_t)bytes * sample->weight / sum) : 0;
         sum -= sample->weight;
         bytes -= share;
         sample->weight = share;
-        account->last = *sample;
         if (share)
             ledger->sink.add(ledger->sink.context, sample);
     }
     account->samples.count = 0;
 }
 
+static void pay_samples(struct ledger *ledger, const struct sampled_thread *thread,
+                        struct account *account, double coverage)
+{
+    uint64_t sum = sum_of_samples(account), bytes;
+    if (!sum || !account->samples.items)
+        return;
+    if (!take_growth(ledger, thread, account, &bytes))
+        bytes = ledger->holds_bytes ? (uint64_t)((double)sum / coverage) : 0;
+    if (ledger->holds_bytes && bytes / 2 > sum)
+        borrow_recent_samples(account, account->samples.items[account->samples.count - 1].time_ns);
+    spread(ledger, account, bytes);
+}
+
 static void close_account(struct account *account)
 {
     VEC_FREE(&account->samples);
+    VEC_FREE(&account->recent);
     free(account);
 }
 
@@ -111,23 +156,24 @@ void ledger_settle(struct ledger *ledger, struct sampled_thread *thread, enum se
         return;
     struct account *account = account_of(ledger, thread->thread.tid);
     if (settling == SETTLE_FORGET) {
-        account->last.jvm = NULL;
+        account->recent.count = 0;
         return;
     }
     pay_samples(ledger, thread, account, 1);
-    struct event rest = account->last;
+    uint64_t bytes, now_ns = monotonic_ns() + jvm->unix_offset_ns;
     if (!thread->matches || (ledger->holds_bytes && account->gaps == ledger->gaps) ||
-        !take_growth(ledger, thread, account, &rest.weight) || !rest.weight)
+        !take_growth(ledger, thread, account, &bytes) || !bytes)
         return;
-    if (!rest.jvm) {
-        uint64_t bytes = rest.weight;
-        rest = sample_walker_intern(&jvm->walker, &thread->thread, (struct stack){0});
+    borrow_recent_samples(account, now_ns);
+    if (!sum_of_samples(account)) {
+        struct event rest = sample_walker_intern(&jvm->walker, &thread->thread, (struct stack){0});
         rest.stack = stack_table_stack(jvm->options.table, NULL, "the thread gave no sample");
         rest.weight = bytes;
+        rest.count = 0;
+        rest.time_ns = now_ns;
+        VEC_PUSH(&account->samples, rest);
     }
-    rest.count = 0;
-    rest.time_ns = monotonic_ns() + jvm->unix_offset_ns;
-    ledger->sink.add(ledger->sink.context, &rest);
+    spread(ledger, account, bytes);
 }
 
 void ledger_free(struct ledger *ledger)
