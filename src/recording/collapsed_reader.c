@@ -1,5 +1,7 @@
 #include "recording/collapsed_reader.h"
 
+#include <sys/param.h>
+
 #include "base/text.h"
 
 enum {
@@ -125,7 +127,7 @@ static bool read_lines(struct reader *reader, struct recording_input *input,
     size_t stacks = 0;
     struct span rest = input->bytes;
     for (size_t number = 1; rest.size; number++) {
-        const uint8_t *end = memchr(rest.bytes, '\n', MIN(rest.size, (size_t)LINE_LIMIT));
+        const uint8_t *end = memchr(rest.bytes, '\n', MIN(rest.size, LINE_LIMIT));
         size_t length = end ? (size_t)(end - rest.bytes) : rest.size;
         bool is_text = length < LINE_LIMIT && !memchr(rest.bytes, '\0', length);
         size_t kept = is_text ? trimmed_length(rest.bytes, length) : 0;
@@ -154,7 +156,7 @@ static bool read_lines(struct reader *reader, struct recording_input *input,
 
 bool collapsed_read(struct recording_input *input, enum sample_mode mode, struct error *error)
 {
-    struct span head = {input->bytes.bytes, MIN(input->bytes.size, (size_t)LINE_LIMIT)};
+    struct span head = {input->bytes.bytes, MIN(input->bytes.size, LINE_LIMIT)};
     if (!memchr(head.bytes, '\n', head.size) && !memchr(head.bytes, '\0', head.size) &&
         memchr(head.bytes, '\r', trimmed_length(head.bytes, head.size)))
         return fail(error, ERROR_DAMAGED, "its lines end in carriage returns, not in newlines");
