@@ -1,5 +1,7 @@
 #include "dump/unmounted.h"
 
+#include <sys/param.h>
+
 #include "base/cleanup.h"
 #include "dump/mounted.h"
 #include "dump/outside/outside.h"
@@ -14,6 +16,7 @@
 
 enum {
     BATCH_SIZE = 128,
+    SMALLEST_BATCH_SIZE = 4,
     BATCHES_PER_EPOCH = 64,
     BATCH_BYTES = 4 << 20,
     READING_LIMIT = 8, /* in a row, of a thread that keeps changing */
@@ -27,7 +30,8 @@ struct batch {
     size_t count;
     struct reading {
         struct listed_thread listed;
-        struct object object; /* null if it is no longer where it was listed */
+        const char *known_name; /* from an earlier reading that the guard let stand */
+        struct object object;   /* null if it is no longer where it was listed */
         struct unmounted_state state;
         enum walk_end end;
     } readings[BATCH_SIZE];
@@ -85,10 +89,9 @@ static void set_unmounted(struct dump_builder *builder, const struct batch *batc
     const struct reading *reading = &batch->readings[index];
     struct dump_thread *thread = thread_of(builder, &reading->listed);
     *capture_of(builder, thread) = (struct thread_capture){0};
-    *thread = (struct dump_thread){.thread = {.name = thread->thread.name,
-                                              .java_id = thread->thread.java_id,
-                                              .is_virtual = true},
-                                   .selected = thread->selected};
+    *thread = (struct dump_thread){
+        .thread = {.name = reading->known_name, .java_id = reading->listed.id, .is_virtual = true},
+        .selected = thread->selected};
     thread->thread.heap_unknown = heap_closed(builder->inspection->vm);
     if (reading->object.klass)
         thread_describe_virtual(builder->inspection, reading->object, &thread->thread,
@@ -161,15 +164,27 @@ static bool read_threads(struct dump_builder *builder, const struct listed_threa
 {
     AUTO_FREE struct batch *batch = NEW(struct batch);
     bool some_left = false;
-    for (size_t next = 0, batches = 0; next < total;) {
-        for (batch->count = 0; next < total && batch->count < BATCH_SIZE; next++)
-            if (needs_reading(builder, thread_of(builder, &threads[next])))
-                batch->readings[batch->count++].listed = threads[next];
+    for (size_t next = 0, batches = 0, size = BATCH_SIZE; next < total;) {
+        size_t first = next;
+        for (batch->count = 0; next < total && batch->count < size; next++) {
+            const struct dump_thread *thread = thread_of(builder, &threads[next]);
+            if (needs_reading(builder, thread))
+                batch->readings[batch->count++] =
+                    (struct reading){.listed = threads[next], .known_name = thread->thread.name};
+        }
         if (batches++ % BATCHES_PER_EPOCH == 0)
             inspection_advance(builder->inspection);
         struct heap_guard guard = heap_guard(builder->inspection->vm, &builder->heap_patience_ns);
-        while (heap_guard_next(&guard))
+        unsigned runs = 0;
+        for (; heap_guard_next(&guard); runs++)
             read_batch(builder, batch);
+        /* A batch has to fit between two collections, however closely those follow each other. */
+        bool was_too_large = runs > 1 && size > SMALLEST_BATCH_SIZE;
+        size = was_too_large ? size / 2 : MIN(runs > 1 ? size : size * 2, BATCH_SIZE);
+        if (was_too_large && guard.unknown) {
+            next = first;
+            continue;
+        }
         for (size_t i = 0; i < batch->count; i++) {
             struct dump_thread *thread = thread_of(builder, &batch->readings[i].listed);
             some_left |= thread->captured && needs_reading(builder, thread);

@@ -89,8 +89,9 @@ static void add_identity(struct json *json, const struct thread *thread)
     if (thread->object) {
         json_number(json, "java_id", thread->java_id);
         json_boolean(json, "daemon", thread->daemon);
-        json_boolean(json, "virtual", thread->is_virtual);
     }
+    if (thread->object || thread->is_virtual)
+        json_boolean(json, "virtual", thread->is_virtual);
     json_mark(json, "heap_unknown", thread->heap_unknown);
     json_string(json, "state", java_state_name(thread->state));
     json_string(json, "vm_state", vm_state_name(thread->vm_state));
