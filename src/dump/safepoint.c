@@ -174,14 +174,17 @@ static size_t show(struct dump_builder *builder, size_t index)
 }
 
 /* An operation lives on the stack of the thread that waits for it. */
-static size_t find_requester(struct dump_builder *builder)
+static size_t find_requester(struct dump_builder *builder, bool may_be_outdated)
 {
     uint64_t operation = builder->safepoint.details.operation;
     for (size_t i = 0; operation && i < builder->dump.threads.count; i++) {
         const struct dump_thread *thread = thread_at(builder, i);
-        if (operation >= thread->thread.stack_low && operation < thread->thread.stack_high &&
-            !is_carrier(thread))
-            return show(builder, i);
+        if (operation < thread->thread.stack_low || operation >= thread->thread.stack_high ||
+            is_carrier(thread))
+            continue;
+        if (may_be_outdated)
+            dump_capture(builder, &i, 1);
+        return show(builder, i);
     }
     return NO_THREAD;
 }
@@ -226,7 +229,7 @@ static void complete(struct dump_builder *builder, struct safepoint *stall)
             dump_capture(builder, &stall->vm_thread, 1);
         show(builder, stall->vm_thread);
     }
-    stall->requester = find_requester(builder);
+    stall->requester = find_requester(builder, stall->lasted);
     link_waits(builder);
     if (stall->phase == SAFEPOINT_INSIDE && stall->vm_thread != NO_THREAD && stall->lasted)
         refresh_owners(builder, stall->vm_thread);

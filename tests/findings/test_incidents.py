@@ -30,9 +30,15 @@ NOT_IN_A_CORE = ("runaway", "childPipe")
 
 @pytest.fixture
 def start(launch, tmp_path):
+    def start_incident(jdk, incident):
+        jvm = launch(jdk, "Incident", incident, flags=FLAGS, cwd=tmp_path)
+        if incident == "stuckExit":
+            assert jvm.read_line() == "IN THE EXIT HANDLER"
+        return jvm
+
     with open(tmp_path / "ledger", "w") as ledger:
         fcntl.lockf(ledger, fcntl.LOCK_EX)
-        yield lambda jdk, incident: launch(jdk, "Incident", incident, flags=FLAGS, cwd=tmp_path)
+        yield start_incident
 
 
 def check_first_finding(answer, kind, severity, threads, words):
@@ -58,6 +64,12 @@ def test_so_does_its_core_and_the_text_fits_a_screen(default_jdk, start, inciden
     assert len(lines) <= 60 and first["text"].split("\n")[0] in lines[:5]
     assert f"   Usual fix: {first['advice']}" in lines
     check_first_finding(why(cores.snapshot(jvm)), *INCIDENTS[incident])
+
+
+def test_an_exit_that_begins_during_a_dump_is_not_taken_for_a_safepoint(default_jdk, launch):
+    jvm = launch(default_jdk, "Incident", "stuckExit", flags=FLAGS)
+    answers = (why(jvm, "-d", "0.001")["findings"] for _ in range(1000))
+    assert next(filter(None, answers))[0]["kind"] == "exit"
 
 
 @pytest.mark.min_jdk(21)

@@ -127,12 +127,12 @@ static void find_forgotten_threads(struct dump *dump)
 void find_exit(struct search *search)
 {
     struct dump *dump = search->dump;
-    if (dump->crash)
+    /* A stall that lasts has its threads captured again, and may then turn out to be an exit. */
+    if (dump->crash || awaits_safepoint(search))
         return;
     size_t exiting = find_exiting(dump);
     if (exiting != NO_THREAD) {
-        if (!awaits_safepoint(search))
-            find_hung_exit(search, exiting);
+        find_hung_exit(search, exiting);
         return;
     }
     /* The launcher's thread takes this name once main has returned. */
