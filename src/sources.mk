@@ -370,6 +370,7 @@ libjpns_a_SOURCES = \
 	src/native/modules.h \
 	src/native/section_view.c \
 	src/native/section_view.h \
+	src/native/stand_in.h \
 	src/native/symbols/demangle.c \
 	src/native/symbols/demangle.h \
 	src/native/symbols/describe.c \

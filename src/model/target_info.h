@@ -8,4 +8,5 @@ struct target_info {
     bool live; /* or else a core */
     pid_t pid;
     const char *java_version; /* NULL if unknown */
+    bool packed;              /* it was read from a pack of that JVM or core */
 };

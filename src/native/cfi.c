@@ -11,6 +11,7 @@ enum {
     INDEX_ENTRY_SIZE = 8,
     /* Of an .eh_frame entry, after its length, its CIE and its 32-bit start. */
     ENTRY_RANGE_OFFSET = 12,
+    SINGLE_ENTRY_LIMIT = 64 << 10,
 };
 
 struct cfi_tables {
@@ -123,6 +124,8 @@ static struct cfi_tables *tables_of(struct module *module)
         return module->cfi.data;
     struct cfi_tables *tables = NEW(struct cfi_tables);
     module->cfi = (struct lazy){tables, free_tables};
+    if (module_stand_in(module))
+        return tables;
     struct viewed_section sections[2] = {find_header(module)};
     sections[1] = find_entries(module, &sections[0]);
     tables->index = parse_index(&sections[0]);
@@ -162,8 +165,26 @@ static bool may_search_eh_frame(const struct cfi_tables *tables, uint64_t file_a
                                            tables->entries.file_address);
 }
 
+/* A stand-in has no whole table, so libdw is shown the one entry. */
+static Dwarf_Frame *row_of_single_entry(struct module *module, uint64_t file_address)
+{
+    struct cfi_entry entry;
+    Dwarf_Frame *row = NULL;
+    lazy_release(&module->cfi);
+    struct cfi_tables *tables = tables_of(module);
+    if (cfi_entry_at(module, file_address, &entry) &&
+        cfi_section_is_modest((struct cfi_section){entry.section, true}) &&
+        section_view_open(&tables->eh_view, module->header.e_machine,
+                          &(struct viewed_section){".eh_frame", entry.address, entry.section}, 1))
+        tables->eh_frame = dwarf_getcfi_elf(tables->eh_view.elf);
+    return tables->eh_frame && !dwarf_cfi_addrframe(tables->eh_frame, file_address, &row) ? row
+                                                                                          : NULL;
+}
+
 Dwarf_Frame *cfi_row_at(struct module *module, uint64_t file_address)
 {
+    if (module_stand_in(module))
+        return row_of_single_entry(module, file_address);
     struct cfi_tables *tables = tables_of(module);
     Dwarf_Frame *row = NULL;
     if (may_search_eh_frame(tables, file_address) &&
@@ -184,6 +205,13 @@ const struct cfi_index *cfi_index_of(struct module *module)
 
 bool cfi_function_at(struct module *module, uint64_t file_address, uint64_t *start, uint64_t *end)
 {
+    if (module_stand_in(module)) {
+        struct cfi_entry entry = {0};
+        bool known = module_stand_in(module)->cfi_entry_at(module, file_address, &entry);
+        *start = entry.start;
+        *end = entry.end;
+        return known;
+    }
     const struct cfi_index *index = cfi_index_of(module);
     const uint8_t *found = index ? index_search(index, file_address) : NULL;
     uint32_t size;
@@ -194,4 +222,38 @@ bool cfi_function_at(struct module *module, uint64_t file_address, uint64_t *sta
     *start = offset_from(index->header_address, found);
     *end = *start + size;
     return file_address < *end;
+}
+
+/* A CIE or an FDE, with the length that begins it and the word that tells the two apart. */
+static struct span record_at(struct span entries, uint64_t offset)
+{
+    uint32_t length;
+    return span_copy(entries, offset, &length, sizeof length) && length >= sizeof length
+               ? span_part(entries, offset, (uint64_t)length + sizeof length)
+               : (struct span){0};
+}
+
+bool cfi_entry_at(struct module *module, uint64_t file_address, struct cfi_entry *entry)
+{
+    if (module_stand_in(module))
+        return module_stand_in(module)->cfi_entry_at(module, file_address, entry);
+    if (!cfi_function_at(module, file_address, &entry->start, &entry->end))
+        return false;
+    const struct cfi_tables *tables = tables_of(module);
+    uint64_t address =
+        offset_from(tables->index.header_address, index_search(&tables->index, file_address) + 4);
+    uint64_t offset = address - tables->entries.file_address;
+    struct span fde = record_at(tables->entries.contents, offset);
+    struct span cie =
+        fde.bytes ? record_at(tables->entries.contents, offset + 4 - load_u32(fde.bytes + 4)) : fde;
+    if (!cie.bytes || cie.size + fde.size > SINGLE_ENTRY_LIMIT)
+        return false;
+    uint8_t *section = arena_alloc(&module->arena, cie.size + fde.size);
+    uint32_t back_to_cie = (uint32_t)cie.size + 4;
+    memcpy(section, cie.bytes, cie.size);
+    memcpy(section + cie.size, fde.bytes, fde.size);
+    memcpy(section + cie.size + 4, &back_to_cie, sizeof back_to_cie);
+    entry->address = address - cie.size;
+    entry->section = (struct span){section, cie.size + fde.size};
+    return module_intact(module);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "native/stand_in.h"
 #include "target/target.h"
 
 enum {
@@ -24,6 +25,7 @@ struct native_options {
     enum unwinder unwinder;
     const char *const *debug_dirs;
     size_t debug_dir_count;
+    const struct stand_in *stand_in; /* or NULL */
 };
 
 struct native_context {

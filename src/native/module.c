@@ -166,7 +166,7 @@ static struct elf_file *fetch_file(struct module *module)
 
 struct elf_file *module_file(struct module *module)
 {
-    if (module->tried.file)
+    if (module->tried.file || module_stand_in(module))
         return module->file;
     module->tried.file = true;
     if (strcmp(module_path(module), "[vdso]") == 0)

@@ -45,6 +45,11 @@ struct module {
     struct lazy symbols, cfi, sources;
 };
 
+static inline const struct stand_in *module_stand_in(const struct module *module)
+{
+    return module->context->options.stand_in;
+}
+
 /* NULL if the mapping does not start with an ELF header. */
 struct module *module_new(struct native_context *context, const struct mapping *mapping);
 void module_free(struct module *module);

@@ -171,6 +171,8 @@ static struct symbol_table *full_table_of(struct module *module)
 
 bool module_symbol_at(struct module *module, uint64_t file_address, struct symbol *symbol)
 {
+    if (module_stand_in(module))
+        return module_stand_in(module)->symbol_at(module, file_address, symbol);
     struct symbol_table *full = full_table_of(module);
     /* .gnu_debugdata keeps the internal aliases of exported functions, so there exports go first.
      */
@@ -213,11 +215,15 @@ static bool find_in(struct module *module, struct symbol_table *table, const cha
 
 bool module_find_export(struct module *module, const char *name, uint64_t *address)
 {
+    if (module_stand_in(module))
+        return module_stand_in(module)->find_symbol(module, name, true, address);
     return find_in(module, exports_of(module), name, address);
 }
 
 bool module_find_symbol(struct module *module, const char *name, uint64_t *address)
 {
+    if (module_stand_in(module))
+        return module_stand_in(module)->find_symbol(module, name, false, address);
     return module_find_export(module, name, address) ||
            find_in(module, full_table_of(module), name, address);
 }

@@ -47,7 +47,8 @@ void json_add_location(struct json *json, const struct location *location)
 void json_add_target(struct json *json, const struct target_info *target)
 {
     json_begin_object(json, "target");
-    json_string(json, "source", target->live ? "live" : "core");
+    json_string(json, "source", target->packed ? "pack" : NULL);
+    json_string(json, target->packed ? "packed_from" : "source", target->live ? "live" : "core");
     if (target->pid)
         json_number(json, "pid", target->pid);
     json_string(json, "java_version", target->java_version);

@@ -124,7 +124,8 @@ static void add_identity(struct text *text, const struct target_info *target, ui
                          const struct vitals *vitals)
 {
     text_add_printable(text, vitals->program[0] ? vitals->program : "A JVM");
-    text_add(text, target->live ? "," : ", a core");
+    text_add(text, target->packed ? ", a pack of" : ",");
+    text_add(text, target->live ? "" : " a core");
     if (target->pid)
         text_printf(text, "%s pid %d", target->live ? "" : " of", target->pid);
     if (target->java_version) {

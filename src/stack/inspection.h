@@ -29,7 +29,7 @@ void inspection_close(struct inspection *inspection);
 static inline struct target_info inspection_info(const struct inspection *inspection)
 {
     return (struct target_info){inspection->target->live, inspection->target->pid,
-                                inspection->java_version};
+                                inspection->java_version, inspection->target->packed};
 }
 
 /*

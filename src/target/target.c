@@ -1,5 +1,7 @@
 #include "target/target.h"
 
+#include <sys/param.h>
+
 #include "base/cleanup.h"
 #include "base/span.h"
 
@@ -83,7 +85,7 @@ void target_refresh_older(struct target *target, uint64_t address, size_t size, 
 
 bool target_read_cached(struct target *target, uint64_t address, void *buffer, size_t size)
 {
-    if (size > PAGE_BYTES)
+    if (size > PAGE_BYTES || target->packed)
         return target_read(target, address, buffer, size);
     for (uint8_t *out = buffer; size > 0;) {
         size_t offset = address % PAGE_BYTES;
@@ -100,8 +102,22 @@ bool target_read_cached(struct target *target, uint64_t address, void *buffer, s
     return true;
 }
 
+static bool read_string_by_words(struct target *target, uint64_t address, char *buffer, size_t size)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        part = MIN(size - done, sizeof address - (address + done) % sizeof address);
+        if (!target_read(target, address + done, buffer + done, part))
+            return false;
+        if (memchr(buffer + done, '\0', part))
+            return true;
+    }
+    return false;
+}
+
 bool target_read_string(struct target *target, uint64_t address, char *buffer, size_t size)
 {
+    if (target->packed)
+        return read_string_by_words(target, address, buffer, size);
     for (size_t done = 0; done < size;) {
         size_t offset = (address + done) % PAGE_BYTES;
         const uint8_t *page = cached_page(target, address + done - offset);

@@ -1,4 +1,5 @@
-/* A process to inspect, live or in a core: its memory, mappings, threads and mapped files. */
+/* A process to inspect, live, in a core or in a pack: its memory, mappings, threads and mapped
+ * files. */
 #pragma once
 
 #include "base/error.h"
@@ -80,10 +81,17 @@ struct target {
     const struct cpu *cpu;
     pid_t pid;
     bool live;
+    bool packed; /* it holds scattered words and no whole pages, and has no threads to capture */
     /* Sorted by address. Anonymous mappings that are not executable may be left out. */
     VEC(struct mapping) mappings;
     struct page_cache *pages;
 };
+
+/* What to call a target that is not live. */
+static inline const char *target_file_kind(const struct target *target)
+{
+    return target->packed ? "pack" : "core";
+}
 
 /* A failed read is an error, never zeros. This one always asks the target. */
 static inline bool target_read(struct target *target, uint64_t address, void *buffer, size_t size)

@@ -355,6 +355,10 @@ void module_source_positions(struct module *module, uint64_t file_address,
                              struct source_positions *positions)
 {
     positions->count = positions->function_start = 0;
+    if (module_stand_in(module)) {
+        module_stand_in(module)->source_positions(module, file_address, positions);
+        return;
+    }
     const Elf64_Phdr *segment = elf_segment_at(module->segments, file_address);
     struct source_map *map = segment && (segment->p_flags & PF_X) ? map_of(module) : NULL;
     if (!map || map->given_up)
