@@ -26,6 +26,7 @@ libjpns_a_SOURCES = \
 	src/base/bytes.h \
 	src/base/cleanup.h \
 	src/base/clock.h \
+	src/base/codec/base64.h \
 	src/base/codec/decompressor.c \
 	src/base/codec/decompressor.h \
 	src/base/codec/gzip.c \
@@ -104,6 +105,7 @@ libjpns_a_SOURCES = \
 	src/cli/options/table.h \
 	src/cli/options/values.c \
 	src/cli/options/values.h \
+	src/cli/sample/push_options.h \
 	src/cli/sample/sample_output.c \
 	src/cli/sample/sample_output.h \
 	src/cli/sample/sample_summary.c \
@@ -392,6 +394,18 @@ libjpns_a_SOURCES = \
 	src/native/unwind/step.h \
 	src/native/unwind/unwind.c \
 	src/native/unwind/unwind.h \
+	src/push/destination.c \
+	src/push/destination.h \
+	src/push/http.c \
+	src/push/http.h \
+	src/push/labels.c \
+	src/push/labels.h \
+	src/push/parts.c \
+	src/push/parts.h \
+	src/push/pusher.c \
+	src/push/pusher.h \
+	src/push/sender.c \
+	src/push/sender.h \
 	src/recording/collapsed_reader.c \
 	src/recording/collapsed_reader.h \
 	src/recording/input.h \
@@ -506,6 +520,7 @@ libjpns_a_SOURCES = \
 	src/report/profile/page/page_data.c \
 	src/report/profile/page/page_data.h \
 	src/report/profile/pprof.c \
+	src/report/profile/pprof.h \
 	src/report/profile/speedscope.c \
 	src/report/profile/stable_name.c \
 	src/report/profile/stable_name.h \

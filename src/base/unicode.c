@@ -95,3 +95,18 @@ void text_add_modified_utf8(struct text *text, const uint8_t *bytes, size_t size
         text_add_codepoint(text, unit);
     }
 }
+
+void text_cut(struct text *text, size_t length)
+{
+    if (length >= text->length)
+        return;
+    while (length && (text->data[length] & 0xc0) == 0x80)
+        length--;
+    text->length = length;
+}
+
+const char *after_byte_order_mark(const char *utf8)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return strncmp(utf8, mark, strlen(mark)) == 0 ? utf8 + strlen(mark) : utf8;
+}

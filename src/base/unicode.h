@@ -17,3 +17,8 @@ void text_add_codepoint(struct text *text, uint32_t codepoint);
 void text_add_latin1(struct text *text, const uint8_t *bytes, size_t count);
 void text_add_utf16(struct text *text, const uint8_t *little_endian, size_t units);
 void text_add_modified_utf8(struct text *text, const uint8_t *bytes, size_t size);
+
+/* Shortens UTF-8 to at most so many bytes, without splitting a character. */
+void text_cut(struct text *text, size_t length);
+
+const char *after_byte_order_mark(const char *utf8);

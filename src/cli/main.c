@@ -85,9 +85,22 @@ static int run(const struct options *options)
     return runners[options->command](options);
 }
 
+/* The message may quote a misplaced URL, of which any part can be a secret. */
+static void report_without_urls(const char *message)
+{
+    AUTO_TEXT struct text line = {0};
+    for (const char *url; (url = strstr(message, "://"));) {
+        text_printf(&line, "%.*s://...", (int)(url - message), message);
+        message = url + strcspn(url, " ");
+        message -= message[-1] == ';' || message[-1] == ',';
+        message -= message[-1] == '\'';
+    }
+    notice("%s%s", text_string(&line), message);
+}
+
 static int refuse(const struct options *options, const struct error *error)
 {
-    notice("%s", error->message);
+    report_without_urls(error->message);
     if (options->command_named)
         notice("try `jpns %s --help`", command_specs[options->command].name);
     else

@@ -36,28 +36,46 @@ static void add_to_timeline(struct profile *profile, const struct event *event, 
                 (void *)profile->timeline.count); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void add_sample(struct profile *profile, const struct event *event)
+uint32_t profile_add_stack(struct profile *profile, const struct profile_stack *stack)
 {
     struct profile_stack key;
     memset(&key, 0, sizeof key);
-    key.top = event->stack->top;
-    key.incomplete_reason = event->stack->incomplete_reason;
-    key.jvm = event->jvm;
-    key.thread = event->thread->name;
-    key.class_name = event->class_name;
-    if (profile->detail.by_thread)
-        key.tid = event->thread->tid && !profile->detail.comparable ? event->thread->tid : NO_TID;
-    key.is_virtual = profile->detail.by_thread && event->thread->is_virtual;
+    key.top = stack->top;
+    key.incomplete_reason = stack->incomplete_reason;
+    key.jvm = stack->jvm;
+    key.thread = stack->thread;
+    key.class_name = stack->class_name;
+    key.tid = stack->tid;
+    key.is_virtual = stack->is_virtual;
 
     uint32_t number =
         intern_number(intern_bytes(&profile->stack_keys, &key, offsetof(__typeof__(key), count)));
     if (number == profile->stacks.count)
         VEC_PUSH(&profile->stacks, key);
-    profile->stacks.items[number].count += event->count;
-    profile->stacks.items[number].weight += event->weight;
-    profile->stacks.items[number].released += event->released;
-    profile->samples += event->count;
-    profile->weight += event->weight;
+    profile->stacks.items[number].count += stack->count;
+    profile->stacks.items[number].weight += stack->weight;
+    profile->stacks.items[number].released += stack->released;
+    profile->samples += stack->count;
+    profile->weight += stack->weight;
+    return number;
+}
+
+static void add_sample(struct profile *profile, const struct event *event)
+{
+    struct profile_stack stack = {
+        .top = event->stack->top,
+        .incomplete_reason = event->stack->incomplete_reason,
+        .jvm = event->jvm,
+        .thread = event->thread->name,
+        .class_name = event->class_name,
+        .is_virtual = profile->detail.by_thread && event->thread->is_virtual,
+        .count = event->count,
+        .weight = event->weight,
+        .released = event->released,
+    };
+    if (profile->detail.by_thread)
+        stack.tid = event->thread->tid && !profile->detail.comparable ? event->thread->tid : NO_TID;
+    uint32_t number = profile_add_stack(profile, &stack);
     if (profile->detail.keeps_times && !event->released)
         add_to_timeline(profile, event, number);
 }

@@ -75,6 +75,8 @@ struct profile {
 };
 
 void profile_add(struct profile *profile, const struct event *event);
+/* Adds the sums to those of the stack that is equal but for them. Gives that one's index. */
+uint32_t profile_add_stack(struct profile *profile, const struct profile_stack *stack);
 
 /* The time that one sample stands for, or 0 if that is unknown. */
 uint64_t profile_period_ns(const struct profile *profile);

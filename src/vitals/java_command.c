@@ -75,6 +75,24 @@ void text_add_main_class(struct text *text, const char *command_line, size_t siz
         text_printf(text, "[%s]", size ? base_name(command_line) : "?");
 }
 
+/* The length without the suffix, if it is that of a file that Java runs. */
+static size_t stem_length(const char *program)
+{
+    const char *dot = strrchr(program, '.');
+    bool is_file =
+        dot && (strcmp(dot, ".jar") == 0 || strcmp(dot, ".war") == 0 || strcmp(dot, ".java") == 0);
+    return is_file ? (size_t)(dot - program) : strlen(program);
+}
+
+void text_add_program_name(struct text *text, const char *program)
+{
+    const char *base = base_name(program);
+    if (*base == '[')
+        text_add_bytes(text, base + 1, strcspn(base + 1, "]"));
+    else
+        text_add_bytes(text, base, stem_length(base));
+}
+
 enum name_match main_class_match(const char *program, const char *name)
 {
     const char *base = base_name(program);
@@ -85,10 +103,8 @@ enum name_match main_class_match(const char *program, const char *name)
         return NAME_SHORT;
     if (!dot)
         return NAME_OTHER;
-    bool is_file =
-        strcmp(dot, ".jar") == 0 || strcmp(dot, ".war") == 0 || strcmp(dot, ".java") == 0;
-    size_t stem = (size_t)(dot - base);
-    bool fits = is_file ? strlen(name) == stem && strncmp(base, name, stem) == 0
-                        : strcmp(dot + 1, name) == 0;
+    size_t stem = stem_length(base);
+    bool fits = base[stem] ? strlen(name) == stem && strncmp(base, name, stem) == 0
+                           : strcmp(dot + 1, name) == 0;
     return fits ? NAME_SHORT : NAME_OTHER;
 }

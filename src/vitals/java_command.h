@@ -11,6 +11,9 @@
 void text_add_main_class(struct text *text, const char *command_line, size_t size,
                          const char *java_command);
 
+/* Adds what text_add_main_class gave, without a module, folders, ".jar" or brackets. */
+void text_add_program_name(struct text *text, const char *program);
+
 enum name_match {
     NAME_OTHER,
     NAME_SHORT, /* without the package, the module, the folders or ".jar" */

@@ -11,7 +11,8 @@ from testkit import ROOT
 pytestmark = pytest.mark.plain_only
 
 DIRECTLY_BELOW = {
-    "cli": ["repl", "sampler", "recording"],
+    "cli": ["repl", "push", "sampler", "recording"],
+    "push": ["report", "vitals"],
     "recording": ["model"],
     "repl": ["dump", "report"],
     "report": ["model"],

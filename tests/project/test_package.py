@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import testkit
+from support.pyroscope import Server
 from testkit import ROOT, jpns, wait_until
 from testkit.processes import output_of
 
@@ -112,6 +113,10 @@ def static(unpacked):
 def test_the_static_build_loads_no_library(static, sandwich):
     assert "INTERP" not in output_of("readelf", "--program-headers", static)
     assert_works(sandwich, program=static)
+    with Server() as server:
+        refusal = jpns.run("sample", "--push", server.url, "--loop", 1, sandwich, program=static,
+                           status=1)
+    assert "a static build cannot load" in refusal.stderr
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="chroot needs root")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/writer.h"
+#include "base/text.h"
 
-/* Writes one gzip member. A failure shows in the writer. */
-void gzip_write(struct writer *writer, const struct text *plain);
+/* Adds one gzip member. */
+void text_add_gzip(struct text *text, const struct text *plain);

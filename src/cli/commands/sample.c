@@ -6,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/jvm/launch.h"
 #include "cli/jvm/open.h"
+#include "cli/sample/push_options.h"
 #include "cli/sample/sample_output.h"
 #include "cli/sample/sample_summary.h"
 #include "target/live/live.h"
@@ -24,8 +25,9 @@ struct run {
     struct sampling sampling;
     struct signal_queue signals;
     struct sample_output output;
-    struct launch launch; /* only with options->launch */
-    unsigned jvm_count;   /* so far; a command may run several */
+    struct pusher *pusher; /* or NULL */
+    struct launch launch;  /* only with options->launch */
+    unsigned jvm_count;    /* so far; a command may run several */
     bool follows_background;
 
     uint64_t end_ns, next_file_ns, next_flush_ns, next_progress_ns; /* each may be NEVER */
@@ -60,10 +62,20 @@ static bool attach(struct run *run, struct inspection *inspection, struct error 
     if (!sampling_start(&run->sampling, run->options->mode, error))
         return false;
     sampling_report_fallback(&run->sampling);
+    pusher_meet_jvm(run->pusher, inspection->target->pid);
     if (run->jvm_count++ == 0)
         start_clocks(run);
     sampler_end_at(sampling_newest(&run->sampling)->sampler, run->end_ns);
     return true;
+}
+
+static void push_profile(struct run *run)
+{
+    const struct sampling *sampling = &run->sampling;
+    pusher_add(run->pusher, &sampling->profile);
+    VEC_EACH(&sampling->profile.jvms, jvm)
+        if (!sampling_follows(sampling, (*jvm)->target.pid))
+            pusher_forget_jvm(run->pusher, (*jvm)->target.pid);
 }
 
 static bool write_profile(struct run *run)
@@ -72,7 +84,8 @@ static bool write_profile(struct run *run)
     if (run->next_progress_ns != NEVER)
         summary_erase_progress();
     struct profile_report report = {.profile = &sampling->profile};
-    if (!sample_output_write(&run->output, &report, run->file_unix_ns))
+    push_profile(run);
+    if (!sample_output_write(&run->output, &report, run->file_unix_ns) && !run->pusher)
         return false;
     if (!run->advised)
         summary_print_advice(sampling);
@@ -86,7 +99,7 @@ static bool write_profile(struct run *run)
     return true;
 }
 
-/* A profile that cannot be written is kept, and goes into the next file. */
+/* A profile that is neither written nor pushed is kept, and goes into the next file. */
 static void next_file(struct run *run)
 {
     sampling_settle(&run->sampling);
@@ -171,6 +184,7 @@ static bool take_turn(struct run *run)
         next_file(run);
     if (now >= run->next_flush_ns)
         flush_recordings(run);
+    pusher_report(run->pusher);
     if (now >= run->next_progress_ns) {
         sampling_report_rests(sampling);
         summary_show_progress(sampling);
@@ -199,6 +213,12 @@ static void sample_and_write(struct run *run)
     }
 }
 
+static void finish_pushing(struct run *run)
+{
+    run->failed |= !pusher_close(run->pusher, run->signals.descriptor, run->output.impatient);
+    run->pusher = NULL;
+}
+
 static int sample_pid(struct run *run)
 {
     struct error error;
@@ -210,6 +230,7 @@ static int sample_pid(struct run *run)
     if (!sampler_has_matched(sampling_newest(&run->sampling)->sampler))
         notice("no thread matches --thread yet; waiting for one to start");
     sample_and_write(run);
+    finish_pushing(run);
     return run->failed || run->output.failed ? EXIT_FAILED : EXIT_WRITTEN;
 }
 
@@ -223,6 +244,7 @@ static int sample_command(struct run *run)
         return launch->status;
     }
     sample_and_write(run);
+    finish_pushing(run);
     VEC_EACH(&launch->jvms, jvm)
         if (jvm->failure.code)
             notice("the JVM %d of %s was not sampled: %s", (int)jvm->pid, command,
@@ -244,19 +266,23 @@ int command_sample(const struct options *options)
         .next_progress_ns = NEVER,
         .output = {options, &run.sampling.table, .signals = &run.signals},
     };
+    int status = open_pusher(options, &run.pusher);
+    if (status)
+        return status;
     sampling_init(&run.sampling, options, profile_detail_of(options));
     struct error error;
-    int status = EXIT_FAILED;
+    status = EXIT_FAILED;
     pid_t likely_pid = options->launch ? getpid() : options->pid;
     bool opened = sample_output_open(&run.output, likely_pid, &error);
     if (run.output.recordings)
         run.sampling.recording = (struct event_sink){sample_output_record, &run.output};
-    if (run.output.recordings == run.output.files.count)
+    if (run.output.recordings == run.output.files.count && !run.pusher)
         sampling_keep_only_totals(&run.sampling);
     if (opened && signal_queue_open(&run.signals, &error))
         status = options->launch ? sample_command(&run) : sample_pid(&run);
     else
         notice("%s", error.message);
+    pusher_close(run.pusher, -1, true);
     launch_free(&run.launch);
     sampling_free(&run.sampling);
     sample_output_free(&run.output);

@@ -50,7 +50,7 @@ struct options {
 
     word_list threads;
     word_list outputs;
-    VEC(struct output_choice) choices; /* one for each of those, and one if there is none */
+    VEC(struct output_choice) choices; /* one for each of those, or one by default but for --push */
     const char *output;                /* the last choice, with `format` */
     const char *format_name;           /* NULL if not given */
     enum format format;
@@ -78,6 +78,8 @@ struct options {
     bool by_line;
     bool by_offset;
     bool blame;
+    const char *push; /* or NULL */
+    word_list labels;
 
     word_list files;
     const char *base; /* or NULL */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/suggest.h"
 #include "cli/options/formats.h"
 #include "cli/options/table.h"
@@ -13,6 +14,7 @@
 enum {
     FIRST_LONG_CODE = 256,
     DEFAULT_RATE = 99,
+    LONGEST_PUSHED_MINUTES = 30,
 };
 
 /* The command line as words, before it is known what the command is. */
@@ -317,6 +319,20 @@ static bool check_profiles(const struct options *options, struct error *error)
     return true;
 }
 
+static bool check_push(const struct options *options, struct error *error)
+{
+    if (!options->push)
+        return !options->labels.count || fail(error, ERROR_USAGE, "--label needs --push");
+    if (options->command == COMMAND_SAMPLE && !options->loop_ns)
+        return fail(error, ERROR_USAGE, "--push needs a period, such as --loop 15s");
+    if (options->loop_ns > LONGEST_PUSHED_MINUTES * (60 * NS_PER_SECOND))
+        return fail(error, ERROR_USAGE,
+                    "with --push, --loop may be at most %dm: Pyroscope refuses old profiles",
+                    LONGEST_PUSHED_MINUTES);
+    return options->outputs.count || !options->format_name || options->format == FORMAT_PPROF ||
+           fail(error, ERROR_USAGE, "--push always sends pprof; for files as well, add -o FILE");
+}
+
 static bool interpret(struct options *options, struct words *words, struct error *error)
 {
     if (options->help || options->version)
@@ -326,8 +342,12 @@ static bool interpret(struct options *options, struct words *words, struct error
     if (options->core && !was_given(words, offsetof(struct options, debuginfo)))
         options->debuginfo = DEBUGINFO_FULL;
     options->mode_given = was_given(words, offsetof(struct options, mode));
-    return choose_formats(options, error) && check_conflicts(options, error) &&
-           check_profiles(options, error);
+    if (!choose_formats(options, error))
+        return false;
+    if (options->push && !options->outputs.count)
+        options->choices.count = 0;
+    return check_conflicts(options, error) && check_profiles(options, error) &&
+           check_push(options, error);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, jvm_finder *find,

@@ -119,6 +119,14 @@ size_t sampling_active(const struct sampling *sampling)
     return active;
 }
 
+bool sampling_follows(const struct sampling *sampling, pid_t pid)
+{
+    VEC_EACH(&sampling->jvms, jvm)
+        if (jvm->sampler && jvm->inspection->target->pid == pid)
+            return true;
+    return false;
+}
+
 uint64_t sampling_deadline(const struct sampling *sampling)
 {
     uint64_t deadline = UINT64_MAX;

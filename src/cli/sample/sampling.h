@@ -41,6 +41,7 @@ static inline struct adopted_jvm *sampling_newest(const struct sampling *samplin
 bool sampling_start(struct sampling *sampling, enum sample_mode mode, struct error *error);
 /* The number of JVMs that are being sampled. */
 size_t sampling_active(const struct sampling *sampling);
+bool sampling_follows(const struct sampling *sampling, pid_t pid);
 /* When sampling_step next has work, or UINT64_MAX. */
 uint64_t sampling_deadline(const struct sampling *sampling);
 /* On meeting a JVM that has ended, stops sampling it and gives its pid. Otherwise gives 0. */

@@ -1,4 +1,5 @@
 /* A frame's code: source, bytecodes and machine instructions. */
+#include "base/unicode.h"
 #include "repl/commands/commands.h"
 
 #include <inttypes.h>
@@ -37,9 +38,7 @@ static void say_source_line(struct session *session, int number, bool current, c
 /* Gives the number of the line after the last one that it passed. */
 static int say_source(struct session *session, const char *content, int first, int current)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strncmp(content, byte_order_mark, strlen(byte_order_mark)) == 0)
-        content += strlen(byte_order_mark);
+    content = after_byte_order_mark(content);
     int number = 1;
     for (; *content && number - SOURCE_LINES < first; number++) {
         const char *end = content + strcspn(content, "\r\n");

@@ -1,8 +1,11 @@
 /* pprof's profile.proto, gzipped. Each table is written entry by entry, as entries are first used.
  */
+#include "report/profile/pprof.h"
+
 #include "base/codec/gzip.h"
 #include "base/codec/protobuf.h"
 #include "base/escape.h"
+#include "base/unicode.h"
 #include "report/profile/caption.h"
 #include "report/profile/formats.h"
 #include "report/profile/label.h"
@@ -43,8 +46,14 @@ enum member_field {
     FUNCTION_FILENAME = 4,
 };
 
+enum {
+    MOST_ROOTS = 3 /* of a stack: for its incompleteness, its thread and its JVM */
+};
+
 struct encoder {
     const struct profile *profile;
+    const struct pprof_layout *layout;
+    const struct pprof_limits *limits;
     struct text encoded;
     struct intern_pool strings, mappings, functions, locations;
     struct intern_pool physical_frames; /* runs of frame indexes; their numbers index the next */
@@ -74,6 +83,7 @@ static uint64_t string_index(struct encoder *encoder, const char *string)
 {
     AUTO_TEXT struct text printable = {0};
     text_add_printable(&printable, string ? string : "");
+    text_cut(&printable, encoder->limits->string_bytes);
     uint64_t index;
     if (!number_known(&encoder->strings, text_string(&printable), printable.length, &index))
         protobuf_message(&encoder->encoded, PROFILE_STRING_TABLE, &printable);
@@ -157,14 +167,17 @@ static void add_location_ids(struct encoder *encoder, struct text *ids,
         text_add_varint(ids, root_location_id(encoder, &label));
     frame_indexes *frames = &encoder->frames;
     call_frames(stack->top, frames);
-    for (size_t first = 0, i = 0; i < frames->count; i++) {
+    size_t room = encoder->limits->locations - MOST_ROOTS - (ids->length != 0), first = 0;
+    for (size_t i = 0; i < frames->count && room; i++) {
         if (!encoder->profile->table->frames.items[frames->items[i]]->inlined ||
             i + 1 == frames->count) {
             text_add_varint(ids, location_id(encoder, frames->items + first, i + 1 - first));
             first = i + 1;
+            room--;
         }
     }
-    if (label_add_incomplete_root(&label, stack))
+    struct profile_stack cut = {.incomplete_reason = "too deep for the server"};
+    if (label_add_incomplete_root(&label, first < frames->count ? &cut : stack))
         text_add_varint(ids, root_location_id(encoder, &label));
     if (label_add_thread_root(&label, stack))
         text_add_varint(ids, root_location_id(encoder, &label));
@@ -174,46 +187,48 @@ static void add_location_ids(struct encoder *encoder, struct text *ids,
 
 static void add_sample(struct encoder *encoder, const struct profile_stack *stack)
 {
+    const struct pprof_layout *layout = encoder->layout;
     AUTO_TEXT struct text ids = {0};
     add_location_ids(encoder, &ids, stack);
-    uint64_t key = string_index(encoder, "thread");
 
     AUTO_TEXT struct text sample = {0};
     protobuf_message(&sample, SAMPLE_LOCATION_ID, &ids);
-    protobuf_number(&sample, SAMPLE_VALUE, stack->count);
-    if (encoder->profile->jvm.mode == MODE_RSS)
+    if (layout->count.name)
+        protobuf_number(&sample, SAMPLE_VALUE, stack->count);
+    if (layout->resident.name)
         protobuf_number(&sample, SAMPLE_VALUE, resident_bytes(stack));
-    if (mode_is_weighted(encoder->profile->jvm.mode))
-        protobuf_number(&sample, SAMPLE_VALUE, stack->weight);
-    else if (profile_period_ns(encoder->profile))
-        protobuf_number(&sample, SAMPLE_VALUE, stack->count * profile_period_ns(encoder->profile));
-    add_pair(&sample, SAMPLE_LABEL, LABEL_KEY, key, LABEL_STR,
-             string_index(encoder, stack->thread));
+    if (layout->amount.name)
+        protobuf_number(&sample, SAMPLE_VALUE,
+                        mode_is_weighted(encoder->profile->jvm.mode)
+                            ? stack->weight
+                            : stack->count * profile_period_ns(encoder->profile));
+    if (layout->labels_threads) {
+        uint64_t key = string_index(encoder, "thread");
+        add_pair(&sample, SAMPLE_LABEL, LABEL_KEY, key, LABEL_STR,
+                 string_index(encoder, stack->thread));
+    }
     protobuf_message(&encoder->encoded, PROFILE_SAMPLE, &sample);
 }
 
-static void add_value_type(struct encoder *encoder, unsigned field, const char *type,
-                           const char *unit)
+static void add_value_type(struct encoder *encoder, unsigned field, struct pprof_type type)
 {
-    uint64_t type_index = string_index(encoder, type);
-    uint64_t unit_index = string_index(encoder, unit);
+    if (!type.name)
+        return;
+    uint64_t type_index = string_index(encoder, type.name);
+    uint64_t unit_index = string_index(encoder, type.unit);
     add_pair(&encoder->encoded, field, VALUE_TYPE_TYPE, type_index, VALUE_TYPE_UNIT, unit_index);
 }
 
 static void add_header(struct encoder *encoder, const char *title)
 {
     const struct profile *profile = encoder->profile;
-    const char *mode = mode_facts(profile->jvm.mode).name;
     string_index(encoder, "");
     mapping_id(encoder, NULL, NULL); /* pprof takes the first mapping for the program */
-    add_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
+    add_value_type(encoder, PROFILE_SAMPLE_TYPE, encoder->layout->count);
+    add_value_type(encoder, PROFILE_SAMPLE_TYPE, encoder->layout->resident);
+    add_value_type(encoder, PROFILE_SAMPLE_TYPE, encoder->layout->amount);
+    add_value_type(encoder, PROFILE_PERIOD_TYPE, encoder->layout->period);
     bool in_bytes = mode_facts(profile->jvm.mode).unit == UNIT_BYTES;
-    const char *unit = in_bytes ? "bytes" : "nanoseconds";
-    if (profile->jvm.mode == MODE_RSS)
-        add_value_type(encoder, PROFILE_SAMPLE_TYPE, "resident", unit);
-    if (profile_period_ns(profile) || mode_is_weighted(profile->jvm.mode))
-        add_value_type(encoder, PROFILE_SAMPLE_TYPE, mode, unit);
-    add_value_type(encoder, PROFILE_PERIOD_TYPE, mode, unit);
     protobuf_number(&encoder->encoded, PROFILE_PERIOD, in_bytes ? 0 : profile_period_ns(profile));
     if (caption_is_approximate(profile))
         protobuf_number(&encoder->encoded, PROFILE_COMMENT, string_index(encoder, "approximate"));
@@ -222,15 +237,17 @@ static void add_header(struct encoder *encoder, const char *title)
     protobuf_number(&encoder->encoded, PROFILE_COMMENT, string_index(encoder, title));
 }
 
-void report_profile_pprof(struct writer *writer, const struct profile_report *report)
+size_t pprof_encode(struct text *encoded, const struct profile *profile, size_t first,
+                    const struct pprof_layout *layout, const struct pprof_limits *limits)
 {
-    struct encoder encoder = {.profile = report->profile};
-    add_header(&encoder, report->profile->jvm.title);
-    VEC_EACH(&report->profile->stacks, stack)
-        add_sample(&encoder, stack);
-    gzip_write(writer, &encoder.encoded);
+    struct encoder encoder = {profile, layout, limits, .encoded = *encoded};
+    add_header(&encoder, profile->jvm.title);
+    size_t next = first;
+    while (next < profile->stacks.count && next - first < limits->samples &&
+           encoder.encoded.length < limits->bytes)
+        add_sample(&encoder, &profile->stacks.items[next++]);
+    *encoded = encoder.encoded;
 
-    text_free(&encoder.encoded);
     intern_free(&encoder.strings);
     intern_free(&encoder.mappings);
     intern_free(&encoder.functions);
@@ -238,4 +255,24 @@ void report_profile_pprof(struct writer *writer, const struct profile_report *re
     intern_free(&encoder.physical_frames);
     VEC_FREE(&encoder.location_ids);
     VEC_FREE(&encoder.frames);
+    return next;
+}
+
+void report_profile_pprof(struct writer *writer, const struct profile_report *report)
+{
+    static const struct pprof_limits none = {SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX};
+    const struct profile *profile = report->profile;
+    struct mode_facts mode = mode_facts(profile->jvm.mode);
+    struct pprof_layout layout = {
+        .count = {"samples", "count"},
+        .period = {mode.name, mode.unit == UNIT_BYTES ? "bytes" : "nanoseconds"},
+        .labels_threads = true,
+    };
+    if (profile->jvm.mode == MODE_RSS)
+        layout.resident = (struct pprof_type){"resident", "bytes"};
+    if (profile_period_ns(profile) || mode_is_weighted(profile->jvm.mode))
+        layout.amount = layout.period;
+    AUTO_TEXT struct text encoded = {0};
+    pprof_encode(&encoded, profile, 0, &layout, &none);
+    text_add_gzip(&writer->text, &encoded);
 }

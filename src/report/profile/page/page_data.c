@@ -9,6 +9,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/codec/base64.h"
 #include "base/codec/json.h"
 #include "base/codec/protobuf.h"
 #include "base/escape.h"
@@ -309,19 +310,6 @@ static void add_script_string(struct json *json, const char *string)
     }
 }
 
-static void add_base64(struct writer *writer, const uint8_t *bytes, size_t size)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t i = 0; i < size; i += 3) {
-        uint32_t bits = 0;
-        for (size_t j = i; j < i + 3; j++)
-            bits = bits << 8 | (j < size ? bytes[j] : 0);
-        for (size_t j = 0; j < 4 && i + j <= size; j++) /* atob needs no padding */
-            text_add_char(&writer->text, digits[bits >> (18 - 6 * j) & 63]);
-        writer_drain(writer);
-    }
-}
-
 static void add_column(struct writer *writer, struct json *json, struct text *column)
 {
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
@@ -336,8 +324,9 @@ static void add_column(struct writer *writer, struct json *json, struct text *co
     libdeflate_free_compressor(compressor);
     json_space(json, "\n");
     text_add_char(json_value(json, NULL), '"');
-    add_base64(writer, packed, size);
+    text_add_base64(&writer->text, packed, size);
     text_add_char(json->text, '"');
+    writer_drain(writer);
 }
 
 void page_add_data(struct writer *writer, const struct profile_report *report)
