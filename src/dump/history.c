@@ -8,6 +8,7 @@
 enum {
     LOOKS = 8,
     FOLLOWED_LIMIT = 64,
+    METHOD_LIMIT = 32,
     /* A blocked thread may wake now and then, to look at its lock. */
     UNMOVED_CPU_SHARE = 200,
 };
@@ -25,6 +26,8 @@ struct record {
     size_t held_frames;
     const char *places[LOOKS + 1];
     unsigned place_count;
+    uint64_t methods[METHOD_LIMIT];
+    unsigned method_count;
 };
 
 struct history {
@@ -95,6 +98,24 @@ static size_t count_held_frames(const struct record *record, const struct thread
     return callers + 1;
 }
 
+/* Counts those in the frames that came and went, and in the innermost one that stayed. */
+static void count_methods(struct record *record, const struct dump_thread *thread, size_t held)
+{
+    for (struct java_cursor cursor = {0}; next_java_location(thread, &cursor) &&
+                                          cursor.frame + held <= thread->frame_count &&
+                                          record->method_count < METHOD_LIMIT;) {
+        const struct location *method = cursor.location;
+        if (origin_of(method) <= ORIGIN_JDK)
+            continue;
+        uint64_t key = hash_mix(hash_bytes(method->class_name, strlen(method->class_name)),
+                                (uintptr_t)method->method_name);
+        size_t known = 0;
+        for (record->methods[record->method_count] = key; record->methods[known] != key;)
+            known++;
+        record->method_count += known == record->method_count;
+    }
+}
+
 static void follow(struct record *record, const struct dump_builder *builder,
                    const struct dump_thread *thread)
 {
@@ -108,6 +129,8 @@ static void follow(struct record *record, const struct dump_builder *builder,
     size_t held =
         record->frames ? count_held_frames(record, capture, thread->frame_count) : SIZE_MAX;
     record->held_frames = held < record->held_frames ? held : record->held_frames;
+    if (record->frames)
+        count_methods(record, thread, record->held_frames);
     record->frames = capture->frames;
     record->frame_count = thread->frame_count;
     record->heap_epoch = capture->heap_epoch;
@@ -189,6 +212,8 @@ static void apply_to_running(struct record *record, const struct dump_builder *b
     thread->history.never_slept = true;
     thread->history.held_frames = held < record->held_frames ? held : record->held_frames;
     thread->history.places = record->place_count;
+    count_methods(record, thread, thread->history.held_frames);
+    thread->history.methods = record->method_count;
 }
 
 void history_apply(struct history *history, struct dump_builder *builder)

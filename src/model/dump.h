@@ -47,6 +47,7 @@ struct thread_history {
     bool never_slept;   /* every look found it running; the rest is only for such threads */
     size_t held_frames; /* so many of its outermost frames were never left */
     unsigned places;    /* in how many of the program's methods the looks found it */
+    unsigned methods;   /* how many of its and its libraries' were seen from the held frames on */
 };
 
 /* What a compiler thread works on. */

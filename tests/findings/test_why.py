@@ -88,6 +88,11 @@ def test_a_busy_jvm_says_what_it_is_busy_with(default_jdk):
     assert re.search(r"^Nothing wrong was found. The JVM is busy with .*, in \S", text, re.M)
 
 
+def test_work_that_passes_through_many_methods_is_no_runaway(default_jdk, launch):
+    jvm = launch(default_jdk, "Layers", flags=["-Xint"])
+    assert summaries(settled(jvm, 1)) == [("runaway", "note", ["stuck"])]
+
+
 @pytest.mark.parametrize("millis, how, options", [
     (1, "lock", []), (0, "lock", []), (1, "lock", ["--freeze"]), (1, "lock", ["--never-stop"]),
     (1, "monitor", []), (0, "monitor", [])])

@@ -6,6 +6,8 @@ enum {
     LEAST_CPU_PERCENT = 10, /* it may have to share its core */
     /* Real work passes through many of the program's methods. */
     MOST_PLACES = 2,
+    /* So does the work of a library, such as a compiler or a database, under one call. */
+    MOST_METHODS = 8,
 };
 
 void find_runaway(struct search *search)
@@ -15,6 +17,7 @@ void find_runaway(struct search *search)
         const struct dump_thread *thread = &dump->threads.items[i];
         const struct thread_history *history = &thread->history;
         if (!history->never_slept || history->places > MOST_PLACES ||
+            history->methods > MOST_METHODS ||
             history->cpu_ns * 100 < dump->watched_ns * LEAST_CPU_PERCENT)
             continue;
         /* What is inlined into the last frame may be one short task after another. */
