@@ -139,6 +139,17 @@ def test_odd_frames_lead_down_to_java(odd_frames, kind):
     assert any(each.get("library") == "[vdso]" for each in stack["frames"]) == (kind == "vdso")
 
 
+def test_a_zeroed_return_address_ends_the_native_frames_as_damage(default_jdk, launch):
+    jvm = launch(default_jdk, "OddFrames", "zeroed")
+    jpns.dump_when(jvm, rests_in_pause("zeroed"), "--debuginfo", "none", "--freeze")
+    cached, second_opinion = (
+        jpns.thread(jpns.dump(jvm, "--debuginfo", "none", "--freeze", "--unwinder", name), "zeroed")
+        for name in ("cached", "libunwind"))
+    assert jpns.names_from_wrapper(cached)[1:3] == ["zero_own_return_address", "OddFrames.rest"]
+    assert jpns.names(second_opinion) == jpns.names(cached)
+    assert not cached["complete"] and not second_opinion["complete"]
+
+
 def test_only_a_scan_is_a_guess(odd_frames):
     """A stop gives the frame pointer, which a resting thread's alloca frame otherwise lacks."""
     resting, stopped = (jpns.thread(jpns.dump(odd_frames, "-t", "alloca", *options), "alloca")

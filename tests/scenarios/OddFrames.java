@@ -1,4 +1,4 @@
-/** One resting thread for each kind of native frame in odd_frames.cpp, named after its kind. */
+/** One resting thread for each kind of native frame in odd_frames.cpp, or in the arguments, named after its kind. */
 public class OddFrames {
     static native void rest(String kind);
 
@@ -7,6 +7,7 @@ public class OddFrames {
     public static void main(String[] args) throws Exception {
         System.loadLibrary("odd_frames");
         String[] kinds = {"signal", "altstack", "vdso", "alloca", "aligned", "framed", "template"};
+        kinds = args.length > 0 ? args : kinds;
         for (String kind : kinds) {
             Scenario.start(kind, () -> rest(kind));
         }

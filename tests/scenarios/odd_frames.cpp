@@ -101,6 +101,13 @@ static OPAQUE void litter(int depth)
         indirectly(depth - 1);
 }
 
+/* On both CPUs the return address lies above the saved frame pointer. */
+static OPAQUE void zero_own_return_address()
+{
+    ((void *volatile *)__builtin_frame_address(0))[1] = nullptr;
+    rest_here();
+}
+
 static OPAQUE void use(void *)
 {
 }
@@ -146,6 +153,8 @@ static OPAQUE void dispatch(const char *kind)
         with_alignment(2000, 1, 2, 3, 4, 5, 6);
     } else if (!strcmp(kind, "framed")) {
         with_frame_pointer();
+    } else if (!strcmp(kind, "zeroed")) {
+        zero_own_return_address();
     } else {
         shapes::Box<long>().open(1, kind);
     }

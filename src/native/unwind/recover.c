@@ -93,10 +93,6 @@ static bool stack_goes_on(const struct recovery *recovery, struct cursor frame)
         struct cursor caller = frame;
         enum native_step step =
             recovery->step(recovery->modules, module, recovery->snapshot, &caller);
-        /* A zero where a return address should be ends a walk too, but proves nothing. */
-        if (step == NATIVE_ROOT)
-            return recovery->step(recovery->modules, module, &(struct snapshot){0}, &caller) ==
-                   NATIVE_ROOT;
         if (step != NATIVE_STEPPED)
             return step != NATIVE_RETURNS_NOWHERE;
         const struct route *route;

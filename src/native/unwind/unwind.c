@@ -12,6 +12,18 @@ static enum native_step step_by_rule(struct modules *modules, struct module *mod
     return rule_apply(modules, rule, snapshot, cursor);
 }
 
+/* libunwind ends alike at a thread's first frame and at a return address that was zeroed. */
+static enum native_step step_by_libunwind(struct modules *modules, struct module *module,
+                                          const struct snapshot *snapshot, struct cursor *cursor)
+{
+    struct cursor copy = *cursor;
+    enum native_step step = libunwind_step(modules, module, snapshot, cursor);
+    return step == NATIVE_ROOT &&
+                   step_by_rule(modules, module, snapshot, &copy) == NATIVE_RETURNS_NOWHERE
+               ? NATIVE_RETURNS_NOWHERE
+               : step;
+}
+
 /* Whether the tables would get further if the register were known. */
 static bool step_needs(const struct recovery *recovery, struct cursor cursor, int number)
 {
@@ -46,9 +58,10 @@ enum native_step native_step(struct modules *modules, struct module *module,
 {
     bool cached = modules->context.options.unwinder == UNWINDER_CACHED;
     enum native_step step = cached ? step_by_rule(modules, module, snapshot, cursor)
-                                   : libunwind_step(modules, module, snapshot, cursor);
+                                   : step_by_libunwind(modules, module, snapshot, cursor);
     if (step != NATIVE_NO_UNWIND_DATA && step != NATIVE_UNKNOWN_REGISTER)
         return step;
-    struct recovery recovery = {modules, module, snapshot, cached ? step_by_rule : libunwind_step};
+    struct recovery recovery = {modules, module, snapshot,
+                                cached ? step_by_rule : step_by_libunwind};
     return recover(&recovery, step, cursor);
 }
