@@ -86,11 +86,13 @@ def test_allocations_have_their_stacks_classes_and_bytes(jvm, tmp_path):
     assert not any(stack.incomplete_reason for stack in own)
 
 
-def test_a_loop_in_step_with_its_tlabs_is_named(default_jdk, launch, tmp_path):
+@pytest.mark.parametrize("alignment", [8, pytest.param(16, marks=pytest.mark.plain_only)])
+def test_a_loop_in_step_with_its_tlabs_is_named(default_jdk, launch, tmp_path, alignment):
     """Every TLAB has one size, and the loop allocates 600, 304 and 96 bytes in turn."""
     need_perf_events()
     jvm = launch(default_jdk, "Costs", flags=["-Xmx128m", "-Xmn96m", "-XX:+UseSerialGC",
-                                              "-XX:TLABSize=250k", "-XX:-ResizeTLAB"])
+                                              "-XX:TLABSize=250k", "-XX:-ResizeTLAB",
+                                              f"-XX:ObjectAlignmentInBytes={alignment}"])
     run = record(jvm, tmp_path, "alloc", "work 200 5000")
     name, held = re.search(r"skewed.* samples are of (\S+), but their TLABs hold (\d+)%",
                            run.said).groups()

@@ -53,8 +53,7 @@ static uint64_t buffer_reserve(const struct object_walk *walk)
     uint64_t filler = vm->layout.tlab_filler_reserve.present
                           ? 8 * peek_static(&peek, vm->layout.tlab_filler_reserve)
                           : vm_heap(vm)->array_length_offset + 4;
-    return ((prefetch > filler ? prefetch : filler) + walk->sum.alignment - 1) &
-           -walk->sum.alignment;
+    return aligned_bytes(prefetch > filler ? prefetch : filler, walk->sum.alignment);
 }
 
 static void find_gaps(struct object_walk *walk)
@@ -77,6 +76,14 @@ static void find_gaps(struct object_walk *walk)
         qsort(walk->gaps.items, walk->gaps.count, sizeof *walk->gaps.items, by_bottom);
 }
 
+uint64_t object_alignment(struct vm *vm)
+{
+    const struct flag *flag = flags_find(&vm->flags, "ObjectAlignmentInBytes");
+    struct peek peek = vm_peek(vm);
+    uint64_t bytes = flag ? peek_unsigned(&peek, flag->address, 4) : 0;
+    return bytes < 8 || bytes > HEAD_SIZE || bytes & (bytes - 1) ? 0 : bytes;
+}
+
 void object_walk_begin(struct object_walk *walk, struct vm *vm)
 {
     const struct heap *heap = vm_heap(vm);
@@ -84,11 +91,8 @@ void object_walk_begin(struct object_walk *walk, struct vm *vm)
     *walk = (struct object_walk){
         .sum = {.vm = vm, .gaps = &walk->gaps, .may_forward = kind == GC_SHENANDOAH}};
     target_forget_pages(vm->target);
-    const struct flag *flag = flags_find(&vm->flags, "ObjectAlignmentInBytes");
-    struct peek peek = vm_peek(vm);
-    walk->sum.alignment = flag ? peek_unsigned(&peek, flag->address, 4) : 0;
-    if (!heap->readable || walk->sum.alignment < 8 || walk->sum.alignment > HEAD_SIZE ||
-        walk->sum.alignment & (walk->sum.alignment - 1))
+    walk->sum.alignment = object_alignment(vm);
+    if (!heap->readable || !walk->sum.alignment)
         return;
     /* In this order, each buffer below a top is either a gap or has been filled up. */
     walk->has_all_spaces = kind == GC_G1 || kind == GC_SHENANDOAH

@@ -59,16 +59,16 @@ static inline uint64_t size_of(const struct space_walk *walk, const struct class
     if (tally->fixed_size)
         return tally->fixed_size;
     const struct heap *heap = walk->vm->heap;
-    uint64_t size = 0;
-    if (tally->layout_helper < 0) {
-        size = array_bytes(tally->layout_helper, load_u32(head + heap->array_length_offset));
-    } else if (tally->size_offset) {
-        uint64_t words = load_u32(head + tally->size_offset);
-        size = tally->is_stack_chunk
-                   ? stack_chunk_bytes(tally->layout_helper, words, heap->reference_size)
-                   : 8 * words;
-    }
-    return (size + walk->alignment - 1) & -walk->alignment;
+    if (tally->layout_helper < 0)
+        return object_bytes(tally->layout_helper, load_u32(head + heap->array_length_offset),
+                            walk->alignment);
+    if (!tally->size_offset)
+        return 0;
+    uint64_t words = load_u32(head + tally->size_offset);
+    return aligned_bytes(tally->is_stack_chunk
+                             ? stack_chunk_bytes(tally->layout_helper, words, heap->reference_size)
+                             : 8 * words,
+                         walk->alignment);
 }
 
 static bool objects_start_at(struct space_walk *walk, uint64_t address, uint64_t top)

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/notice.h"
+#include "hotspot/gc/object_walk.h"
 #include "hotspot/heap/guard.h"
 #include "hotspot/values/value_text.h"
 #include "vmstructs/object_size.h"
@@ -43,18 +44,19 @@ static size_t read_objects(struct vm *vm, struct tlab tlab, struct sized_object 
 {
     size_t count = 0;
     struct object object;
+    uint64_t alignment = object_alignment(vm);
     for (uint64_t at = 0; count < MOST_OBJECTS && at < tlab.bytes &&
                           object_at(vm, tlab.start + at, &object) && object.klass;
          count++) {
         int32_t helper = object.klass->layout_helper;
-        struct array array;
-        uint64_t bytes = helper > 0                         ? instance_bytes(helper)
-                         : object_array(vm, object, &array) ? array_bytes(helper, array.length)
-                                                            : 0;
+        struct array array = {0};
+        if (helper < 0 && !object_array(vm, object, &array))
+            break;
+        uint64_t bytes = object_bytes(helper, (uint32_t)array.length, alignment);
         if (!bytes || bytes > tlab.bytes - at)
             break;
-        objects[count] = (struct sized_object){object.klass, (bytes + 7) / 8 * 8};
-        at += objects[count].bytes;
+        objects[count] = (struct sized_object){object.klass, bytes};
+        at += bytes;
     }
     return count;
 }
