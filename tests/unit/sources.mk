@@ -15,6 +15,7 @@ unit_tests_SOURCES = \
 	tests/unit/native/test_code.c \
 	tests/unit/native/test_files.c \
 	tests/unit/native/test_unwind.c \
+	tests/unit/recording/test_jfr.c \
 	tests/unit/repl/test_syntax.c \
 	tests/unit/sampler/test_sampling.c \
 	tests/unit/target/test_core.c \
