@@ -100,12 +100,12 @@ void pusher_add(struct pusher *pusher, const struct profile *profile)
         if (!series)
             continue;
         AUTO_FREE char *name = name_of(series, *jvm);
+        AUTO_FREE char *url =
+            url_of(pusher, name, profile->started_unix_ns, profile->ended_unix_ns);
         size_t first = parts.count;
         profile_parts_add(&parts, profile, *jvm);
         for (size_t i = first; i < parts.count; i++)
-            sender_add(pusher->sender,
-                       url_of(pusher, name, profile->started_unix_ns, profile->ended_unix_ns),
-                       parts.items[i]);
+            sender_add(pusher->sender, url, parts.items[i]);
     }
     VEC_FREE(&parts);
 }

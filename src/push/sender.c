@@ -252,9 +252,9 @@ struct sender *sender_start(const struct destination *destination, struct error 
     return NULL;
 }
 
-void sender_add(struct sender *sender, char *url, struct profile_part part)
+void sender_add(struct sender *sender, const char *url, struct profile_part part)
 {
-    struct request request = {.url = url, .part = part};
+    struct request request = {.url = alloc_string(url), .part = part};
     pthread_mutex_lock(&sender->lock);
     while (sender->count == QUEUE_REQUESTS ||
            (sender->count && sender->bytes + bytes_of(&request) > QUEUE_BYTES))

@@ -22,8 +22,8 @@ struct sender;
 /* The destination must outlast the sender. */
 struct sender *sender_start(const struct destination *destination, struct error *error);
 
-/* Takes both over, and never waits. A full queue drops its oldest requests. */
-void sender_add(struct sender *sender, char *url, struct profile_part part);
+/* Takes the part over, and never waits. A full queue drops its oldest requests. */
+void sender_add(struct sender *sender, const char *url, struct profile_part part);
 
 /* Tells the user, on the caller's thread, of failures that have begun or ended. */
 struct push_counts sender_report(struct sender *sender);
