@@ -65,16 +65,22 @@ fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_zshcompletion_DATA = completions/_jpns
 dist_fishcompletion_DATA = completions/jpns.fish
 
-# bash looks for a file named after the command.
+systemdunitdir = $(prefix)/lib/systemd/system
+unit_file = $(DESTDIR)$(systemdunitdir)/jpns-watch.service
+
+# bash looks for a file named after the command. The unit names the program by its final place.
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
 	$(INSTALL_DATA) $(srcdir)/completions/jpns.bash '$(DESTDIR)$(bashcompletiondir)/jpns'
+	$(MKDIR_P) '$(DESTDIR)$(systemdunitdir)'
+	sed 's|@bindir[@]|$(bindir)|' $(srcdir)/systemd/jpns-watch.service.in >'$(unit_file)'
+	chmod 644 '$(unit_file)'
 
 uninstall-local:
-	rm -f '$(DESTDIR)$(bashcompletiondir)/jpns'
+	rm -f '$(DESTDIR)$(bashcompletiondir)/jpns' '$(unit_file)'
 
 EXTRA_DIST = $(page_files) .ci .clang-format .clang-tidy .flake8 bench completions docs \
-	eslint.config.mjs tsconfig.json scripts tests
+	eslint.config.mjs tsconfig.json scripts systemd tests
 
 # Whole folders are distributed, and a build or a test run may have left things in them.
 dist-hook:

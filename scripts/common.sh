@@ -9,7 +9,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     binutils ccache dwz elfutils fish g++ gdb git groff-base jattach libc6-dbg libcmocka-dev
     libcurl4 libdebuginfod1 lz4 openssl procps python3-jsonschema python3-pyte python3-pytest
-    python3-pytest-xdist strace time util-linux xz-utils zsh zstd
+    python3-pytest-xdist strace systemd time util-linux xz-utils zsh zstd
 )
 # Ubuntu has Chromium only as a snap, and may lack gVisor.
 if grep -qsx ID=debian /etc/os-release; then

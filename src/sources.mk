@@ -51,6 +51,8 @@ libjpns_a_SOURCES = \
 	src/base/memory_copy.h \
 	src/base/notice.c \
 	src/base/notice.h \
+	src/base/output_path.c \
+	src/base/output_path.h \
 	src/base/random.h \
 	src/base/size.h \
 	src/base/span.h \
@@ -71,13 +73,12 @@ libjpns_a_SOURCES = \
 	src/cli/commands/report.c \
 	src/cli/commands/sample.c \
 	src/cli/commands/top.c \
+	src/cli/commands/watch.c \
 	src/cli/commands/why.c \
 	src/cli/io/full_screen.c \
 	src/cli/io/full_screen.h \
 	src/cli/io/output.c \
 	src/cli/io/output.h \
-	src/cli/io/output_path.c \
-	src/cli/io/output_path.h \
 	src/cli/io/signal_queue.c \
 	src/cli/io/signal_queue.h \
 	src/cli/jvm/by_name.c \
@@ -112,6 +113,10 @@ libjpns_a_SOURCES = \
 	src/cli/sample/sample_summary.h \
 	src/cli/sample/sampling.c \
 	src/cli/sample/sampling.h \
+	src/cli/watch/all.c \
+	src/cli/watch/all.h \
+	src/cli/watch/one.c \
+	src/cli/watch/one.h \
 	src/dump/blockers/blockers.c \
 	src/dump/blockers/blockers.h \
 	src/dump/blockers/context.c \
@@ -670,4 +675,25 @@ libjpns_a_SOURCES = \
 	src/vitals/process.c \
 	src/vitals/process.h \
 	src/vitals/vitals.c \
-	src/vitals/vitals.h
+	src/vitals/vitals.h \
+	src/watch/checks.c \
+	src/watch/checks.h \
+	src/watch/death.c \
+	src/watch/death.h \
+	src/watch/episodes.c \
+	src/watch/episodes.h \
+	src/watch/folder.c \
+	src/watch/folder.h \
+	src/watch/hooks.c \
+	src/watch/hooks.h \
+	src/watch/incident.c \
+	src/watch/incident.h \
+	src/watch/log.c \
+	src/watch/log.h \
+	src/watch/options.h \
+	src/watch/ring.c \
+	src/watch/ring.h \
+	src/watch/thresholds.c \
+	src/watch/thresholds.h \
+	src/watch/watcher.c \
+	src/watch/watcher.h

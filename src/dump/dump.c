@@ -174,6 +174,8 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
         history = history_watch(inspection, options, &watch);
         vitals_watch_end(&watch, inspection->target, inspection->vm, &builder->dump.vitals);
         builder->dump.watched_ns = options->watch_ns;
+    } else if (options->vitals) {
+        builder->dump.vitals = *options->vitals;
     } else {
         vitals_read(inspection->target, inspection->vm, options->for_why, &builder->dump.vitals);
     }

@@ -279,6 +279,15 @@ static void append(struct jfr_writer *jfr, struct writer *out, bool ends_chunk)
         fill_header(jfr, text->data);
 }
 
+static void begin_chunk(struct jfr_writer *jfr)
+{
+    drop_rests(jfr, UINT64_MAX);
+    jfr_pools_begin_chunk(&jfr->pools);
+    jfr->start_ns = MAX(jfr->end_ns, jfr->start_ns);
+    jfr->size = 0;
+    jfr->has_events = false;
+}
+
 static bool can_seek(int descriptor)
 {
     struct stat status;
@@ -304,11 +313,17 @@ void jfr_writer_flush(struct jfr_writer *jfr, struct writer *out, bool ends_chun
     if (out->failure && seeks && ftruncate(out->descriptor, jfr->start + (off_t)written) != 0)
         return;
     patch_rests(jfr, out, true, 0);
-    drop_rests(jfr, ends_chunk ? UINT64_MAX : jfr->end_ns);
-    if (ends_chunk) {
-        jfr_pools_begin_chunk(&jfr->pools);
-        jfr->start_ns = MAX(jfr->end_ns, jfr->start_ns);
-        jfr->size = 0;
-        jfr->has_events = false;
+    drop_rests(jfr, jfr->end_ns);
+    if (ends_chunk)
+        begin_chunk(jfr);
+}
+
+void jfr_writer_take_chunk(struct jfr_writer *jfr, struct text *chunk)
+{
+    struct writer memory = {.descriptor = -1};
+    if (jfr->has_events) {
+        append(jfr, &memory, true);
+        begin_chunk(jfr);
     }
+    *chunk = memory.text;
 }

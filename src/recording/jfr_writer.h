@@ -19,3 +19,6 @@ void jfr_writer_add(struct jfr_writer *jfr, const struct event *event);
  * file as it was after the last flush.
  */
 void jfr_writer_flush(struct jfr_writer *jfr, struct writer *out, bool ends_chunk);
+
+/* In place of flushing: gives what was added as a whole chunk, or an empty text if nothing was. */
+void jfr_writer_take_chunk(struct jfr_writer *jfr, struct text *chunk);

@@ -6,6 +6,7 @@
 #include "hotspot/vm.h"
 #include "native/module_symbols.h"
 #include "target/core/core.h"
+#include "target/live/live.h"
 #include "target/proc/diagnosis.h"
 
 static bool find_export(void *libjvm, const char *name, uint64_t *address)
@@ -111,6 +112,16 @@ struct inspection *inspection_open(struct target *target, const struct native_op
     inspection->target = NULL;
     inspection_close(inspection);
     return NULL;
+}
+
+struct inspection *inspection_of_pid(pid_t pid, const struct native_options *options,
+                                     struct error *error)
+{
+    struct target *target = live_open(pid, error);
+    struct inspection *inspection = target ? inspection_open(target, options, error) : NULL;
+    if (!inspection)
+        target_close(target);
+    return inspection;
 }
 
 void inspection_close(struct inspection *inspection)

@@ -23,6 +23,9 @@ struct inspection {
 /* Owns the target on success. Fails with ERROR_NOT_HOTSPOT or ERROR_STARTING. */
 struct inspection *inspection_open(struct target *target, const struct native_options *options,
                                    struct error *error);
+/* The same for a running process. */
+struct inspection *inspection_of_pid(pid_t pid, const struct native_options *options,
+                                     struct error *error);
 /* Accepts NULL. */
 void inspection_close(struct inspection *inspection);
 

@@ -11,8 +11,9 @@ from testkit import ROOT
 pytestmark = pytest.mark.plain_only
 
 DIRECTLY_BELOW = {
-    "cli": ["repl", "push", "sampler", "recording"],
+    "cli": ["repl", "watch", "push", "sampler", "recording"],
     "push": ["report", "vitals"],
+    "watch": ["sampler", "recording", "report"],
     "recording": ["model"],
     "repl": ["dump", "report"],
     "report": ["model"],

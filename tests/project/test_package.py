@@ -19,6 +19,7 @@ pytestmark = pytest.mark.plain_only
 COMPILER = {"CC": "ccache cc" if shutil.which("ccache") else "cc", "CFLAGS": "-O0"}
 INSTALLED = {
     "bin/jpns",
+    "lib/systemd/system/jpns-watch.service",
     "share/bash-completion/completions/jpns",
     "share/fish/vendor_completions.d/jpns.fish",
     "share/man/man1/jpns.1",
@@ -76,6 +77,8 @@ def test_installed_from_the_tarball(unpacked, sandwich, tmp_path):
     run(build, "make", "-j2", "install")
     shutil.rmtree(build)
     assert files_in(tmp_path) == INSTALLED
+    unit = tmp_path / "lib/systemd/system/jpns-watch.service"
+    assert f"\nExecStart={tmp_path}/bin/jpns watch --all " in unit.read_text()
     assert_works(sandwich, program=tmp_path / "bin" / "jpns", cwd=tmp_path)
 
 

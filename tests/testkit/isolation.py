@@ -68,8 +68,12 @@ class Container:
 
 @contextlib.contextmanager
 def container(jdk: Jdk, scenario: str, how: str = "pivot", home: str = "/opt/jdk",
-              prefix: Sequence[str] = (), files: Sequence[Path] = ()) -> Iterator[Container]:
-    """`how` is pivot or chroot. `files` are added to /app, or replace what is there."""
+              prefix: Sequence[str] = (), files: Sequence[Path] = (),
+              outside: Sequence[object] = ()) -> Iterator[Container]:
+    """`how` is pivot or chroot. `files` are added to /app, or replace what is there.
+
+    `outside` is a command that forks, and runs the container in its child.
+    """
     with tempfile.TemporaryDirectory(prefix="jpns-container-") as name:
         root, app = Path(name, "root"), Path(name, "app")
         root.mkdir()
@@ -80,5 +84,6 @@ def container(jdk: Jdk, scenario: str, how: str = "pivot", home: str = "/opt/jdk
                  *prefix, f"{home}/bin/java", *SMALL_FOOTPRINT, "-XX:-UsePerfData", "-cp", "/app",
                  "-Djava.library.path=/app", scenario]
         own_libc = {"OWN_LIBC": str(jdk.own_loader.parent)} if jdk.own_loader else {}
-        with start(jdk, words, env=own_libc) as jvm:
-            yield Container(jvm, proc.children(jvm.pid)[0], Path(home))
+        with start(jdk, [*outside, *words], env=own_libc) as jvm:
+            runtime = proc.children(jvm.pid)[0] if outside else jvm.pid
+            yield Container(jvm, proc.children(runtime)[0], Path(home))

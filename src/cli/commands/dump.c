@@ -10,7 +10,7 @@ static void write_report(struct writer *writer, const struct dump *dump,
     if (options->format == FORMAT_JSTACK)
         notice_heap_note(dump);
     struct dump_style style = {options->group, options->java_only,
-                               use_color(options, writer->descriptor)};
+                               .color = use_color(options, writer->descriptor)};
     if (options->format == FORMAT_JSON)
         write_dump_json(writer, dump, style);
     else if (options->format == FORMAT_JSTACK)

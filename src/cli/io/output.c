@@ -11,7 +11,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/notice.h"
-#include "cli/io/output_path.h"
+#include "base/output_path.h"
 
 enum {
     NEW_FILE_MODE = 0666,

@@ -4,7 +4,6 @@
 
 #include "base/cleanup.h"
 #include "stack/inspection.h"
-#include "target/live/live.h"
 #include "target/proc/jvm_search.h"
 #include "vitals/java_command.h"
 #include "vitals/jvm.h"
@@ -16,15 +15,10 @@ enum {
 
 bool look_inside(pid_t pid, struct jvm_inside *inside, struct error *error)
 {
-    struct target *target = live_open(pid, error);
-    if (!target)
-        return false;
     struct native_options native = {.debuginfo = DEBUGINFO_NONE};
-    struct inspection *inspection = inspection_open(target, &native, error);
-    if (!inspection) {
-        target_close(target);
+    struct inspection *inspection = inspection_of_pid(pid, &native, error);
+    if (!inspection)
         return false;
-    }
     if (inspection->java_version)
         snprintf(inside->version, sizeof inside->version, "%s", inspection->java_version);
     if (inspection->vm)

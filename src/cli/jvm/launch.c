@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "cli/jvm/open.h"
-#include "target/live/live.h"
 
 enum {
     STATUS_NOT_EXECUTABLE = 126,
@@ -75,18 +74,6 @@ void launch_reap(struct launch *launch)
     launch->has_descendants = pid == 0;
 }
 
-static struct inspection *try_open(pid_t pid, const struct options *options, struct error *error)
-{
-    struct target *target = live_open(pid, error);
-    if (!target)
-        return NULL;
-    struct native_options native = native_options_for(options);
-    struct inspection *inspection = inspection_open(target, &native, error);
-    if (!inspection)
-        target_close(target);
-    return inspection;
-}
-
 static bool has_pid(const pid_list *pids, pid_t pid)
 {
     VEC_EACH(pids, each)
@@ -134,10 +121,11 @@ struct inspection *launch_open_jvm(struct launch *launch, const struct options *
                                    struct launched_jvm **opened)
 {
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct native_options native = native_options_for(options);
     find_jvms_of(launch);
     VEC_EACH(&launch->jvms, jvm) {
         struct inspection *inspection =
-            jvm->opened || jvm->gone ? NULL : try_open(jvm->pid, options, &jvm->failure);
+            jvm->opened || jvm->gone ? NULL : inspection_of_pid(jvm->pid, &native, &jvm->failure);
         if (inspection) {
             *jvm = (struct launched_jvm){.pid = jvm->pid, .opened = true};
             *opened = jvm;

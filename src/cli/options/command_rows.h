@@ -35,6 +35,12 @@ COMMAND(HEAP, heap, TAKES_PID | TAKES_CORE, {"heap [OPTIONS] PID|CORE"},
     .details = "It counts the heap's objects by class, with no pause, and maps the resident "
                "memory.",
     .examples = {"jpns heap 4242", "jpns heap --freeze -o heap.json 4242"})
+COMMAND(WATCH, watch, TAKES_PID, {"watch [OPTIONS] PID|--all"},
+    "stay, and keep the evidence of trouble",
+    .details = "On a problem, a passed threshold, SIGUSR1 or the JVM's end, it writes "
+               "DIR/TIME-KIND/ with why.txt, dump.json and before.jfr, the last minute's samples.",
+    .examples = {"jpns watch --dir incidents 4242",
+                 "jpns watch --all --max-pause 1s --exec 'mail ops <$JPNS_INCIDENT/why.txt'"})
 COMMAND(REPL, repl, TAKES_PID | TAKES_CORE, {"repl [OPTIONS] PID|CORE"},
     "inspect threads, frames and objects",
     .details = "It works on a snapshot while the JVM runs on. At its prompt, `help` lists the "

@@ -86,4 +86,10 @@ struct options {
     struct moment from, to;
 
     word_list commands;
+
+    bool all;
+    const char *incident_folder;
+    const char *exec; /* or NULL */
+    uint64_t max_size, max_pause_ns;
+    double max_cpu, max_heap; /* in per cent; 0: none */
 };

@@ -14,6 +14,7 @@
 enum {
     FIRST_LONG_CODE = 256,
     DEFAULT_RATE = 99,
+    WATCH_RATE = 2,
     LONGEST_PUSHED_MINUTES = 30,
 };
 
@@ -228,13 +229,16 @@ static bool take_target(struct options *options, struct words *words, struct err
         return operands->count || fail(error, ERROR_USAGE,
                                        "%s needs a file; `jpns sample -o run.jfr` makes one", name);
     }
+    if (options->all && options->command == COMMAND_WATCH)
+        return !operands->count || fail(error, ERROR_USAGE, "watch takes a pid or --all, not both");
     if (!takes)
         return !operands->count || fail(error, ERROR_USAGE, "%s takes no target", name);
     if (!operands->count || !*operands->items[0])
         return fail(error, ERROR_USAGE, "%s needs a pid%s; `jpns` alone lists the JVMs", name,
-                    reads_cores ? " or a core file"
-                    : launches  ? " or -- COMMAND"
-                                : "");
+                    reads_cores                         ? " or a core file"
+                    : launches                          ? " or -- COMMAND"
+                    : options->command == COMMAND_WATCH ? " or --all"
+                                                        : "");
     return take_jvm_or_core(options, words, error);
 }
 
@@ -283,6 +287,8 @@ static bool check_conflicts(const struct options *options, struct error *error)
         return fail(error, ERROR_USAGE,
                     "the jstack format has no place for --%s; text and json have",
                     options->group ? "group" : "locals");
+    if (options->max_heap > 100)
+        return fail(error, ERROR_USAGE, "--max-heap: a heap is at most 100%% full");
     if (same_file(options->output, options->core))
         return fail(error, ERROR_USAGE, "--output would overwrite the core file '%s'",
                     options->core);
@@ -341,6 +347,8 @@ static bool interpret(struct options *options, struct words *words, struct error
         return false;
     if (options->core && !was_given(words, offsetof(struct options, debuginfo)))
         options->debuginfo = DEBUGINFO_FULL;
+    if (options->command == COMMAND_WATCH && !was_given(words, offsetof(struct options, rate)))
+        options->rate = WATCH_RATE;
     options->mode_given = was_given(words, offsetof(struct options, mode));
     if (!choose_formats(options, error))
         return false;
@@ -353,7 +361,10 @@ static bool interpret(struct options *options, struct words *words, struct error
 bool options_parse(struct options *options, int argc, char **argv, jvm_finder *find,
                    struct error *error)
 {
-    *options = (struct options){.rate = DEFAULT_RATE};
+    *options = (struct options){.rate = DEFAULT_RATE,
+                                .incident_folder = "jpns-incidents",
+                                .max_size = UINT64_C(1) << 30,
+                                .max_pause_ns = 5 * NS_PER_SECOND};
     struct words words = {.find = find};
     bool read = read_words(options, &words, argc, argv, error);
     take_command(options, &words);

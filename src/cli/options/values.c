@@ -9,6 +9,8 @@
 #define LOWEST_RATE 0.01
 #define HIGHEST_RATE 10000.0
 #define LONGEST_SECONDS 1e9
+#define LARGEST_BYTES 1e18
+#define HIGHEST_PERCENT 1e6
 
 bool store_flag(void *field, const char *word, const char *choices, struct error *error)
 {
@@ -143,6 +145,34 @@ bool store_rate(void *field, const char *word, const char *choices, struct error
         return fail(error, ERROR_USAGE, "'%s' is not a number from %g to %g", word, LOWEST_RATE,
                     HIGHEST_RATE);
     return true;
+}
+
+bool store_size(void *field, const char *word, const char *choices, struct error *error)
+{
+    (void)choices;
+    double bytes;
+    unsigned index = 0;
+    const char *unit = parse_decimal(word, &bytes);
+    unit = unit ? unit + strspn(unit, " ") : NULL;
+    if (unit && is_choice(unit, strnlen(unit, 1), "k|m|g|t", &index)) {
+        bytes *= (double)(UINT64_C(1024) << 10 * index);
+        unit++;
+    }
+    if (!unit || (*unit && !is_choice(unit, strlen(unit), "b|ib", &index)) || bytes < 1 ||
+        bytes > LARGEST_BYTES)
+        return fail(error, ERROR_USAGE, "'%s' is not a size such as 500k, 200M or 2G", word);
+    *(uint64_t *)field = (uint64_t)bytes;
+    return true;
+}
+
+bool store_percent(void *field, const char *word, const char *choices, struct error *error)
+{
+    (void)choices;
+    double *percent = field;
+    const char *rest = parse_decimal(word, percent);
+    return (rest && (!*rest || strcmp(rest, "%") == 0) && *percent > 0 &&
+            *percent <= HIGHEST_PERCENT) ||
+           fail(error, ERROR_USAGE, "'%s' is not a percentage above 0, such as 90 or 90%%", word);
 }
 
 bool store_choice(void *field, const char *word, const char *choices, struct error *error)

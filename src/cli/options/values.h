@@ -14,3 +14,5 @@ VALUE_KIND(choice, unsigned); /* an enum: the word's position in `choices`, "a|b
 VALUE_KIND(duration, uint64_t);
 VALUE_KIND(moment, struct moment);
 VALUE_KIND(rate, double);
+VALUE_KIND(size, uint64_t);
+VALUE_KIND(percent, double);

@@ -15,8 +15,9 @@ struct dump_options {
     bool keep_snapshots;
     bool jstack_details;
     bool for_why;
-    uint64_t watch_ns; /* how long to watch a live JVM first */
-    bool freeze;       /* a live JVM, while its threads are read */
+    uint64_t watch_ns;           /* how long to watch a live JVM first */
+    bool freeze;                 /* a live JVM, while its threads are read */
+    const struct vitals *vitals; /* without a watch: a reading of the caller's, or NULL */
 };
 
 /* What a lock says of its owner, before that is matched with a thread. */

@@ -8,6 +8,7 @@ struct dump_style {
     bool group;     /* threads with the same stack, the largest group first */
     bool java_only; /* no frames but Java's, and no threads without one */
     bool color;
+    const char *incident; /* for JSON: an object that says why the dump was taken, or NULL */
 };
 
 void write_dump_text(struct writer *writer, const struct dump *dump, struct dump_style style);

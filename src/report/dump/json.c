@@ -153,6 +153,8 @@ void write_dump_json(struct writer *writer, const struct dump *dump, struct dump
     dump_order_init(&report.order, dump, style);
     json_begin_object(json, NULL);
     json_number(json, "format", 1);
+    if (style.incident)
+        text_add(json_value(json, "incident"), style.incident);
     json_add_target(json, &dump->target);
     json_add_needed_jdk(json, dump);
     json_add_heap_note(json, dump);

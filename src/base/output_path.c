@@ -1,4 +1,4 @@
-#include "cli/io/output_path.h"
+#include "base/output_path.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

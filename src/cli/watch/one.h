@@ -1,0 +1,8 @@
+/* The watch of one JVM, from its start to its end. */
+#pragma once
+
+#include "cli/io/signal_queue.h"
+#include "cli/options/options.h"
+
+/* `end_ns` is on the monotonic clock, or UINT64_MAX. Gives the exit status. */
+int watch_one(const struct options *options, const struct signal_queue *signals, uint64_t end_ns);

@@ -1,0 +1,161 @@
+#include "watch/checks.h"
+
+#include <sys/param.h>
+
+#include "base/hash.h"
+#include "model/outside.h"
+#include "report/findings/findings.h"
+#include "target/live/live.h"
+#include "watch/log.h"
+
+#define SHORTEST_GAP_NS (2 * NS_PER_SECOND)
+#define USUAL_GAP_NS (4 * NS_PER_SECOND)
+
+/* How many times its own CPU time passes after a check. */
+enum {
+    GAP_AT_REST = 1000,
+    GAP_WANTED = 200,
+    GAP_AT_LEAST = 20,
+};
+
+enum {
+    STIRRING_CPU_PERCENT = 5
+};
+
+void checks_take_event(struct checks *checks, const struct event *event)
+{
+    if (event->kind != EVENT_SAMPLE || !event->resting || !event->thread->java_id)
+        return;
+    uint64_t tid = (uint64_t)event->thread->tid;
+    checks->is_stirred |= map_get(&checks->past_rests, tid) != event->stack;
+    map_put(&checks->rests, tid, (void *)event->stack);
+}
+
+void checks_take_vitals(struct checks *checks, const struct vitals *vitals)
+{
+    const struct vitals *then = &checks->last.dump.vitals;
+    checks->is_stirred |= vitals->threads.value != then->threads.value ||
+                          vitals->compiling != then->compiling ||
+                          vitals->threw_out_of_memory != then->threw_out_of_memory ||
+                          reaches(vitals->recent.cpu_ns, STIRRING_CPU_PERCENT,
+                                  figure_if(true, vitals->recent.span_ns));
+}
+
+bool checks_are_due(const struct checks *checks, uint64_t now_ns)
+{
+    uint64_t gap_ns = MAX(GAP_AT_REST * checks->cost_ns, USUAL_GAP_NS);
+    if (checks->is_stirred) {
+        gap_ns = MIN(MAX(GAP_WANTED * checks->cost_ns, SHORTEST_GAP_NS), USUAL_GAP_NS);
+        gap_ns = MAX(gap_ns, GAP_AT_LEAST * checks->cost_ns);
+    }
+    return !checks->done_ns || now_ns >= checks->done_ns + gap_ns;
+}
+
+/* It stays the same while more threads get stuck behind the problem. */
+static uint64_t identity_of(const struct dump *dump, const struct finding *finding)
+{
+    if (finding->kind == FINDING_MEMORY)
+        return finding->memory.shortage;
+    if (finding->kind == FINDING_PROCESS) {
+        const struct other_process *process = last_process(finding->process.wait);
+        return hash_mix(finding->process.cause, process ? (uint64_t)process->pid : 0);
+    }
+    if (finding->kind == FINDING_BOTTLENECK)
+        return finding->bottleneck.root;
+    if (finding->kind != FINDING_DEADLOCK && finding->kind != FINDING_STARVATION)
+        return 0;
+    uint64_t least = UINT64_MAX;
+    for (size_t i = 0; i < finding->thread_count; i++) {
+        const struct thread *thread = &dump->threads.items[finding->threads[i]].thread;
+        least = MIN(least, thread->is_virtual ? ~(uint64_t)thread->java_id : (uint64_t)thread->tid);
+    }
+    return least;
+}
+
+const struct finding *finding_of_episode(const struct dump *dump, const struct episode *episode)
+{
+    VEC_EACH(&dump->findings, finding)
+        if ((int)finding->kind == (int)episode->kind &&
+            identity_of(dump, finding) == episode->identity)
+            return finding;
+    return NULL;
+}
+
+/* A problem that has become a note is not over yet. */
+static void follow_findings(struct checks *checks, const struct dump *dump, uint64_t now_ns)
+{
+    VEC_EACH(&dump->findings, finding) {
+        enum incident_kind kind = (enum incident_kind)finding->kind;
+        uint64_t identity = identity_of(dump, finding);
+        if (!finding->is_problem && !episodes_find(checks->episodes, kind, identity))
+            continue;
+        AUTO_TEXT struct text headline = {0};
+        text_add_headline(&headline, dump, finding);
+        episodes_see(checks->episodes, kind, identity, text_string(&headline), now_ns);
+    }
+}
+
+/* A problem is over once two checks have missed it, in which no collection hid any thread. */
+static void end_problems(struct checks *checks, const struct dump *dump, uint64_t now_ns)
+{
+    bool is_telling = true;
+    VEC_EACH(&dump->threads, thread)
+        is_telling &= !thread->thread.heap_unknown;
+    for (enum incident_kind kind = 0; is_telling && kind < INCIDENT_PAUSE; kind++)
+        episodes_end(checks->episodes, kind, checks->telling_ns);
+    if (is_telling)
+        checks->telling_ns = now_ns;
+    checks->is_stirred |= !is_telling;
+    VEC_EACH(&checks->episodes->open, episode)
+        checks->is_stirred |= episode->kind < INCIDENT_PAUSE && episode->seen_ns < now_ns;
+}
+
+/* A carrier rests in the same place whatever has become of its virtual threads. */
+static bool may_run_virtual_threads(const struct dump *dump)
+{
+    static const char carriers[] = "ForkJoinPool-";
+    VEC_EACH(&dump->threads, thread)
+        if (thread->thread.name && strncmp(thread->thread.name, carriers, strlen(carriers)) == 0)
+            return true;
+    return false;
+}
+
+bool take_dump_quietly(struct inspection *inspection, const struct dump_options *options,
+                       struct dump_builder *builder)
+{
+    struct error ignored;
+    struct notice_handler log = log_silence();
+    inspection_advance(inspection);
+    bool taken = dump_take(inspection, options, builder, &ignored);
+    notice_set_handler(log);
+    return taken && live_is_alive(inspection->target);
+}
+
+void checks_run(struct checks *checks, struct inspection *inspection, const struct vitals *vitals)
+{
+    uint64_t began_ns = monotonic_ns(), cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    struct dump_options options = {.for_why = true, .unmounted_virtual = true, .vitals = vitals};
+    struct dump_builder builder;
+    if (take_dump_quietly(inspection, &options, &builder)) {
+        dump_builder_free(&checks->last);
+        checks->last = builder;
+        checks->is_stirred = may_run_virtual_threads(&builder.dump);
+        follow_findings(checks, &builder.dump, began_ns);
+        end_problems(checks, &builder.dump, began_ns);
+    } else {
+        dump_builder_free(&builder);
+    }
+    map_free(&checks->past_rests);
+    checks->past_rests = checks->rests;
+    checks->rests = (struct map){0};
+    checks->cost_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
+    checks->done_ns = monotonic_ns();
+}
+
+void checks_forget(struct checks *checks)
+{
+    dump_builder_free(&checks->last);
+    map_free(&checks->rests);
+    map_free(&checks->past_rests);
+    *checks = (struct checks){checks->episodes, .telling_ns = checks->telling_ns};
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "native/modules.h"
+
+struct watch_options {
+    const char *folder;
+    uint64_t folder_limit; /* in bytes */
+    const char *command;   /* to run after an incident, or NULL */
+    double rate;
+    bool may_stop;
+    bool excuses_clean_exit;      /* status 0 is then no incident */
+    struct native_options native; /* for incidents */
+
+    /* 0 for none */
+    uint64_t pause_limit_ns;
+    double cpu_limit, heap_limit; /* in per cent: of one CPU, and of the heap's limit */
+};
+
+/* For the inspection that stays open. DWARF would take more memory than all the rest. */
+static inline struct native_options watch_native_options(const struct watch_options *options)
+{
+    struct native_options native = options->native;
+    native.debuginfo = DEBUGINFO_NONE;
+    return native;
+}
