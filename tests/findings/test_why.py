@@ -90,7 +90,8 @@ def test_a_busy_jvm_says_what_it_is_busy_with(default_jdk):
 
 def test_work_that_passes_through_many_methods_is_no_runaway(default_jdk, launch):
     jvm = launch(default_jdk, "Layers", flags=["-Xint"])
-    assert summaries(settled(jvm, 1)) == [("runaway", "note", ["stuck"])]
+    for _ in range(3):
+        assert summaries(settled(jvm, 1)) == [("runaway", "note", ["stuck"])]
 
 
 @pytest.mark.parametrize("millis, how, options", [
