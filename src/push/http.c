@@ -77,7 +77,7 @@ static struct {
     char cause[CURL_ERROR_SIZE];
 } curl;
 
-static bool load_library(struct error *error)
+bool http_load(struct error *error)
 {
 #ifdef JPNS_STATIC
     return fail(error, ERROR_UNSUPPORTED, "--push needs libcurl, which a static build cannot load");
@@ -117,8 +117,6 @@ static void choose_authorities(void)
 
 bool http_open(const struct destination *destination, struct error *error)
 {
-    if (!load_library(error))
-        return false;
     if (!(curl.easy = curl.easy_init()) || !(curl.multi = curl.multi_init()))
         return fail(error, ERROR_SYSTEM, "--push: libcurl cannot start");
     curl.headers = curl.slist_append(NULL, "Content-Type: application/octet-stream");

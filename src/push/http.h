@@ -1,4 +1,4 @@
-/* POST through libcurl, which is loaded on first use. There is one client, for one thread. */
+/* POST through libcurl, which is loaded on demand. There is one client, for one thread. */
 #pragma once
 
 #include "push/destination.h"
@@ -16,6 +16,9 @@ struct http_answer {
     uint64_t retry_after_s; /* or 0 */
     struct text text;       /* the start of the body, or else the cause; it may repeat secrets */
 };
+
+/* Comes first. It opens nothing, so a fork may follow. */
+bool http_load(struct error *error);
 
 /* The client lasts until the program ends. It follows no redirect, and verifies TLS. */
 bool http_open(const struct destination *destination, struct error *error);

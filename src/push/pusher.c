@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/notice.h"
+#include "push/http.h"
 #include "push/sender.h"
 
 #define FIRST_REMINDER_NS (60 * NS_PER_SECOND)
@@ -31,11 +32,15 @@ struct pusher *pusher_open(char *url, struct user_labels labels, struct error *e
     pusher->labels = labels;
     pusher->reminder_ns = FIRST_REMINDER_NS;
     if (destination_read(&pusher->destination, url, error) && labels_check(labels, error) &&
-        (pusher->sender = sender_start(&pusher->destination, error)))
+        http_load(error))
         return pusher;
-    destination_free(&pusher->destination);
-    free(pusher);
+    pusher_free(pusher);
     return NULL;
+}
+
+bool pusher_start(struct pusher *pusher, struct error *error)
+{
+    return !pusher || (pusher->sender = sender_start(&pusher->destination, error));
 }
 
 static struct series *series_of(const struct pusher *pusher, pid_t pid)
@@ -151,17 +156,25 @@ void pusher_report(struct pusher *pusher)
     pusher->reminder_ns = MIN(pusher->reminder_ns * 2, LONGEST_REMINDER_NS);
 }
 
-bool pusher_close(struct pusher *pusher, int interrupt, bool in_a_hurry)
+bool pusher_finish(struct pusher *pusher, int interrupt, bool in_a_hurry)
 {
-    if (!pusher)
+    if (!pusher || !pusher->sender)
         return true;
     struct push_counts counts = sender_finish(pusher->sender, interrupt, in_a_hurry);
+    pusher->sender = NULL;
     if (counts.of[FATE_SENT] || drops_of(&counts))
         print_counts(pusher, &counts, "");
+    return !drops_of(&counts);
+}
+
+void pusher_free(struct pusher *pusher)
+{
+    if (!pusher)
+        return;
+    pusher_finish(pusher, -1, true);
     VEC_EACH(&pusher->series, series)
         text_free(&series->name);
     VEC_FREE(&pusher->series);
     destination_free(&pusher->destination);
     free(pusher);
-    return !drops_of(&counts);
 }

@@ -1,4 +1,4 @@
-/* Sends profiles to Pyroscope's ingest API. Only pusher_close ever waits for the server. */
+/* Sends profiles to Pyroscope's ingest API. Only pusher_finish ever waits for the server. */
 #pragma once
 
 #include "model/profile.h"
@@ -14,6 +14,9 @@ struct pusher *pusher_open(char *url, struct user_labels labels, struct error *e
 
 /* All below accept a NULL pusher, and then do nothing. */
 
+/* Starts the thread that sends. Each process that was forked before this has a queue of its own. */
+bool pusher_start(struct pusher *pusher, struct error *error);
+
 /* Reads a JVM's labels, while it still runs. Forget them after its last profile. */
 void pusher_meet_jvm(struct pusher *pusher, pid_t pid);
 void pusher_forget_jvm(struct pusher *pusher, pid_t pid);
@@ -25,4 +28,5 @@ void pusher_add(struct pusher *pusher, const struct profile *profile);
 void pusher_report(struct pusher *pusher);
 
 /* Ends as sender_finish does, and prints the counts. Gives false if any profile was dropped. */
-bool pusher_close(struct pusher *pusher, int interrupt, bool in_a_hurry);
+bool pusher_finish(struct pusher *pusher, int interrupt, bool in_a_hurry);
+void pusher_free(struct pusher *pusher);

@@ -10,6 +10,8 @@ struct watch_options {
     bool may_stop;
     bool excuses_clean_exit;      /* status 0 is then no incident */
     struct native_options native; /* for incidents */
+    struct pusher *pusher;        /* started, or NULL */
+    uint64_t push_period_ns;
 
     /* 0 for none */
     uint64_t pause_limit_ns;

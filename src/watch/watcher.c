@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/size.h"
+#include "push/pusher.h"
 #include "sampler/sampler.h"
 #include "target/live/live.h"
 #include "target/proc/procfs.h"
@@ -37,6 +38,7 @@ struct watcher {
     bool told_of_fallback;
 
     struct ring ring;
+    struct profile unpushed;
     struct vitals vitals; /* the last that were read */
     uint64_t vitals_unix_ns;
     struct episodes episodes;
@@ -45,7 +47,7 @@ struct watcher {
     struct death_clues clues;
     hook_list hooks;
 
-    uint64_t next_reading_ns, next_cut_ns;
+    uint64_t next_reading_ns, next_cut_ns, next_push_ns;
     uint64_t fresh_bytes;     /* its memory at the first cut after a start; 0 before that */
     uint64_t clock_offset_ns; /* of the time of day, at that start */
 };
@@ -54,6 +56,8 @@ static void take_event(void *context, const struct event *event)
 {
     struct watcher *watcher = context;
     ring_add(&watcher->ring, event);
+    if (watcher->options->pusher)
+        profile_add(&watcher->unpushed, event);
     checks_take_event(&watcher->checks, event);
     thresholds_take_event(&watcher->thresholds, event);
 }
@@ -115,6 +119,7 @@ struct watcher *watcher_start(struct inspection *inspection, const struct watch_
     struct watcher *watcher = NEW(struct watcher);
     watcher->options = options;
     watcher->inspection = inspection;
+    watcher->unpushed.table = &watcher->table;
     watcher->checks.episodes = &watcher->episodes;
     watcher->thresholds = (struct thresholds){options, .episodes = &watcher->episodes};
     death_clues_open(&watcher->clues, inspection);
@@ -130,6 +135,8 @@ struct watcher *watcher_start(struct inspection *inspection, const struct watch_
     uint64_t now = monotonic_ns(), period_ns = (uint64_t)((double)NS_PER_SECOND / options->rate);
     watcher->next_reading_ns = now + MIN(period_ns, READING_INTERVAL_NS);
     watcher->next_cut_ns = now + CUT_INTERVAL_NS;
+    watcher->next_push_ns = options->pusher ? now + options->push_period_ns : UINT64_MAX;
+    pusher_meet_jvm(options->pusher, watcher->clues.pid);
     return watcher;
 }
 
@@ -139,6 +146,7 @@ void watcher_free(struct watcher *watcher)
     checks_forget(&watcher->checks);
     inspection_close(watcher->inspection);
     ring_free(&watcher->ring);
+    profile_clear(&watcher->unpushed);
     stack_table_clear(&watcher->table);
     episodes_free(&watcher->episodes);
     death_clues_close(&watcher->clues);
@@ -155,6 +163,7 @@ const char *watcher_program(const struct watcher *watcher)
 uint64_t watcher_deadline(const struct watcher *watcher)
 {
     uint64_t deadline = MIN(watcher->next_reading_ns, thresholds_deadline(&watcher->thresholds));
+    deadline = MIN(deadline, watcher->next_push_ns);
     return watcher->sampler ? MIN(deadline, sampler_deadline(watcher->sampler)) : deadline;
 }
 
@@ -169,6 +178,18 @@ static void cut_ring(struct watcher *watcher)
         sampler_settle(watcher->sampler);
     ring_cut(&watcher->ring);
     watcher->next_cut_ns = monotonic_ns() + CUT_INTERVAL_NS;
+}
+
+void watcher_push(struct watcher *watcher)
+{
+    const struct watch_options *options = watcher->options;
+    if (!options->pusher)
+        return;
+    if (watcher->sampler)
+        sampler_settle(watcher->sampler);
+    pusher_add(options->pusher, &watcher->unpushed);
+    profile_clear(&watcher->unpushed);
+    watcher->next_push_ns = monotonic_ns() + options->push_period_ns;
 }
 
 /* While the old one is still alive, the pid cannot have come to mean another process. */
@@ -328,7 +349,9 @@ static void start_afresh(struct watcher *watcher)
     struct inspection *fresh = open_again(watcher, watch_native_options(watcher->options));
     if (!fresh)
         return;
+    watcher_push(watcher);
     sampler_stop(watcher->sampler);
+    profile_clear(&watcher->unpushed);
     checks_forget(&watcher->checks);
     inspection_close(watcher->inspection);
     stack_table_clear(&watcher->table);
@@ -371,6 +394,9 @@ bool watcher_step(struct watcher *watcher)
         thresholds_look(&watcher->thresholds, watcher->inspection->vm);
     if (now >= watcher->next_reading_ns)
         take_reading(watcher);
+    if (now >= watcher->next_push_ns)
+        watcher_push(watcher);
+    pusher_report(watcher->options->pusher);
     struct episode *due = episodes_take_due(&watcher->episodes, monotonic_ns());
     if (due)
         record(watcher, due);

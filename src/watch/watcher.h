@@ -24,5 +24,8 @@ bool watcher_step(struct watcher *watcher);
 /* Writes an incident now. */
 void watcher_record(struct watcher *watcher);
 
+/* Queues the samples that are not pushed yet. The steps do so too, once a period. */
+void watcher_push(struct watcher *watcher);
+
 /* After the last step: whether --exec commands still run. They are killed at the deadline. */
 bool watcher_awaits_commands(struct watcher *watcher, uint64_t deadline_ns);

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.plain_only
 DIRECTLY_BELOW = {
     "cli": ["repl", "watch", "push", "sampler", "recording"],
     "push": ["report", "vitals"],
-    "watch": ["sampler", "recording", "report"],
+    "watch": ["sampler", "recording", "push"],
     "recording": ["model"],
     "repl": ["dump", "report"],
     "report": ["model"],

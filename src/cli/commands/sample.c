@@ -215,8 +215,7 @@ static void sample_and_write(struct run *run)
 
 static void finish_pushing(struct run *run)
 {
-    run->failed |= !pusher_close(run->pusher, run->signals.descriptor, run->output.impatient);
-    run->pusher = NULL;
+    run->failed |= !pusher_finish(run->pusher, run->signals.descriptor, run->output.impatient);
 }
 
 static int sample_pid(struct run *run)
@@ -278,11 +277,11 @@ int command_sample(const struct options *options)
         run.sampling.recording = (struct event_sink){sample_output_record, &run.output};
     if (run.output.recordings == run.output.files.count && !run.pusher)
         sampling_keep_only_totals(&run.sampling);
-    if (opened && signal_queue_open(&run.signals, &error))
+    if (opened && pusher_start(run.pusher, &error) && signal_queue_open(&run.signals, &error))
         status = options->launch ? sample_command(&run) : sample_pid(&run);
     else
         notice("%s", error.message);
-    pusher_close(run.pusher, -1, true);
+    pusher_free(run.pusher);
     launch_free(&run.launch);
     sampling_free(&run.sampling);
     sample_output_free(&run.output);

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "cli/commands/commands.h"
+#include "cli/sample/push_options.h"
 #include "cli/watch/all.h"
 #include "cli/watch/one.h"
 
@@ -15,5 +16,10 @@ int command_watch(const struct options *options)
     signal_queue_add(&signals, SIGUSR1);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the status of a child would be discarded */
     uint64_t end_ns = options->duration_ns ? monotonic_ns() + options->duration_ns : UINT64_MAX;
-    return (options->all ? watch_all : watch_one)(options, &signals, end_ns);
+    struct pusher *pusher;
+    int status = open_pusher(options, &pusher);
+    if (!status)
+        status = (options->all ? watch_all : watch_one)(options, pusher, &signals, end_ns);
+    pusher_free(pusher);
+    return status;
 }

@@ -327,6 +327,8 @@ static bool check_profiles(const struct options *options, struct error *error)
 
 static bool check_push(const struct options *options, struct error *error)
 {
+    if (!options->push && options->loop_ns && options->command == COMMAND_WATCH)
+        return fail(error, ERROR_USAGE, "for watch, --loop needs --push");
     if (!options->push)
         return !options->labels.count || fail(error, ERROR_USAGE, "--label needs --push");
     if (options->command == COMMAND_SAMPLE && !options->loop_ns)

@@ -165,7 +165,8 @@ static pid_t supervise(struct host *host, const struct signal_queue *signals, ui
     return 0;
 }
 
-int watch_all(const struct options *options, const struct signal_queue *signals, uint64_t end_ns)
+int watch_all(const struct options *options, struct pusher *pusher,
+              const struct signal_queue *signals, uint64_t end_ns)
 {
     struct error error;
     if (!procfs_is_usable(&error) || !folder_prepare(options->incident_folder, &error)) {
@@ -180,5 +181,5 @@ int watch_all(const struct options *options, const struct signal_queue *signals,
     VEC_FREE(&host.candidates);
     VEC_FREE(&host.watches);
     VEC_FREE(&host.due);
-    return one.pid ? watch_one(&one, signals, UINT64_MAX) : EXIT_WRITTEN;
+    return one.pid ? watch_one(&one, pusher, signals, UINT64_MAX) : EXIT_WRITTEN;
 }

@@ -13,8 +13,9 @@
 #define GRACE_AFTER_DEATH_NS (30 * NS_PER_SECOND)
 #define GRACE_NS (2 * NS_PER_SECOND)
 #define COMMAND_POLL_NS (20 * NS_PER_MS)
+#define PUSH_PERIOD_NS (10 * NS_PER_SECOND)
 
-static struct watch_options watch_options_for(const struct options *options)
+static struct watch_options watch_options_for(const struct options *options, struct pusher *pusher)
 {
     return (struct watch_options){
         .folder = options->incident_folder,
@@ -24,6 +25,8 @@ static struct watch_options watch_options_for(const struct options *options)
         .may_stop = !options->never_stop,
         .excuses_clean_exit = options->all,
         .native = native_options_for(options),
+        .pusher = pusher,
+        .push_period_ns = options->loop_ns ? options->loop_ns : PUSH_PERIOD_NS,
         .pause_limit_ns = options->max_pause_ns,
         .cpu_limit = options->max_cpu,
         .heap_limit = options->max_heap,
@@ -59,14 +62,16 @@ static void await_commands(struct watcher *watcher, const struct signal_queue *s
     }
 }
 
-int watch_one(const struct options *options, const struct signal_queue *signals, uint64_t end_ns)
+int watch_one(const struct options *options, struct pusher *pusher,
+              const struct signal_queue *signals, uint64_t end_ns)
 {
-    struct watch_options wanted = watch_options_for(options);
+    struct watch_options wanted = watch_options_for(options, pusher);
     struct options lean = *options;
     lean.debuginfo = watch_native_options(&wanted).debuginfo;
     struct error error;
     struct inspection *inspection = open_inspection(&lean, &error);
-    if (inspection && !options->all && !folder_prepare(wanted.folder, &error)) {
+    if (inspection && ((!options->all && !folder_prepare(wanted.folder, &error)) ||
+                       !pusher_start(pusher, &error))) {
         inspection_close(inspection);
         inspection = NULL;
     }
@@ -81,6 +86,8 @@ int watch_one(const struct options *options, const struct signal_queue *signals,
     notice("watching; incidents go into %s", wanted.folder);
     bool has_died = follow(watcher, signals, end_ns);
     uint64_t now = monotonic_ns();
+    watcher_push(watcher);
+    pusher_finish(pusher, signals->descriptor, !has_died && now < end_ns);
     await_commands(watcher, signals,
                    MAX(has_died ? MIN(now + GRACE_AFTER_DEATH_NS, end_ns) : 0, now + GRACE_NS));
     watcher_free(watcher);
