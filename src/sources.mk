@@ -659,6 +659,8 @@ libjpns_a_SOURCES = \
 	src/target/proc/permission.h \
 	src/target/proc/procfs.c \
 	src/target/proc/procfs.h \
+	src/target/proc/punctual.c \
+	src/target/proc/punctual.h \
 	src/target/proc/thread_probe.c \
 	src/target/proc/thread_probe.h \
 	src/target/snapshot.c \

@@ -1,7 +1,12 @@
 #include "sampler/engine.h"
 
+#include <sys/stat.h>
+
 #include "base/clock.h"
+#include "target/live/live.h"
 #include "target/live/poll.h"
+
+#define COUNT_INTERVAL_NS (5 * NS_PER_MS)
 
 void emit_event(const struct sampled_jvm *jvm, struct event event)
 {
@@ -28,13 +33,33 @@ const struct stack_trace *stack_from_java(struct stack_table *table,
     return top ? stack_table_stack(table, top, stack->incomplete_reason) : stack;
 }
 
-void engine_follow_threads(struct engine *engine)
+void engine_count_threads(struct engine *engine)
 {
     struct sampled_jvm *jvm = engine->jvm;
-    if (!thread_table_listing_due(&jvm->threads, monotonic_ns()))
+    uint64_t now = monotonic_ns();
+    if (now < jvm->next_count_ns)
         return;
-    struct error ignored; /* the threads that are known still get sampled */
+    jvm->next_count_ns = now + COUNT_INTERVAL_NS;
+    /* A task directory has one link for each thread, besides the usual two. */
+    struct stat status;
+    jvm->threads.outdated |= fstat(live_tasks(sampled_target(jvm)), &status) == 0 &&
+                             status.st_nlink != jvm->threads.listed_count + 2;
+}
+
+void engine_follow_threads(struct engine *engine)
+{
+    engine_count_threads(engine);
+    struct sampled_jvm *jvm = engine->jvm;
+    uint64_t now = monotonic_ns();
+    bool lists = thread_table_listing_due(&jvm->threads, now);
+    if (!lists && !thread_table_describing_due(&jvm->threads, now))
+        return;
     sample_walker_advance(&jvm->walker);
+    if (!lists) {
+        thread_table_describe(&jvm->threads, jvm->walker.inspection);
+        return;
+    }
+    struct error ignored; /* the threads that are known still get sampled */
     thread_table_list(&jvm->threads, jvm->walker.inspection, &ignored);
     VEC_EACH(&jvm->threads.threads, thread) {
         if ((*thread)->exited && engine->settle)

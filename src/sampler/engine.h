@@ -12,6 +12,7 @@ struct sampled_jvm {
     uint64_t unix_offset_ns;       /* from the monotonic clock */
     uint64_t lost, virtual_passes; /* in the interval under way; the engine adds to them */
     uint64_t cost_ns, paused_ns;   /* the same */
+    uint64_t next_count_ns;
     struct thread_table threads;
     struct sample_walker walker;
     struct error fallback; /* why perf events were not to be had */
@@ -70,5 +71,7 @@ void emit_samples(const struct sampled_jvm *jvm, struct event sample, uint64_t t
 const struct stack_trace *stack_from_java(struct stack_table *table,
                                           const struct stack_trace *stack);
 
+/* Marks the threads as outdated if their number has changed. */
+void engine_count_threads(struct engine *engine);
 /* Lists the threads again, if that is due, and settles those that have gone. */
 void engine_follow_threads(struct engine *engine);

@@ -1,27 +1,52 @@
 /*
  * CPU mode without perf events: stops the threads that are running at each tick. A running thread
  * may only be waiting for a CPU, so a stack counts for the CPU time that its thread really used.
+ *
+ * The thread that makes the stops also waits for the ticks. If another had to wake it, a JVM's
+ * thread on the same CPU could run in between, and would be seen where the scheduler left it and
+ * not where the tick did. It serves several ticks in a row, and their stacks are walked together.
  */
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "hotspot/code/code_cache.h"
 #include "sampler/poller.h"
+#include "target/live/live.h"
+#include "target/proc/punctual.h"
 
 enum {
     /* How far a thread's last stack may stand in for the time after it. */
-    PERIODS_AFTER_LAST_STACK = 3
+    PERIODS_AFTER_LAST_STACK = 3,
+    LARGE_STACK_BYTES = 256 << 10,
 };
 
 /* The pauses between sweeps of the cold threads, and between checks for the need of one. */
 #define SWEEP_PAUSE_PER_THREAD_NS (150 * NS_PER_US)
 #define CHECK_PAUSE_PER_THREAD_NS (15 * NS_PER_US)
 #define REST_CHECK_NS NS_PER_SECOND
+#define LATE_NS NS_PER_MS
+/* How long the caller is kept waiting while ticks are served. */
+#define BATCH_NS (15 * NS_PER_MS)
+/* After code or a library has changed, each tick's stacks are walked at once for this long. */
+#define HURRY_FOR_NS NS_PER_SECOND
+
+/* With several in one loop, none may keep the others waiting. */
+static unsigned running_engines;
 
 struct ptrace_engine {
     struct engine engine;
     struct poller poller;
-    uint64_t next_sweep_ns;
+    uint64_t next_sweep_ns, hurry_until_ns;
     struct map resting_pcs;
+
+    struct avoided_cpu avoided;
+    uint64_t batch_end_ns;
+    size_t captured; /* of the poller's `wanted` */
+    size_t held_count;
+    struct held_capture {              /* for each of the poller's snapshots */
+        struct sampled_thread *thread; /* NULL if it gives no sample */
+        uint64_t time_ns, cpu_ns;
+    } held[CAPTURES_AT_ONCE];
 };
 
 struct thread_state {
@@ -31,25 +56,47 @@ struct thread_state {
 };
 
 /* The time between two stacks goes half to each. All to the later would favour a burst's end. */
-static void spend_cpu(struct ptrace_engine *self, struct sampled_thread *thread,
+static void spend_cpu(struct ptrace_engine *self, const struct held_capture *held,
                       struct event sample)
 {
+    struct sampled_thread *thread = held->thread;
     struct event *last = &THREAD_STATE(thread, struct thread_state)->last;
-    sample.time_ns = monotonic_ns();
-    if (last->jvm)
-        emit_samples(self->engine.jvm, *last, last->time_ns,
-                     poller_spend_cpu(&self->poller, thread, thread->unspent_ns / 2));
+    uint64_t cpu_ns = thread->unspent_ns - (thread->cpu_ns - held->cpu_ns);
+    uint64_t earlier_ns = last->jvm ? cpu_ns / 2 : 0;
+    sample.time_ns = held->time_ns;
+    emit_samples(self->engine.jvm, *last, last->time_ns,
+                 poller_spend_cpu(&self->poller, thread, earlier_ns));
     emit_samples(self->engine.jvm, sample, sample.time_ns,
-                 poller_spend_cpu(&self->poller, thread, thread->unspent_ns));
+                 poller_spend_cpu(&self->poller, thread, cpu_ns - earlier_ns));
     *last = sample;
 }
 
-static void take_snapshot(struct engine *engine, struct sampled_thread *thread,
+static void walk_held(struct ptrace_engine *self)
+{
+    struct sample_walker *walker = &self->engine.jvm->walker;
+    size_t contests = walker->libraries.contests;
+    if (self->held_count)
+        sample_walker_advance(walker);
+    for (size_t i = 0; i < self->held_count; i++) {
+        const struct held_capture *held = &self->held[i];
+        const struct snapshot *snapshot = &self->poller.snapshots[i];
+        if (!held->thread)
+            continue;
+        if (sample_walker_walk(walker, held->thread, snapshot))
+            spend_cpu(self, held, sample_walker_event(walker, held->thread, snapshot, NULL, 0));
+        if (walker->stack.end == WALK_CODE_REPLACED || walker->libraries.contests != contests)
+            self->hurry_until_ns = monotonic_ns() + HURRY_FOR_NS;
+    }
+    self->held_count = 0;
+}
+
+/* Gives whether the snapshot shows what the thread uses its CPU time for. */
+static bool note_snapshot(struct ptrace_engine *self, struct sampled_thread *thread,
                           const struct snapshot *snapshot)
 {
-    struct ptrace_engine *self = (struct ptrace_engine *)engine;
-    struct sample_walker *walker = &engine->jvm->walker;
     struct thread_state *state = THREAD_STATE(thread, struct thread_state);
+    if (snapshot->exited || poller_came_too_late(&self->poller, snapshot))
+        return false;
     /* Such a thread was woken and waited for a CPU. Its stack shows where it slept, not its work.
      */
     bool was_only_waking = snapshot->run_count != state->run_count &&
@@ -60,8 +107,42 @@ static void take_snapshot(struct engine *engine, struct sampled_thread *thread,
     }
     if (snapshot->method == CAPTURE_RESTING)
         map_put(&self->resting_pcs, snapshot->registers.pc, self);
-    else if (!was_only_waking && sample_walker_walk(walker, thread, snapshot))
-        spend_cpu(self, thread, sample_walker_event(walker, thread, snapshot, NULL, 0));
+    return snapshot->method != CAPTURE_RESTING && !was_only_waking;
+}
+
+/* A library may be unloaded, a carrier may mount another thread, and large copies add up. */
+static bool walk_can_wait(const struct inspection *inspection, const struct sampled_thread *thread,
+                          const struct snapshot *snapshot)
+{
+    uint64_t pc = snapshot->registers.pc;
+    return inspection->vm && !thread->is_carrier && snapshot->stack_size < LARGE_STACK_BYTES &&
+           (code_cache_holds(inspection->vm, pc) ||
+            modules_at(inspection->modules, pc) == inspection->libjvm);
+}
+
+/* Captures as many of the wanted threads as there is room for. False if the batch must end. */
+static bool capture_wanted(struct ptrace_engine *self)
+{
+    struct poller *poller = &self->poller;
+    struct sample_walker *walker = &self->engine.jvm->walker;
+    size_t count = MIN(poller->wanted.count - self->captured, CAPTURES_AT_ONCE - self->held_count);
+    if (!count)
+        return self->captured == poller->wanted.count;
+    if (!self->held_count)
+        sample_walker_expect(walker);
+    struct snapshot *snapshots = poller->snapshots + self->held_count;
+    poller_capture(poller, poller->wanted.items + self->captured, snapshots, count);
+    bool can_wait = !live_job_must_end(walker->inspection->target);
+    for (size_t i = 0; i < count; i++) {
+        struct sampled_thread *thread = poller->wanted.items[self->captured++];
+        bool counts = note_snapshot(self, thread, &snapshots[i]);
+        can_wait &= !counts || walk_can_wait(walker->inspection, thread, &snapshots[i]);
+        self->held[self->held_count++] =
+            (struct held_capture){counts ? thread : NULL, monotonic_ns(), thread->cpu_ns};
+    }
+    if (self->captured == poller->wanted.count)
+        self->captured = poller->wanted.count = 0;
+    return can_wait && self->held_count < CAPTURES_AT_ONCE;
 }
 
 static void consider_thread(struct engine *engine, struct sampled_thread *thread,
@@ -89,11 +170,67 @@ static void poll_threads(struct ptrace_engine *self)
     uint64_t now = monotonic_ns();
     poller_poll_hot(&self->poller, consider_thread);
     if (now >= self->next_sweep_ns) {
-        bool swept = poller_sweep(&self->poller, consider_thread);
-        uint64_t pause = swept ? SWEEP_PAUSE_PER_THREAD_NS : CHECK_PAUSE_PER_THREAD_NS;
-        self->next_sweep_ns = now + pause * self->poller.cold.count;
+        size_t polled = poller_sweep(&self->poller, consider_thread);
+        self->next_sweep_ns = now + SWEEP_PAUSE_PER_THREAD_NS * polled +
+                              CHECK_PAUSE_PER_THREAD_NS * self->poller.cold.count;
     }
-    self->engine.due_ns = self->poller.tick_ns;
+}
+
+static void await_tick(struct ptrace_engine *self)
+{
+    struct poller *poller = &self->poller;
+    uint64_t tick_ns = poller->tick_ns;
+    while (!poller_take_tick(poller))
+        punctual_sleep_until(&self->avoided, tick_ns);
+    bool is_late = monotonic_ns() > tick_ns + LATE_NS;
+    poll_threads(self);
+    if (is_late && poller->wanted.count)
+        punctual_avoid_thread(&self->avoided, live_tasks(sampled_target(self->engine.jvm)),
+                              poller->wanted.items[0]->thread.tid);
+}
+
+/* A job for the thread that makes the stops. */
+static void serve_ticks(void *context)
+{
+    struct ptrace_engine *self = context;
+    struct poller *poller = &self->poller;
+    for (;;) {
+        if (!poller->wanted.count)
+            await_tick(self);
+        if (!capture_wanted(self))
+            return;
+        uint64_t now = monotonic_ns();
+        if (MAX(now, poller->tick_ns) >= self->batch_end_ns ||
+            (self->held_count && now < self->hurry_until_ns) ||
+            thread_table_listing_due(&self->engine.jvm->threads, now))
+            return;
+    }
+}
+
+static uint64_t batch_span_ns(const struct ptrace_engine *self)
+{
+    return running_engines == 1 && !self->poller.serves_perf ? BATCH_NS : 0;
+}
+
+static void sample_batch(struct ptrace_engine *self)
+{
+    struct sampled_jvm *jvm = self->engine.jvm;
+    struct poller *poller = &self->poller;
+    self->batch_end_ns = MIN(monotonic_ns() + batch_span_ns(self), jvm->end_ns);
+    if (poller->tick_ns > self->batch_end_ns)
+        return;
+    do {
+        live_run_stopping_job(sampled_target(jvm), serve_ticks, self, self->batch_end_ns);
+        walk_held(self);
+    } while (poller->wanted.count && monotonic_ns() < jvm->end_ns);
+    self->captured = poller->wanted.count = 0;
+    engine_follow_threads(&self->engine);
+}
+
+static void schedule_batch(struct ptrace_engine *self)
+{
+    uint64_t tick_ns = self->poller.tick_ns;
+    self->engine.due_ns = tick_ns - (tick_ns < self->engine.jvm->end_ns ? batch_span_ns(self) : 0);
 }
 
 static void note_cpu(struct engine *engine, struct sampled_thread *thread,
@@ -108,9 +245,9 @@ static void drain(struct engine *engine, bool all)
     if (all) { /* CPU time that no poll has seen would be neither sampled nor lost */
         poller_poll_hot(&self->poller, note_cpu);
         poller_sweep(&self->poller, note_cpu);
-    } else if (poller_begin_tick(&self->poller)) {
-        poll_threads(self);
-        poller_capture_wanted(&self->poller, take_snapshot);
+    } else {
+        sample_batch(self);
+        schedule_batch(self);
     }
 }
 
@@ -131,6 +268,7 @@ static void settle(struct engine *engine, struct sampled_thread *thread, enum se
 static void stop(struct engine *engine)
 {
     struct ptrace_engine *self = (struct ptrace_engine *)engine;
+    running_engines--;
     poller_free(&self->poller);
     map_free(&self->resting_pcs);
     free(self);
@@ -144,6 +282,9 @@ static struct engine *start(struct sampled_jvm *jvm, bool serves_perf)
     self->poller.serves_perf = serves_perf;
     poller_start(&self->poller, &self->engine);
     poll_threads(self); /* for the CPU time that each starts from */
+    self->poller.wanted.count = 0;
+    running_engines++;
+    schedule_batch(self);
     return &self->engine;
 }
 

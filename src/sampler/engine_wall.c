@@ -2,18 +2,22 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "hotspot/heap/guard.h"
 #include "sampler/perf_source.h"
 #include "sampler/poller.h"
 #include "sampler/unmounted.h"
 
 /* A thread that was seen running waits for its next perf sample, so they come this often. */
 #define PERF_PERIOD_LIMIT_NS (4 * NS_PER_MS)
+/* One that has had no sample in this time has probably stopped running, and can wait as long. */
+#define DEBT_FRESH_NS (60 * NS_PER_MS)
 
 struct wall_engine {
     struct engine engine;
     struct poller poller;
     struct perf_source source; /* for running threads, which are otherwise stopped */
+    size_t debtors;            /* threads that are owed a perf sample */
+    uint64_t last_debt_ns;
+    bool rings_neglected;
     struct unmounted_sampler unmounted;
 };
 
@@ -35,20 +39,26 @@ static void report_rest(const struct sampled_jvm *jvm, struct event *rest, bool 
 
 static void owe_running_sample(struct wall_engine *self, struct sampled_thread *thread)
 {
-    THREAD_STATE(thread, struct thread_state)->owed++;
+    self->debtors += THREAD_STATE(thread, struct thread_state)->owed++ == 0;
+    self->last_debt_ns = monotonic_ns();
     if (!thread->source)
         perf_source_cover(&self->source, thread);
 }
 
-static enum java_state state_at(struct inspection *inspection, struct thread thread,
-                                const struct snapshot *snapshot)
+/* Gives whether it has also brought the thread's name up to date. */
+static bool read_state(struct sampled_jvm *jvm, struct sampled_thread *thread,
+                       const struct snapshot *snapshot, enum java_state *state)
 {
+    struct thread now = thread->thread;
     struct arena names = {0};
-    struct heap_guard guard = heap_guard(inspection->vm, NULL);
-    while (thread.java_thread && heap_guard_next(&guard))
-        thread_describe(inspection, &thread, snapshot, &names);
+    if (now.java_thread)
+        thread_describe(jvm->walker.inspection, &now, snapshot, &names);
+    *state = now.java_thread ? now.state : STATE_UNKNOWN;
+    bool named = now.java_thread && now.object && now.name && now.java_id == thread->thread.java_id;
+    if (named)
+        thread_table_rename(&jvm->threads, thread, now.name);
     arena_free(&names);
-    return thread.java_thread ? thread.state : STATE_UNKNOWN;
+    return named;
 }
 
 static void take_snapshot(struct engine *engine, struct sampled_thread *thread,
@@ -60,12 +70,15 @@ static void take_snapshot(struct engine *engine, struct sampled_thread *thread,
         owe_running_sample(self, thread);
     } else if (sample_walker_walk(&jvm->walker, thread, snapshot)) {
         struct event *rest = &THREAD_STATE(thread, struct thread_state)->rest;
+        bool resting = snapshot->method == CAPTURE_RESTING;
+        enum java_state state = STATE_RUNNABLE;
+        bool named = resting && read_state(jvm, thread, snapshot, &state);
         *rest = sample_walker_event(&jvm->walker, thread, snapshot, NULL, 0);
+        thread->active = !named;
         rest->time_ns = self->poller.slot_ns - jvm->period_ns;
         rest->count = 1;
-        rest->resting = snapshot->method == CAPTURE_RESTING;
-        if (rest->resting)
-            rest->state = state_at(jvm->walker.inspection, thread->thread, snapshot);
+        rest->resting = resting;
+        rest->state = state;
         thread->may_cool = snapshot->method != CAPTURE_FAILED;
     } else {
         jvm->lost += 1;
@@ -103,24 +116,48 @@ static void pay_running_samples(struct wall_engine *self)
             perf_source_walk(&self->source, thread, sample, &state->running)) {
             emit_samples(self->engine.jvm, state->running, sample->time_ns, state->owed);
             state->owed = 0;
+            self->debtors--;
         }
     }
+}
+
+/* While no sample is owed, nothing wakes for the rings. What they hold by then is out of date. */
+static uint64_t schedule_payment(struct wall_engine *self)
+{
+    struct perf_source *source = &self->source;
+    uint64_t now = monotonic_ns();
+    if (!source->perf)
+        return UINT64_MAX;
+    if (self->debtors && self->rings_neglected)
+        perf_source_take(source);
+    bool expects_debts =
+        now < self->last_debt_ns + DEBT_FRESH_NS && self->engine.jvm->period_ns < DEBT_FRESH_NS / 2;
+    bool neglects = !self->debtors && !expects_debts;
+    if (neglects && !self->rings_neglected)
+        perf_neglect(source->perf);
+    self->rings_neglected = neglects;
+    if (neglects)
+        return UINT64_MAX;
+    return now < self->last_debt_ns + DEBT_FRESH_NS ? source->due_ns
+                                                    : source->taken_ns + DEBT_FRESH_NS;
 }
 
 static void drain(struct engine *engine, bool all)
 {
     struct wall_engine *self = (struct wall_engine *)engine;
     struct poller *poller = &self->poller;
-    if (self->source.perf && (all || monotonic_ns() >= self->source.due_ns))
+    if (self->source.perf && !self->rings_neglected &&
+        (all || monotonic_ns() >= self->source.due_ns))
         pay_running_samples(self);
     if (poller_begin_tick(poller)) {
         poller_poll_hot(poller, sample_thread);
-        if (!poller_sweep(poller, sample_thread))
-            VEC_EACH(&poller->cold, thread)
-                sample_thread(engine, *thread, &(struct thread_activity){.ran = false});
+        poller_sweep(poller, sample_thread);
+        VEC_EACH(&poller->cold, thread)
+            sample_thread(engine, *thread, &(struct thread_activity){.ran = false});
         engine->jvm->lost += poller_capture_wanted(poller, take_snapshot);
     }
-    engine->due_ns = MIN(poller->tick_ns, self->source.perf ? self->source.due_ns : UINT64_MAX);
+    uint64_t payment_ns = schedule_payment(self);
+    engine->due_ns = MIN(poller->tick_ns, payment_ns);
     if (!all && engine->jvm->options.unmounted_virtual && monotonic_ns() >= self->unmounted.due_ns)
         unmounted_sample(&self->unmounted);
 }
@@ -137,6 +174,7 @@ static void settle(struct engine *engine, struct sampled_thread *thread, enum se
             emit_samples(engine->jvm, state->running, monotonic_ns(), state->owed);
         else
             engine->jvm->lost += state->owed;
+        ((struct wall_engine *)engine)->debtors -= state->owed != 0;
         state->owed = 0;
     }
 }

@@ -5,6 +5,10 @@
 #include "base/clock.h"
 #include "hotspot/gc/counters.h"
 
+/* Collections between two polls make one event, so polls are frequent while there are any. */
+#define BUSY_INTERVAL_NS (20 * NS_PER_MS)
+#define BUSY_FOR_NS NS_PER_SECOND
+
 void pause_poller_start(struct pause_poller *poller, const struct sampled_jvm *jvm)
 {
     struct vm *vm = jvm->walker.inspection->vm;
@@ -80,10 +84,18 @@ void pause_poller_poll(struct pause_poller *poller, const struct sampled_jvm *jv
                                     .count = growth(finished(was), finished(is))};
         if (!collections.duration_ns || !collector_counts_pauses(is))
             continue;
+        poller->collected_ns = window.to_ns;
         collections.collector = stack_table_string(jvm->options.table, is->name);
         if (collections.count == 1 && now.last_cause[0] && ended_last(&now, is))
             collections.cause = stack_table_string(jvm->options.table, now.last_cause);
         emit_pause(jvm, collections, &poller->collector_origin_ns, is->last_exit, window);
     }
     poller->last = now;
+}
+
+uint64_t pause_poller_due_ns(const struct pause_poller *poller)
+{
+    return poller->polled_ns < poller->collected_ns + BUSY_FOR_NS
+               ? poller->polled_ns + BUSY_INTERVAL_NS
+               : UINT64_MAX;
 }

@@ -74,9 +74,6 @@ bool perf_source_open(struct perf_source *source, struct engine *engine,
     source->perf = perf_open(target->pid, target->cpu, options, &jvm->fallback);
     if (!source->perf)
         return false;
-    if (perf_samples_kernel(source->perf) && options->inherit && !options->probe_count &&
-        !jvm->options.at_once)
-        sample_walker_load_kernel_symbols(&jvm->walker);
     code_reuse_mark_drain(&jvm->walker.last_drain, jvm->walker.inspection);
     if (arm_first_threads(source, &jvm->fallback))
         jvm->fallback.code = ERROR_NONE;
@@ -208,6 +205,7 @@ void perf_source_take(struct perf_source *source)
 {
     struct sample_walker *walker = &source->engine->jvm->walker;
     uint64_t now = monotonic_ns();
+    source->taken_ns = now;
     source->due_ns = now + (now < source->hurry_until_ns ? HURRIED_DRAIN_NS : DRAIN_INTERVAL_NS);
     walker->before_batch = code_reuse_mark_drain(&walker->last_drain, walker->inspection);
     perf_take(source->perf, &source->batch);

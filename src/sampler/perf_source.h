@@ -15,7 +15,7 @@ struct perf_source {
     bool inherits;
     bool has_probes;  /* and not the clock, so that no stop can stand in for a sample */
     bool arms_lazily; /* only the threads that the engine asks it to cover */
-    uint64_t due_ns, hurry_until_ns, next_reap_ns;
+    uint64_t taken_ns, due_ns, hurry_until_ns, next_reap_ns;
     uint64_t covered_listing_ns;
     uint64_t newest_mapping_ns, refreshes_seen;
     unsigned credit;       /* from samples of virtual threads that came in time */

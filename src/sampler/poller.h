@@ -15,19 +15,21 @@ struct poller {
     uint64_t random;
 
     /* One tick falls at a random time in each period. */
-    uint64_t slot_ns, tick_ns; /* of the next one */
-    uint64_t missed_ticks;     /* before the one being served */
-    uint64_t next_count_ns;
+    uint64_t slot_ns, tick_ns;   /* of the next one */
+    uint64_t missed_ticks;       /* before the one being served */
     uint64_t polled_cpu_ns;      /* the sum of all threads' last polls */
     uint64_t unexplained_cpu_ns; /* what the process had used beyond that, after the last sweep */
-    VEC(struct sampled_thread *) cold, wanted; /* in this tick: not polled, and to be captured */
+    /* In this tick: polled first, not polled so far, and to be captured. */
+    VEC(struct sampled_thread *) hot, cold, wanted;
     struct snapshot snapshots[CAPTURES_AT_ONCE];
 };
 
 void poller_start(struct poller *poller, struct engine *engine);
 void poller_free(struct poller *poller);
 
-/* False unless a tick is due. Otherwise it schedules the next, and follows the threads. */
+/* False unless a tick is due. Otherwise it schedules the next. */
+bool poller_take_tick(struct poller *poller);
+/* The same, and then it follows the threads. */
 bool poller_begin_tick(struct poller *poller);
 
 /* False if the thread has gone. */
@@ -41,16 +43,23 @@ typedef void poll_handler(struct engine *engine, struct sampled_thread *thread,
 void poller_poll_hot(struct poller *poller, poll_handler *handle);
 
 /*
- * Then polls the cold ones, unless the hot ones explain all the CPU time that the process has used.
- * It then gives false: no cold thread has run, unless it woke since the scheduler's last tick.
+ * Then polls cold ones, until all the CPU time that the process has used is explained, and gives
+ * how many. Those that it leaves in `cold` have not run, unless they woke since the scheduler's
+ * last tick.
  */
-bool poller_sweep(struct poller *poller, poll_handler *handle);
+size_t poller_sweep(struct poller *poller, poll_handler *handle);
 
 /* Adds the CPU time used since the thread's last reading to its `unspent_ns`. */
 void poller_note_cpu(struct poller *poller, struct sampled_thread *thread, uint64_t cpu_ns);
 /* Takes that much from `unspent_ns`, and gives the whole samples that it makes. */
 uint64_t poller_spend_cpu(const struct poller *poller, struct sampled_thread *thread,
                           uint64_t cpu_ns);
+
+/* Adds at most CAPTURES_AT_ONCE threads to the batch that the walker expects. */
+void poller_capture(struct poller *poller, struct sampled_thread *const *threads,
+                    struct snapshot *snapshots, size_t count);
+/* Whether the capture failed only because the sampler's end came first. */
+bool poller_came_too_late(const struct poller *poller, const struct snapshot *snapshot);
 
 typedef void capture_handler(struct engine *engine, struct sampled_thread *thread,
                              const struct snapshot *snapshot);

@@ -1,5 +1,6 @@
 #include "sampler/sample_walker.h"
 
+#include "stack/capture.h"
 #include "stack/symboliser.h"
 #include "stack/virtual.h"
 #include "target/live/live.h"
@@ -7,6 +8,12 @@
 enum {
     SAMPLE_WALK_ATTEMPTS = 3
 };
+
+void sample_walker_expect(struct sample_walker *walker)
+{
+    library_reuse_catch_up(&walker->libraries, walker->inspection);
+    walker->before_batch = capture_begin_batch(walker->inspection);
+}
 
 void sample_walker_advance(struct sample_walker *walker)
 {
@@ -58,18 +65,13 @@ void sample_walker_rehearse(struct sample_walker *walker, struct sampled_thread 
             symbolise(walker->inspection, frame);
 }
 
-void sample_walker_load_kernel_symbols(struct sample_walker *walker)
-{
-    if (!walker->kernel_symbols_read)
-        kernel_symbols_load(&walker->kernel_symbols, "/proc/kallsyms");
-    walker->kernel_symbols_read = true;
-}
-
 static const struct call *call_kernel(struct sample_walker *walker, const struct call *caller,
                                       const uint64_t *pcs, size_t count)
 {
-    if (count)
-        sample_walker_load_kernel_symbols(walker);
+    if (count && !walker->kernel_symbols_read) {
+        kernel_symbols_load(&walker->kernel_symbols, "/proc/kallsyms");
+        walker->kernel_symbols_read = true;
+    }
     bool in_unnamed_run = false;
     for (size_t i = count; i-- > 0;) {
         /* All but the top pc are return addresses, which may lie just past their function. */
@@ -102,7 +104,14 @@ static const struct call *call_site(struct sample_walker *walker, const struct c
     return caller;
 }
 
-static const struct call *call_stack(struct sample_walker *walker, const struct stack *stack)
+static bool is_named_alike(const struct frame *a, const struct frame *b)
+{
+    return a->pc == b->pc && a->blob == b->blob && a->bci == b->bci && a->kind == b->kind &&
+           a->flags == b->flags;
+}
+
+static const struct call *call_stack(struct sample_walker *walker, const struct stack *stack,
+                                     interned_stack *recent)
 {
     static const struct location gap = {
         .kind = LOCATION_STUB,
@@ -111,24 +120,33 @@ static const struct call *call_stack(struct sample_walker *walker, const struct 
         .symbol = "[missing frames]",
         .short_symbol = "[missing frames]",
     };
-    const struct call *call = NULL;
-    for (size_t i = stack->frames.count; i-- > 0;) {
+    size_t count = stack->frames.count;
+    size_t same = 0;
+    while (same < count && same < recent->count &&
+           is_named_alike(&stack->frames.items[count - 1 - same], &recent->items[same].frame))
+        same++;
+    recent->count = same;
+    const struct call *call = same ? recent->items[same - 1].call : NULL;
+    for (size_t i = count - same; i-- > 0;) {
         const struct frame *frame = &stack->frames.items[i];
         call = call_site(walker, call, symbolise(walker->inspection, frame));
         if (frame->flags & FRAME_AFTER_GAP)
             call = stack_table_call(walker->table, call, stack_table_frame(walker->table, &gap));
+        VEC_PUSH(recent, {*frame, call});
     }
     return call;
 }
 
-static const struct stack_trace *intern_stack(struct sample_walker *walker, struct stack part,
-                                              const uint64_t *kernel_pcs, size_t kernel_count)
+static const struct stack_trace *intern_stack(struct sample_walker *walker, pid_t tid,
+                                              struct stack part, const uint64_t *kernel_pcs,
+                                              size_t kernel_count)
 {
     code_reuse_cut_if_likely(&walker->before_batch, walker->inspection, &part);
     if (part.end == WALK_CODE_REPLACED)
         walker->stack.end = part.end;
     const struct call *top =
-        call_kernel(walker, call_stack(walker, &part), kernel_pcs, kernel_count);
+        call_stack(walker, &part, &walker->recent[(size_t)tid % RECENT_STACKS]);
+    top = call_kernel(walker, top, kernel_pcs, kernel_count);
     return stack_table_stack(walker->table, top, walk_end_reason(part.end));
 }
 
@@ -158,7 +176,7 @@ struct event sample_walker_event(struct sample_walker *walker, struct sampled_th
     }
     struct event sample = {.kind = EVENT_SAMPLE, .jvm = walker->jvm, .state = STATE_RUNNABLE};
     if (wanted) {
-        sample.stack = intern_stack(walker, part, kernel_pcs, kernel_count);
+        sample.stack = intern_stack(walker, thread->thread.tid, part, kernel_pcs, kernel_count);
         sample.thread = intern_thread(walker, &owner);
     }
     arena_free(&names);
@@ -170,11 +188,13 @@ struct event sample_walker_intern(struct sample_walker *walker, const struct thr
 {
     return (struct event){.jvm = walker->jvm,
                           .thread = intern_thread(walker, thread),
-                          .stack = intern_stack(walker, stack, NULL, 0)};
+                          .stack = intern_stack(walker, thread->tid, stack, NULL, 0)};
 }
 
 void sample_walker_forget_sites(struct sample_walker *walker)
 {
+    for (size_t i = 0; i < RECENT_STACKS; i++)
+        VEC_FREE(&walker->recent[i]);
     VEC_FREE(&walker->frames_of_site);
     arena_free(&walker->site_arena);
     walker->sites_used = 0;

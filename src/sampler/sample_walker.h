@@ -7,6 +7,16 @@
 #include "stack/code_reuse.h"
 #include "target/proc/kernel_symbols.h"
 
+enum {
+    RECENT_STACKS = 8
+};
+
+/* A stack that was interned, root first. Most of a thread's next one will be the same. */
+typedef VEC(struct interned_frame {
+    struct frame frame;
+    const struct call *call;
+}) interned_stack;
+
 /* Zero it, set the first three, and call sample_walker_use_inspection. */
 struct sample_walker {
     struct stack_table *table;
@@ -21,17 +31,19 @@ struct sample_walker {
     struct library_reuse libraries;
     struct code_moment before_batch, last_drain;
     VEC(const uint32_t *) frames_of_site;
+    interned_stack recent[RECENT_STACKS]; /* by tid */
     size_t sites_used;
     struct arena site_arena;
     bool kernel_symbols_read;
     struct kernel_symbols kernel_symbols;
 };
 
-void sample_walker_load_kernel_symbols(struct sample_walker *walker);
 /* Loads the unwind tables and symbols that a snapshot needs. */
 void sample_walker_rehearse(struct sample_walker *walker, struct sampled_thread *thread,
                             const struct snapshot *snapshot);
 
+/* Call before the first capture of a batch, and sample_walker_advance after the last. */
+void sample_walker_expect(struct sample_walker *walker);
 /* Starts a batch: memory is read afresh. */
 void sample_walker_advance(struct sample_walker *walker);
 

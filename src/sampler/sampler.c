@@ -15,6 +15,8 @@ enum {
 };
 
 #define ACCOUNTING_INTERVAL_NS (200 * NS_PER_MS)
+/* The kernel adds up the CPU time of every thread for it. */
+#define ACCOUNTING_PER_THREAD_NS (500 * NS_PER_US)
 #define PAUSE_POLL_INTERVAL_NS (10 * NS_PER_MS)
 #define LONGEST_WAIT_NS (250 * NS_PER_MS)
 
@@ -22,6 +24,7 @@ struct sampler {
     struct sampled_jvm jvm;
     struct engine *engine;
     struct pause_poller pauses;
+    uint64_t stepped_ns;
     uint64_t accounted_ns, accounted_cpu_ns; /* how far intervals have been turned out */
 };
 
@@ -162,17 +165,20 @@ void sampler_end_at(struct sampler *sampler, uint64_t end_ns)
 
 uint64_t sampler_deadline(const struct sampler *sampler)
 {
-    return MIN(sampler->accounted_ns + LONGEST_WAIT_NS, sampler->engine->due_ns);
+    uint64_t due_ns = MIN(sampler->engine->due_ns, pause_poller_due_ns(&sampler->pauses));
+    return MIN(due_ns, sampler->stepped_ns + LONGEST_WAIT_NS);
 }
 
 bool sampler_step(struct sampler *sampler)
 {
     uint64_t now = monotonic_ns();
+    sampler->stepped_ns = now;
     if (now - sampler->pauses.polled_ns >= PAUSE_POLL_INTERVAL_NS)
         pause_poller_poll(&sampler->pauses, &sampler->jvm);
     if (now >= sampler->engine->due_ns)
         sampler->engine->drain(sampler->engine, false);
-    if (now - sampler->accounted_ns >= ACCOUNTING_INTERVAL_NS)
+    if (now - sampler->accounted_ns >=
+        MAX(ACCOUNTING_INTERVAL_NS, sampler->jvm.threads.listed_count * ACCOUNTING_PER_THREAD_NS))
         account(sampler);
     return live_is_alive(sampled_target(&sampler->jvm));
 }

@@ -5,9 +5,10 @@
 #include "stack/symboliser.h"
 
 enum {
-    /* Listing takes at most 1/30 of the time when threads come and go, and else 1/200. */
+    /* Listing takes at most 1/30 of the time when threads come and go, and else 1/2000. */
     URGENT_SHARE = 30,
-    ROUTINE_SHARE = 200,
+    ROUTINE_SHARE = 2000,
+    DESCRIBING_SHARE = 200,
     /* A listing can skip a thread while another exits. And a thread's last samples come late. */
     LISTINGS_TO_LINGER = 3,
 };
@@ -27,7 +28,16 @@ bool thread_table_listing_due(const struct thread_table *table, uint64_t now_ns)
     if (table->outdated && allowance_at(table, now_ns) > 0)
         return true;
     uint64_t age = now_ns - table->listed_ns;
-    return age > ROUTINE_INTERVAL_NS && age > ROUTINE_SHARE * table->listing_cost_ns;
+    /* Threads that have gone linger for some listings. */
+    bool is_settled = table->threads.count == table->listed_count;
+    return age > ROUTINE_INTERVAL_NS &&
+           age > (is_settled ? ROUTINE_SHARE : DESCRIBING_SHARE) * table->listing_cost_ns;
+}
+
+bool thread_table_describing_due(const struct thread_table *table, uint64_t now_ns)
+{
+    uint64_t age = now_ns - table->described_ns;
+    return age > ROUTINE_INTERVAL_NS && age > DESCRIBING_SHARE * table->describing_cost_ns;
 }
 
 bool thread_table_matches(struct thread_table *table, const struct thread *thread)
@@ -87,6 +97,13 @@ static bool is_carrier(struct inspection *inspection, const struct thread *threa
            strcmp(object.klass->name, "jdk.internal.misc.CarrierThread") == 0;
 }
 
+static bool wants_describing(const struct sampled_thread *thread, const struct thread *listed)
+{
+    /* As a JVM starts, its main thread runs for a while before it has a Thread, and so a name. */
+    bool is_known = !thread->thread.heap_unknown && (thread->thread.object || !listed->java_thread);
+    return thread->active || !thread->selected || !is_known;
+}
+
 static void update_thread(struct thread_table *table, struct inspection *inspection,
                           const struct thread *listed, struct arena *names)
 {
@@ -100,9 +117,7 @@ static void update_thread(struct thread_table *table, struct inspection *inspect
     bool is_leaving = thread->thread.java_thread && !listed->java_thread;
     if (is_leaving)
         thread->thread.java_thread = 0;
-    /* As a JVM starts, its main thread runs for a while before it has a Thread, and so a name. */
-    bool is_known = !thread->thread.heap_unknown && (thread->thread.object || !listed->java_thread);
-    if (is_leaving || (!changed && !thread->active && thread->selected && is_known))
+    if (is_leaving || (!changed && !wants_describing(thread, listed)))
         return;
 
     struct thread described = *listed;
@@ -167,8 +182,28 @@ bool thread_table_list(struct thread_table *table, struct inspection *inspection
     uint64_t now = monotonic_ns();
     table->listing_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     table->allowance_ns = allowance_at(table, now) - (int64_t)table->listing_cost_ns;
-    table->listed_ns = now;
+    table->listed_ns = table->described_ns = now;
     return listed;
+}
+
+void thread_table_describe(struct thread_table *table, struct inspection *inspection)
+{
+    uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct arena names = {0};
+    VEC_EACH(&table->listing, listed) {
+        struct sampled_thread *thread = thread_table_find(table, listed->tid);
+        if (!thread || thread->exited || !thread->listed || !wants_describing(thread, listed))
+            continue;
+        /* Its record may have passed to another thread since the listing. */
+        bool lost;
+        threads_drop_lost_records(inspection, &listed, 1, &lost);
+        table->outdated |= lost;
+        update_thread(table, inspection, listed, &names);
+    }
+    arena_free(&names);
+    add_missing_modules(inspection, NULL);
+    table->describing_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    table->described_ns = monotonic_ns();
 }
 
 void thread_table_free(struct thread_table *table)

@@ -57,8 +57,8 @@ struct thread_table {
     bool tightened; /* a selector, since the threads were last matched */
     bool outdated;  /* set it when threads came or went */
 
-    uint64_t listed_ns;
-    uint64_t listing_cost_ns;
+    uint64_t listed_ns, described_ns;
+    uint64_t listing_cost_ns, describing_cost_ns;
     int64_t allowance_ns;
     thread_list listing;
 };
@@ -68,6 +68,10 @@ bool thread_table_listing_due(const struct thread_table *table, uint64_t now_ns)
 /* Frees the threads that have been gone for a while. */
 bool thread_table_list(struct thread_table *table, struct inspection *inspection,
                        struct error *error);
+
+/* Between listings, which are rare among many threads, this follows changes of name. */
+bool thread_table_describing_due(const struct thread_table *table, uint64_t now_ns);
+void thread_table_describe(struct thread_table *table, struct inspection *inspection);
 
 static inline struct sampled_thread *thread_table_find(const struct thread_table *table, pid_t tid)
 {

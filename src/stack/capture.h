@@ -11,3 +11,8 @@
 struct code_moment capture_threads(struct inspection *inspection,
                                    const struct capture_request *requests,
                                    struct snapshot *snapshots, size_t count);
+
+/* The same in steps, for a batch that is captured over some time. inspection_advance ends it. */
+struct code_moment capture_begin_batch(struct inspection *inspection);
+void capture_into_batch(struct inspection *inspection, const struct capture_request *requests,
+                        struct snapshot *snapshots, size_t count);

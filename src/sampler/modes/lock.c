@@ -182,9 +182,9 @@ static void tick(struct lock_engine *self)
     self->epoch = heap_epoch(self->engine.jvm->walker.inspection->vm);
     self->waiters.count = 0;
     poller_poll_hot(poller, consider_thread);
-    if (!poller_sweep(poller, consider_thread))
-        VEC_EACH(&poller->cold, thread)
-            consider_thread(&self->engine, *thread, &(struct thread_activity){.ran = false});
+    poller_sweep(poller, consider_thread);
+    VEC_EACH(&poller->cold, thread)
+        consider_thread(&self->engine, *thread, &(struct thread_activity){.ran = false});
     poller_capture_wanted(poller, take_waiter);
     VEC_EACH(&self->waiters, thread) {
         struct thread_state *state = (*thread)->engine_state;

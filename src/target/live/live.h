@@ -17,6 +17,14 @@ bool live_is_frozen(struct target *target);
 /* How many threads would not stop. They are captured as if there were no freeze. */
 size_t live_freeze_missed(struct target *target);
 
+/*
+ * Runs the job in the thread that makes the stops, until about `end_ns`. Its captures then wait for
+ * no other thread of jpns. It must return at once when live_job_must_end says so after one.
+ */
+void live_run_stopping_job(struct target *target, void (*job)(void *), void *context,
+                           uint64_t end_ns);
+bool live_job_must_end(struct target *target);
+
 /* /proc/PID and its task directory, borrowed. */
 int live_directory(struct target *target);
 int live_tasks(struct target *target);

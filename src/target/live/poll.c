@@ -93,6 +93,16 @@ bool live_poll_thread(struct target *target, pid_t tid, struct thread_activity *
     return present;
 }
 
+bool live_thread_cpu(struct target *target, pid_t tid, uint64_t *cpu_ns)
+{
+    struct thread_probe *probe = live_polled_probe(live_process_of(target), tid);
+    struct thread_progress now;
+    if (!probe || !probe_progress(probe, &now))
+        return false;
+    *cpu_ns = now.cpu_ns;
+    return true;
+}
+
 bool live_process_cpu(struct target *target, uint64_t *cpu_ns)
 {
     clockid_t *clock = &live_process_of(target)->cpu_clock;

@@ -20,6 +20,9 @@ struct thread_activity {
  */
 bool live_poll_thread(struct target *target, pid_t tid, struct thread_activity *activity);
 
+/* What the next poll would give as `cpu_ns`. It does not count as one. */
+bool live_thread_cpu(struct target *target, pid_t tid, uint64_t *cpu_ns);
+
 /* The CPU time of all its threads, past and present. */
 bool live_process_cpu(struct target *target, uint64_t *cpu_ns);
 

@@ -38,6 +38,7 @@ struct live_process {
 
     atomic_size_t batch_bytes; /* of the large stacks in the batch being captured */
     struct tracer *tracer;
+    bool tracer_spent;       /* it has a thread that only its end can release */
     struct snapshot scratch; /* touched beforehand, so that a stop waits for no page fault */
     struct freeze *freeze;
 };

@@ -32,7 +32,6 @@ struct stopping {
     size_t stack_bytes; /* that the scratch must hold in the next pass */
     bool met_rival;
     uint64_t rival_deadline;
-    bool spent; /* the tracer has a thread that it cannot release */
 };
 
 static void prepare_scratch(struct snapshot *scratch, size_t stack_size, size_t record_size)
@@ -168,7 +167,7 @@ static bool copy_and_release(struct stopping *stopping, const struct capture_req
     snapshot->pause_ns = MAX(snapshot->pause_ns, monotonic_ns() - start);
 
     if (!present || !released) {
-        stopping->spent = true; /* it was killed, and is yet to be reaped */
+        process->tracer_spent = true; /* it was killed, and is yet to be reaped */
         live_capture_gone(snapshot);
         return true;
     }
@@ -240,18 +239,17 @@ static void make_pass(void *context)
         }
         if (event.news == TRACEE_SILENT && stopping->asked_count)
             event = await_any(stopping);
-        if (event.news == TRACEE_SILENT || !handle_event(stopping, event) || stopping->spent)
-            return;
+        if (event.news == TRACEE_SILENT || !handle_event(stopping, event) ||
+            batch->process->tracer_spent)
+            break;
     }
+    /* These threads could still stop at any moment. */
+    batch->process->tracer_spent |= stopping->asked_count > 0;
 }
 
-/* Ends the tracer first, because these threads could still stop at any moment. */
 static void give_up_on_asked(struct stopping *stopping)
 {
     const struct capture_batch *batch = stopping->batch;
-    tracer_free(batch->process->tracer);
-    batch->process->tracer = NULL;
-    stopping->spent = false;
     while (stopping->asked_count) {
         size_t index = stopping->asked[--stopping->asked_count];
         struct snapshot *snapshot = &batch->snapshots[index];
@@ -262,13 +260,11 @@ static void give_up_on_asked(struct stopping *stopping)
     }
 }
 
-static void fail_unsettled(const struct capture_batch *batch)
+static void fail_unsettled(const struct capture_batch *batch, const char *reason)
 {
     for (size_t i = 0; i < batch->count; i++)
         if (batch->outcomes[i] == RESTING_RUNS)
-            live_capture_failed(
-                &batch->snapshots[i],
-                "it is running, and jpns cannot start a thread to stop it: " NO_THREAD_ADVICE);
+            live_capture_failed(&batch->snapshots[i], "it is running, and %s", reason);
 }
 
 /* False if there is nothing left to do. */
@@ -289,22 +285,50 @@ static bool prepare_pass(struct stopping *stopping)
     return any;
 }
 
+/* False if no thread can be started for it. */
+static bool run_in_tracer(struct live_process *process, void (*job)(void *), void *context,
+                          uint64_t end_ns)
+{
+    if (!process->tracer)
+        process->tracer = tracer_start(process->target.pid);
+    if (!process->tracer)
+        return false;
+    sigset_t earlier;
+    block_suspension(&earlier);
+    tracer_run_until(process->tracer, job, context, end_ns);
+    if (process->tracer_spent) {
+        tracer_free(process->tracer);
+        process->tracer = NULL;
+        process->tracer_spent = false;
+    }
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    return true;
+}
+
 void live_capture_stopping(const struct capture_batch *batch)
 {
     struct live_process *process = batch->process;
     struct stopping stopping = {.batch = batch, .stack_bytes = SCRATCH_STACK_BYTES};
-    while (prepare_pass(&stopping)) {
-        if (!process->tracer)
-            process->tracer = tracer_start(process->target.pid);
-        if (!process->tracer) {
-            fail_unsettled(batch);
+    while (!process->tracer_spent && prepare_pass(&stopping)) {
+        if (in_tracer()) {
+            make_pass(&stopping);
+        } else if (!run_in_tracer(process, make_pass, &stopping, 0)) {
+            fail_unsettled(batch, "jpns cannot start a thread to stop it: " NO_THREAD_ADVICE);
             return;
         }
-        sigset_t earlier;
-        block_suspension(&earlier);
-        tracer_run(process->tracer, make_pass, &stopping);
-        if (stopping.spent || stopping.asked_count)
-            give_up_on_asked(&stopping);
-        pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+        give_up_on_asked(&stopping);
     }
+    fail_unsettled(batch, "its turn came after a thread that would not stop");
+}
+
+void live_run_stopping_job(struct target *target, void (*job)(void *), void *context,
+                           uint64_t end_ns)
+{
+    if (!run_in_tracer(live_process_of(target), job, context, end_ns))
+        job(context); /* whose captures say what is wrong */
+}
+
+bool live_job_must_end(struct target *target)
+{
+    return live_process_of(target)->tracer_spent;
 }

@@ -132,8 +132,19 @@ void block_suspension(sigset_t *earlier)
     pthread_sigmask(SIG_BLOCK, &suspending, earlier);
 }
 
+/* Each stop would otherwise send SIGCHLD, and so wake another thread while the tracee waits. */
+static void silence_stops(void)
+{
+    struct sigaction action;
+    if (sigaction(SIGCHLD, NULL, &action) == 0) {
+        action.sa_flags |= SA_NOCLDSTOP;
+        sigaction(SIGCHLD, &action, NULL);
+    }
+}
+
 struct tracer *tracer_start(pid_t pid)
 {
+    silence_stops();
     sigaction(NUDGE, &(struct sigaction){.sa_handler = on_nudge}, NULL);
     struct tracer *tracer = NEW(struct tracer);
     siginfo_t event;
@@ -147,13 +158,25 @@ struct tracer *tracer_start(pid_t pid)
     return NULL;
 }
 
-void tracer_run(struct tracer *tracer, void (*job)(void *), void *context)
+void tracer_run_until(struct tracer *tracer, void (*job)(void *), void *context, uint64_t end_ns)
 {
     tracer->job = job;
     tracer->context = context;
+    uint64_t now = monotonic_ns();
+    uint64_t extra_ns = end_ns > now ? end_ns - now : 0;
     sem_post(&tracer->asked);
-    while (!take_within(&tracer->answered, NUDGE_INTERVAL_NS))
+    for (; !take_within(&tracer->answered, extra_ns + NUDGE_INTERVAL_NS); extra_ns = 0)
         pthread_kill(tracer->thread, NUDGE);
+}
+
+void tracer_run(struct tracer *tracer, void (*job)(void *), void *context)
+{
+    tracer_run_until(tracer, job, context, 0);
+}
+
+bool in_tracer(void)
+{
+    return is_tracer;
 }
 
 void tracer_end(struct tracer *tracer)

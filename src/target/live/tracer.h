@@ -27,6 +27,10 @@ void block_suspension(sigset_t *earlier);
 struct tracer *tracer_start(pid_t pid);
 /* Runs the job in the tracer's thread and waits for it. Call block_suspension first. */
 void tracer_run(struct tracer *tracer, void (*job)(void *), void *context);
+/* The same for a job that is meant to last until `end_ns`. Its waits cannot time out before. */
+void tracer_run_until(struct tracer *tracer, void (*job)(void *), void *context, uint64_t end_ns);
+/* Whether the calling thread is a tracer's. */
+bool in_tracer(void);
 /* Returns once all that it held is released. Safe in a signal handler, and harmless twice. */
 void tracer_end(struct tracer *tracer);
 /* Ends it first. Accepts NULL. */

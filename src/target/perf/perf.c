@@ -1,10 +1,11 @@
 #include "target/perf/perf.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/timerfd.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -19,7 +20,7 @@ enum {
     SMALLEST_RING = 2 * PERF_RECORD_LIMIT,
     LARGEST_RING = 8 << 20,
     ALL_RINGS_LIMIT = 256 << 20,
-    SAMPLES_BETWEEN_JITTERS = 64,
+    SAMPLES_BETWEEN_JITTERS = 256,
 };
 
 #define RING_SPAN_NS (50 * NS_PER_MS)
@@ -44,7 +45,8 @@ struct perf {
 
     /* A thread of its own empties the rings while the caller is busy, say with loading symbols. */
     pthread_t drainer;
-    int drainer_stop; /* an eventfd; -1 if there is no such thread */
+    int drainer_timer; /* -1 if there is no such thread */
+    bool closing;
     pthread_mutex_t lock;
     struct perf_inbox inbox;
     struct governor governor;
@@ -134,16 +136,34 @@ static void drain_rings(struct perf *perf)
         govern_breakpoints(perf);
 }
 
+uint64_t perf_patience_ns(const struct perf *perf)
+{
+    uint64_t full_ns = perf->rings.items[0].size / PERF_RECORD_LIMIT * perf->options.period_ns;
+    return has_clock(perf) ? full_ns / 2 : MAX(full_ns / 3, SHORTEST_DRAIN_PAUSE_NS);
+}
+
+/* A time of 0 stands for never. */
+static void wake_drainer_every(const struct perf *perf, uint64_t interval_ns)
+{
+    struct timespec interval = timespec_from_ns(interval_ns);
+    timerfd_settime(perf->drainer_timer, 0, &(struct itimerspec){interval, interval}, NULL);
+}
+
+void perf_neglect(struct perf *perf)
+{
+    wake_drainer_every(perf, 0);
+}
+
 static void *keep_draining(void *argument)
 {
     struct perf *perf = argument;
-    uint64_t slots = perf->rings.items[0].size / PERF_RECORD_LIMIT;
-    uint64_t pause_ns = slots * perf->options.period_ns / 3;
-    struct timespec pause =
-        timespec_from_ns(has_clock(perf) ? pause_ns : MAX(pause_ns, SHORTEST_DRAIN_PAUSE_NS));
-    while (ppoll(&(struct pollfd){perf->drainer_stop, POLLIN, 0}, 1, &pause, NULL) <= 0) {
+    for (bool closing = false; !closing;) {
+        uint64_t expiries;
+        if (read(perf->drainer_timer, &expiries, sizeof expiries) < 0 && errno != EINTR)
+            break;
         pthread_mutex_lock(&perf->lock);
         drain_rings(perf);
+        closing = perf->closing;
         pthread_mutex_unlock(&perf->lock);
     }
     return NULL;
@@ -152,9 +172,20 @@ static void *keep_draining(void *argument)
 /* Without it, more samples may be lost, and are counted. */
 static void start_drainer(struct perf *perf)
 {
-    perf->drainer_stop = eventfd(0, EFD_CLOEXEC);
-    if (perf->drainer_stop >= 0 && !start_quiet_thread(&perf->drainer, keep_draining, perf))
-        close(take_descriptor(&perf->drainer_stop));
+    perf->drainer_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    if (perf->drainer_timer >= 0 && !start_quiet_thread(&perf->drainer, keep_draining, perf))
+        close(take_descriptor(&perf->drainer_timer));
+    wake_drainer_every(perf, perf_patience_ns(perf));
+}
+
+static void stop_drainer(struct perf *perf)
+{
+    pthread_mutex_lock(&perf->lock);
+    perf->closing = true;
+    pthread_mutex_unlock(&perf->lock);
+    wake_drainer_every(perf, SHORTEST_DRAIN_PAUSE_NS);
+    pthread_join(perf->drainer, NULL);
+    close(perf->drainer_timer);
 }
 
 struct perf *perf_open(pid_t pid, const struct cpu *cpu, const struct perf_options *options,
@@ -165,7 +196,7 @@ struct perf *perf_open(pid_t pid, const struct cpu *cpu, const struct perf_optio
     perf->options.probe_count = MAX(options->probe_count, 1);
     perf->event_budget = perf_descriptor_budget();
     perf->random = perf->governor.random = monotonic_ns();
-    perf->drainer_stop = -1;
+    perf->drainer_timer = -1;
     perf->inbox.pid = pid;
     perf->inbox.cpu = cpu;
     perf->inbox.period_ns = options->period_ns;
@@ -199,11 +230,8 @@ void perf_close(struct perf *perf)
 {
     if (!perf)
         return;
-    if (perf->drainer_stop >= 0) {
-        eventfd_write(perf->drainer_stop, 1);
-        pthread_join(perf->drainer, NULL);
-        close(perf->drainer_stop);
-    }
+    if (perf->drainer_timer >= 0)
+        stop_drainer(perf);
     MAP_EACH(&perf->events, entry) {
         close(((struct event *)entry->value)->descriptor);
         free(entry->value);
@@ -357,6 +385,7 @@ void perf_take(struct perf *perf, struct perf_batch *batch)
     perf->inbox.batch = spare;
     forget_old_mappings(&perf->inbox);
     pthread_mutex_unlock(&perf->lock);
+    wake_drainer_every(perf, perf_patience_ns(perf));
 
     if (batch->news.count)
         qsort(batch->news.items, batch->news.count, sizeof *batch->news.items, compare_news);

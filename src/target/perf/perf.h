@@ -29,6 +29,10 @@ void perf_reap(struct perf *perf);
 
 /* Replaces the batch's contents with all that came since the last call. */
 void perf_take(struct perf *perf, struct perf_batch *batch);
+/* How long the rings hold out after that. From then on, another thread keeps emptying them. */
+uint64_t perf_patience_ns(const struct perf *perf);
+/* Lets the rings overflow until the next perf_take, so that nothing wakes for them. */
+void perf_neglect(struct perf *perf);
 
 /* The snapshot borrows the batch's memory: do not free it. */
 struct snapshot perf_snapshot(const struct perf_batch *batch, const struct perf_sample *sample,

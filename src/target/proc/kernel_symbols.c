@@ -28,7 +28,13 @@ static void add_line(struct kernel_symbols *symbols, const char *line)
         text_add_bytes(&symbols->names, rest + 3, strcspn(rest + 3, "\t\n"));
         text_add_char(&symbols->names, '\0');
     }
-    VEC_PUSH(&symbols->sorted, symbol);
+    /* Of several names for one address, the first that is code counts. */
+    size_t count = symbols->sorted.count;
+    struct kernel_symbol *last = count ? &symbols->sorted.items[count - 1] : NULL;
+    if (!last || last->address != symbol.address)
+        VEC_PUSH(&symbols->sorted, symbol);
+    else if (!last->name)
+        *last = symbol;
 }
 
 /* Of several names for one address the file's first comes last, which is the one looked up. */
@@ -50,10 +56,15 @@ bool kernel_symbols_load(struct kernel_symbols *symbols, const char *path)
     while (fgets(line, sizeof line, file))
         add_line(symbols, line);
     fclose(file);
-    if (symbols->sorted.count)
-        qsort(symbols->sorted.items, symbols->sorted.count, sizeof *symbols->sorted.items,
-              compare_symbols);
-    return symbols->sorted.count > 0;
+    /* The kernel's own come in order, and those of modules do not. */
+    struct kernel_symbol *all = symbols->sorted.items;
+    size_t count = symbols->sorted.count;
+    for (size_t i = 1; i < count; i++)
+        if (all[i].address <= all[i - 1].address) {
+            qsort(all, count, sizeof *all, compare_symbols);
+            break;
+        }
+    return count > 0;
 }
 
 void kernel_symbols_free(struct kernel_symbols *symbols)
