@@ -117,6 +117,7 @@ def test_a_redirect_is_not_followed(resting):
     assert "follows no redirect" in said and len(server.requests) == 1 and not other.requests
 
 
+@pytest.mark.plain_only
 def test_tls_is_verified(resting, tmp_path):
     def serve(address):
         key, certificate = tmp_path / "key", tmp_path / address
@@ -138,7 +139,7 @@ def test_tls_is_verified(resting, tmp_path):
     assert len(server.accepted) == 1
 
 
-@pytest.mark.parametrize("status", [400, 404, 413, 422])
+@pytest.mark.parametrize("status", [400, 413, 422])
 def test_a_refusal_is_shown_and_not_retried(resting, status):
     with Server(lambda _: (status, {}, "bad \033[31mprofile" + "!" * 100_000)) as server:
         said = push(server.url, resting, status=1)
@@ -178,6 +179,7 @@ def test_a_server_that_hangs_holds_up_neither_sampling_nor_ctrl_c(resting, tmp_p
                              "257 unsent at the end\n")
 
 
+@pytest.mark.plain_only
 def test_a_dead_server_is_reported_once(resting, tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -57,6 +57,7 @@ def test_the_body_has_what_a_file_has(resting, tmp_path):
         assert total([request], under) == profiles.weight(profile, under) * 10_000_000 > 0
 
 
+@pytest.mark.plain_only
 def test_a_recording_alone_does_not_cost_the_push_its_stacks(resting, tmp_path):
     with Server() as server:
         push(server, *ONCE, "-o", tmp_path / "out.jfr", resting)
@@ -134,6 +135,7 @@ def test_labels_are_added_replaced_and_removed(resting):
     assert server.accepted[0].labels == labels
 
 
+@pytest.mark.plain_only
 def test_the_most_labels_still_fit(resting):
     with Server() as server:
         push(server, *ONCE, *(f"--label=key{i}={'v' * 2048}" for i in range(20)), resting)

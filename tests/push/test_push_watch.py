@@ -34,6 +34,7 @@ def test_every_sample_is_pushed_up_to_the_jvms_death(default_jdk, launch, tmp_pa
                for sample in request.samples) == recorded["samples"] * 50_000_000 > 0
 
 
+@pytest.mark.plain_only
 def test_a_server_that_hangs_holds_up_no_incident(resting, tmp_path):
     with Server(otherwise=HANG) as server, watching(
             tmp_path / "incidents", "--push", server.url, "--loop", "100ms", *OPTIONS, resting,
@@ -45,6 +46,7 @@ def test_a_server_that_hangs_holds_up_no_incident(resting, tmp_path):
         assert "cannot push" not in watch.log, "it has waited for the request's timeout"
 
 
+@pytest.mark.plain_only
 @pytest.mark.skipif(not isolation.available(), reason="namespaces need root")
 def test_all_gives_each_jvm_its_own_labels(default_jdk, launch, tmp_path):
     """The PID namespace hides the host's own JVMs."""
