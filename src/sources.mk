@@ -45,12 +45,14 @@ libjpns_a_SOURCES = \
 	src/base/intern.h \
 	src/base/map.c \
 	src/base/map.h \
-	src/base/mapped_file.c \
-	src/base/mapped_file.h \
 	src/base/memory_copy.c \
 	src/base/memory_copy.h \
 	src/base/notice.c \
 	src/base/notice.h \
+	src/base/os/job.c \
+	src/base/os/job.h \
+	src/base/os/mapped_file.c \
+	src/base/os/mapped_file.h \
 	src/base/output_path.c \
 	src/base/output_path.h \
 	src/base/random.h \
@@ -117,6 +119,8 @@ libjpns_a_SOURCES = \
 	src/cli/watch/all.h \
 	src/cli/watch/one.c \
 	src/cli/watch/one.h \
+	src/dump/batch.c \
+	src/dump/batch.h \
 	src/dump/blockers/blockers.c \
 	src/dump/blockers/blockers.h \
 	src/dump/blockers/context.c \

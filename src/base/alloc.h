@@ -8,6 +8,13 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+enum {
+    HUGE_PAGE_BYTES = 2 << 20
+};
+
+/* For a short run, of which page faults would take a sixth. Freed memory is kept from then on. */
+void prefer_huge_pages(void);
+
 void *alloc_bytes(size_t size) __attribute__((malloc, returns_nonnull));
 void *alloc_zeroed(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *alloc_resized(void *old, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,6 +1,9 @@
 #include "dump/capture.h"
 
+#include <sys/param.h>
+
 #include "base/cleanup.h"
+#include "dump/batch.h"
 #include "dump/blockers/blockers.h"
 #include "dump/mounted.h"
 #include "dump/outside/outside.h"
@@ -8,21 +11,18 @@
 #include "dump/threads/owners.h"
 #include "dump/unmounted.h"
 #include "hotspot/heap/guard.h"
-#include "stack/capture.h"
 #include "stack/code_reuse.h"
 #include "stack/symboliser.h"
 #include "target/live/live.h"
 
-/* Threads are walked soon after their capture, and their stack copies then reused. */
 enum {
-    BATCH_SIZE = 128,
     /* So few fit between two collections, even where those follow each other closely. */
     SMALL_BATCH_SIZE = 16,
     ATTEMPTS_AT_ONE_EPOCH = 2,
     ATTEMPTS_AMID_CHANGES = 6,
 };
 
-static void examine(struct dump_builder *builder, size_t index, const struct code_moment *code,
+static void examine(struct dump_builder *builder, size_t index, struct code_moment *code,
                     struct snapshot *snapshot, struct stack *stack)
 {
     struct dump_thread *thread = thread_at(builder, index);
@@ -49,21 +49,6 @@ static void examine(struct dump_builder *builder, size_t index, const struct cod
     }
 }
 
-static void capture_batch(struct dump_builder *builder, const size_t *indexes, size_t count,
-                          struct snapshot *snapshots, struct stack *stack)
-{
-    struct capture_request requests[BATCH_SIZE] = {0};
-    for (size_t i = 0; i < count; i++) {
-        const struct thread *thread = &thread_at(builder, indexes[i])->thread;
-        requests[i] = thread_capture_request(builder->inspection, thread);
-        requests[i].may_stop = builder->options.may_stop;
-        thread_watch_status(builder->inspection, thread, &requests[i]);
-    }
-    struct code_moment code = capture_threads(builder->inspection, requests, snapshots, count);
-    for (size_t i = 0; i < count; i++)
-        examine(builder, indexes[i], &code, &snapshots[i], stack);
-}
-
 struct reading {
     struct dump_thread thread;
     struct thread_capture capture;
@@ -84,16 +69,19 @@ static void keep_better_reading(struct dump_builder *builder, struct dump_thread
 }
 
 static void capture_between_collections(struct dump_builder *builder, const size_t *indexes,
-                                        size_t count, struct snapshot *snapshots,
-                                        struct stack *stack, uint64_t *patience_ns)
+                                        size_t count, struct batch *batch, struct stack *stack,
+                                        uint64_t *patience_ns)
 {
     AUTO_FREE struct reading *earlier = alloc_zeroed(count, sizeof *earlier);
     for (size_t i = 0; i < count; i++)
         earlier[i] =
             (struct reading){*thread_at(builder, indexes[i]), builder->captures.items[indexes[i]]};
     struct heap_guard guard = heap_guard(builder->inspection->vm, patience_ns);
-    while (heap_guard_next(&guard))
-        capture_batch(builder, indexes, count, snapshots, stack);
+    while (heap_guard_next(&guard)) {
+        batch_capture(builder, batch, indexes, count);
+        for (size_t i = 0; i < count; i++)
+            examine(builder, indexes[i], &batch->code, &batch->snapshots[i], stack);
+    }
     for (size_t i = 0; guard.unknown && i < count; i++)
         keep_better_reading(builder, thread_at(builder, indexes[i]), earlier[i]);
 }
@@ -125,20 +113,20 @@ static size_t keep_unsettled(struct dump_builder *builder, size_t *indexes, size
 
 /* Threads that are walked a second time are quick, and have little code that is new. */
 static void capture_between_unloadings(struct dump_builder *builder, const size_t *indexes,
-                                       size_t count, struct snapshot *snapshots,
-                                       struct stack *stack, uint64_t *patience_ns)
+                                       size_t count, struct batch *batch, struct stack *stack,
+                                       uint64_t *patience_ns)
 {
     size_t pending[BATCH_SIZE];
     memcpy(pending, indexes, count * sizeof *pending);
     for (int left = ATTEMPTS_AMID_CHANGES; count > 0 && left > 0; left--) {
-        capture_between_collections(builder, pending, count, snapshots, stack, patience_ns);
+        capture_between_collections(builder, pending, count, batch, stack, patience_ns);
         count = keep_unsettled(builder, pending, count);
     }
 }
 
 /* Reads again, after the pause, the threads that were read without the heap. */
 static void capture_when_at_rest(struct dump_builder *builder, const size_t *indexes, size_t count,
-                                 size_t batch_size, struct snapshot *snapshots, struct stack *stack)
+                                 size_t batch_size, struct batch *batch, struct stack *stack)
 {
     VEC(size_t) lacking = {0};
     for (int selected = 1; selected >= 0; selected--)
@@ -156,7 +144,7 @@ static void capture_when_at_rest(struct dump_builder *builder, const size_t *ind
         capture_between_unloadings(builder, lacking.items + done,
                                    lacking.count - done < batch_size ? lacking.count - done
                                                                      : batch_size,
-                                   snapshots, stack, &builder->heap_patience_ns);
+                                   batch, stack, &builder->heap_patience_ns);
     }
     VEC_FREE(&lacking);
 }
@@ -164,23 +152,33 @@ static void capture_when_at_rest(struct dump_builder *builder, const size_t *ind
 static void capture_kernel_threads(struct dump_builder *builder, const size_t *indexes,
                                    size_t count)
 {
-    AUTO_FREE struct snapshot *snapshots = alloc_zeroed(BATCH_SIZE, sizeof *snapshots);
+    AUTO_FREE struct batch *batches = alloc_zeroed(2, sizeof *batches);
+    struct batch *batch = batches;
     struct stack stack = {0};
-    /* This round does not wait, so that it shows the collector's own threads at their work. */
-    for (size_t done = 0; done < count; done += BATCH_SIZE)
-        capture_between_unloadings(builder, indexes + done,
-                                   count - done < BATCH_SIZE ? count - done : BATCH_SIZE, snapshots,
-                                   &stack, NULL);
-    capture_when_at_rest(builder, indexes, count, SMALL_BATCH_SIZE, snapshots, &stack);
-    capture_when_at_rest(builder, indexes, count, 1, snapshots, &stack);
+    /*
+     * This round does not wait, so that it shows the collector's own threads at their work. The
+     * first threads are slow to walk, as nothing is known yet, so the second batch starts early.
+     */
+    size_t size = count > 3 * SMALL_BATCH_SIZE ? SMALL_BATCH_SIZE : count;
+    for (size_t done = 0; done < count;) {
+        struct batch *next = batch == batches ? batches + 1 : batches;
+        size_t next_size = MIN(count - done - size, BATCH_SIZE);
+        batch_go_ahead(builder, next, indexes + done + size, next_size);
+        capture_between_unloadings(builder, indexes + done, size, batch, &stack, NULL);
+        done += size;
+        size = next_size;
+        batch = next;
+    }
+    capture_when_at_rest(builder, indexes, count, SMALL_BATCH_SIZE, batch, &stack);
+    capture_when_at_rest(builder, indexes, count, 1, batch, &stack);
     /* A virtual thread is between its carrier and the heap only for a moment. */
     for (size_t i = 0; i < count; i++)
         for (int left = ATTEMPTS_AMID_CHANGES;
              left > 0 && virtual_thread_slipped(builder, indexes[i]); left--)
-            capture_between_unloadings(builder, &indexes[i], 1, snapshots, &stack,
+            capture_between_unloadings(builder, &indexes[i], 1, batch, &stack,
                                        &builder->heap_patience_ns);
-    for (size_t i = 0; i < BATCH_SIZE; i++)
-        snapshot_free(&snapshots[i]);
+    batch_free(&batches[0]);
+    batch_free(&batches[1]);
     stack_free(&stack);
 }
 

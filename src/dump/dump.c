@@ -160,6 +160,22 @@ static bool freeze(struct dump_builder *builder, struct error *error)
     return builder->frozen;
 }
 
+static bool capture_all(struct dump_builder *builder, struct error *error)
+{
+    thread_list threads = {0};
+    VEC(size_t) wanted = {0};
+    bool listed = threads_list(builder->inspection, &threads, error);
+    for (size_t i = 0; i < threads.count; i++) {
+        builder_add_thread(builder, threads.items[i]);
+        if (is_worth_capturing(builder, thread_at(builder, i)))
+            VEC_PUSH(&wanted, i);
+    }
+    VEC_FREE(&threads);
+    dump_capture(builder, wanted.items, wanted.count);
+    VEC_FREE(&wanted);
+    return listed;
+}
+
 bool dump_take(struct inspection *inspection, const struct dump_options *options,
                struct dump_builder *builder, struct error *error)
 {
@@ -190,24 +206,20 @@ bool dump_take(struct inspection *inspection, const struct dump_options *options
         unused_patience_ns = builder->heap_patience_ns;
         builder->heap_patience_ns = 0;
     }
-    thread_list threads = {0};
-    VEC(size_t) wanted = {0};
-    bool listed = threads_list(inspection, &threads, error);
-    for (size_t i = 0; i < threads.count; i++) {
-        builder_add_thread(builder, threads.items[i]);
-        if (is_worth_capturing(builder, thread_at(builder, i)))
-            VEC_PUSH(&wanted, i);
-    }
-    VEC_FREE(&threads);
-    dump_capture(builder, wanted.items, wanted.count);
-    VEC_FREE(&wanted);
+    /* Loading DWARF can take seconds, which neither a frozen JVM nor the next thread waits for. */
+    builder->defers_names =
+        builder->frozen || inspection->libjvm->context->options.debuginfo != DEBUGINFO_NONE;
+    bool listed = capture_all(builder, error);
     read_compilations(builder);
     if (wants_unmounted(builder))
         dump_add_virtual_threads(builder);
     loosen_selectors(builder);
     link_locks(builder);
     if (builder->frozen)
-        thaw_and_name_native_frames(builder);
+        live_thaw(inspection->target);
+    builder->frozen = false;
+    if (builder->defers_names)
+        name_native_frames(builder);
     if (listed && inspection->thread_list_damaged)
         notice("the JVM's list of threads is damaged or kept changing: some threads lack their "
                "Java names and states");

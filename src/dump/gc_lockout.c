@@ -7,7 +7,6 @@
 #include "hotspot/gc/gc_locker.h"
 #include "hotspot/heap/gc_counts.h"
 
-/* Few threads are ever in a region, so libjvm's symbols are seldom needed. */
 static void keep_holders(struct dump_builder *builder, struct gc_lockout *lockout)
 {
     struct vm *vm = builder->inspection->vm;
@@ -17,7 +16,7 @@ static void keep_holders(struct dump_builder *builder, struct gc_lockout *lockou
     for (size_t i = 0; i < count; i++)
         records[i] = thread_at(builder, lockout->holders.items[i])->thread.java_thread;
     lockout->holders.count = 0;
-    if (!threads_in_critical_regions(vm, records, count, inside) || !collection_is_locked_out(vm))
+    if (!collection_is_locked_out(vm) || !threads_in_critical_regions(vm, records, count, inside))
         return;
     for (size_t i = 0; i < count; i++)
         if (inside[i])

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/codec/decompressor.h"
+#include "base/os/job.h"
 
 enum {
     SECTION_LIMIT = 1 << 16,
@@ -13,6 +14,15 @@ enum {
     COMPRESSED_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
     /* zlib cannot do better than 1032 to 1, and real debug data stays below 20 to 1. */
     INFLATION_RATIO_LIMIT = 1100,
+};
+
+/* One compressed section. */
+struct inflation {
+    struct job job;
+    struct span packed;
+    Elf64_Chdr how;
+    uint8_t *bytes;
+    size_t size;
 };
 
 bool elf_header_valid(const Elf64_Ehdr *header)
@@ -85,6 +95,12 @@ void elf_file_close(struct elf_file *file)
 {
     if (!file)
         return;
+    VEC_EACH(&file->inflations, inflation) {
+        job_cancel(&(*inflation)->job);
+        free((*inflation)->bytes);
+        free(*inflation);
+    }
+    VEC_FREE(&file->inflations);
     VEC_EACH(&file->owned, bytes)
         free(*bytes);
     VEC_FREE(&file->owned);
@@ -181,22 +197,50 @@ uint64_t elf_section_size(const struct elf_file *file, const Elf64_Shdr *section
     return is_compressed(file, section, &how) ? how.ch_size : section->sh_size;
 }
 
-struct span elf_section_contents(struct elf_file *file, const Elf64_Shdr *section)
+static void inflate_section(void *context, size_t piece)
+{
+    (void)piece;
+    struct inflation *inflation = context;
+    Elf64_Chdr how = inflation->how;
+    if (how.ch_size && how.ch_size <= INFLATED_SECTION_LIMIT &&
+        how.ch_size / INFLATION_RATIO_LIMIT <= inflation->packed.size &&
+        (how.ch_type == ELFCOMPRESS_ZLIB || how.ch_type == COMPRESSED_ZSTD))
+        inflation->bytes =
+            decompress(how.ch_type == ELFCOMPRESS_ZLIB ? COMPRESSION_ZLIB : COMPRESSION_ZSTD,
+                       inflation->packed, how.ch_size, &inflation->size);
+}
+
+/* NULL if the section is not compressed. */
+static struct inflation *inflation_of(struct elf_file *file, const Elf64_Shdr *section)
 {
     Elf64_Chdr how;
     if (!is_compressed(file, section, &how))
-        return stored_bytes(file, section);
+        return NULL;
     struct span packed = span_from(stored_bytes(file, section), sizeof how);
-    if (!how.ch_size || how.ch_size > INFLATED_SECTION_LIMIT ||
-        how.ch_size / INFLATION_RATIO_LIMIT > packed.size ||
-        (how.ch_type != ELFCOMPRESS_ZLIB && how.ch_type != COMPRESSED_ZSTD))
-        return (struct span){0};
-    size_t size;
-    uint8_t *bytes =
-        decompress(how.ch_type == ELFCOMPRESS_ZLIB ? COMPRESSION_ZLIB : COMPRESSION_ZSTD, packed,
-                   how.ch_size, &size);
-    VEC_PUSH(&file->owned, bytes);
-    return span_part((struct span){bytes, size}, 0, how.ch_size);
+    VEC_EACH(&file->inflations, known)
+        if ((*known)->packed.bytes == packed.bytes && (*known)->packed.size == packed.size)
+            return *known;
+    struct inflation *inflation = NEW(struct inflation);
+    *inflation = (struct inflation){
+        {.run = inflate_section, .context = inflation, .pieces = 1}, packed, .how = how};
+    VEC_PUSH(&file->inflations, inflation);
+    return inflation;
+}
+
+void elf_section_prefetch(struct elf_file *file, const Elf64_Shdr *section)
+{
+    struct inflation *inflation = inflation_of(file, section);
+    if (inflation)
+        job_offer(&inflation->job);
+}
+
+struct span elf_section_contents(struct elf_file *file, const Elf64_Shdr *section)
+{
+    struct inflation *inflation = inflation_of(file, section);
+    if (!inflation)
+        return stored_bytes(file, section);
+    job_finish(&inflation->job);
+    return span_part((struct span){inflation->bytes, inflation->size}, 0, inflation->how.ch_size);
 }
 
 struct span elf_section_stored(const struct elf_file *file, const char *name)

@@ -4,7 +4,7 @@
 
 #include <elf.h>
 
-#include "base/mapped_file.h"
+#include "base/os/mapped_file.h"
 #include "base/span.h"
 #include "base/vec.h"
 
@@ -25,6 +25,7 @@ struct elf_file {
     struct span section_names;
     struct mapped_file *mapping;
     VEC(uint8_t *) owned;
+    VEC(struct inflation *) inflations;
 };
 
 bool elf_header_valid(const Elf64_Ehdr *header);
@@ -69,6 +70,8 @@ bool elf_section_of_type(const struct elf_file *file, uint32_t type, Elf64_Shdr 
 uint64_t elf_section_size(const struct elf_file *file, const Elf64_Shdr *section);
 /* Inflates the section if need be. The bytes last as long as the file. */
 struct span elf_section_contents(struct elf_file *file, const Elf64_Shdr *section);
+/* Lets an idle CPU inflate it meanwhile. */
+void elf_section_prefetch(struct elf_file *file, const Elf64_Shdr *section);
 /* The section's bytes as they are stored. Accepts NULL. */
 struct span elf_section_stored(const struct elf_file *file, const char *name);
 

@@ -42,8 +42,10 @@ static size_t head_mask(const struct symbol_table *table)
     return ((size_t)1 << (63 - __builtin_clzll(symbol_count(table) / 2 + 256))) - 1;
 }
 
-static void index_addresses(struct symbol_table *table)
+static void index_addresses(void *context, size_t piece)
 {
+    (void)piece;
+    struct symbol_table *table = context;
     size_t count = symbol_count(table);
     size_t mask = head_mask(table);
     uint32_t *heads = alloc_zeroed(mask + 1, sizeof *heads);
@@ -61,6 +63,14 @@ static void index_addresses(struct symbol_table *table)
     table->heads = heads;
     table->links = links;
     table->largest_size = largest;
+}
+
+static struct job *indexing(struct symbol_table *table, struct job *job,
+                            void (*index)(void *, size_t))
+{
+    if (!job->run)
+        *job = (struct job){.run = index, .context = table, .pieces = 1};
+    return job;
 }
 
 static struct span plain_name(const struct symbol_table *table, const Elf64_Sym *entry)
@@ -110,8 +120,7 @@ bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol
 {
     if (!table->entries.bytes)
         return false;
-    if (!table->heads)
-        index_addresses(table);
+    job_finish(indexing(table, &table->address_indexing, index_addresses));
     size_t mask = head_mask(table);
     uint64_t lowest = address > table->largest_size ? address - table->largest_size : 0;
     struct match best = {0};
@@ -155,17 +164,31 @@ static inline uint8_t name_print(struct span name)
     return (uint8_t)hash_mix(low & low_mask, high * 31);
 }
 
+static void index_names(void *context, size_t piece)
+{
+    (void)piece;
+    struct symbol_table *table = context;
+    size_t count = symbol_count(table);
+    uint8_t *prints = alloc_bytes(count);
+    for (size_t i = 0; i < count; i++)
+        prints[i] = name_print(span_from(table->names, entry_at(table, i).st_name));
+    table->name_prints = prints;
+}
+
+void symbol_table_prefetch(struct symbol_table *table)
+{
+    if (!symbol_count(table))
+        return;
+    job_offer(indexing(table, &table->name_indexing, index_names));
+    job_offer(indexing(table, &table->address_indexing, index_addresses));
+}
+
 bool symbol_table_find(struct symbol_table *table, const char *name, uint64_t *address)
 {
     size_t count = symbol_count(table);
     if (!count)
         return false;
-    if (!table->name_prints) {
-        uint8_t *prints = alloc_bytes(count);
-        for (size_t i = 0; i < count; i++)
-            prints[i] = name_print(span_from(table->names, entry_at(table, i).st_name));
-        table->name_prints = prints;
-    }
+    job_finish(indexing(table, &table->name_indexing, index_names));
     uint8_t print = name_print((struct span){(const uint8_t *)name, strlen(name)});
     const uint8_t *end = table->name_prints + count;
     for (const uint8_t *at = table->name_prints; (at = memchr(at, print, (size_t)(end - at)));
@@ -181,6 +204,8 @@ bool symbol_table_find(struct symbol_table *table, const char *name, uint64_t *a
 
 void symbol_table_free(struct symbol_table *table)
 {
+    job_cancel(&table->address_indexing);
+    job_cancel(&table->name_indexing);
     free(table->heads);
     free(table->links);
     free(table->name_prints);

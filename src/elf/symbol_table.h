@@ -1,6 +1,7 @@
 /* One ELF symbol table, searched in place. Each of its two indexes is built on first use. */
 #pragma once
 
+#include "base/os/job.h"
 #include "base/span.h"
 
 enum {
@@ -18,6 +19,8 @@ struct symbol_table {
     uint64_t largest_size;
 
     uint8_t *name_prints; /* one byte of hash for each symbol */
+
+    struct job address_indexing, name_indexing;
 };
 
 struct symbol {
@@ -32,4 +35,6 @@ struct symbol {
  */
 bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol *symbol);
 bool symbol_table_find(struct symbol_table *table, const char *name, uint64_t *address);
+/* Lets an idle CPU build both indexes meanwhile. */
+void symbol_table_prefetch(struct symbol_table *table);
 void symbol_table_free(struct symbol_table *table);

@@ -26,6 +26,7 @@ struct native_options {
     const char *const *debug_dirs;
     size_t debug_dir_count;
     const struct stand_in *stand_in; /* or NULL */
+    bool prefetch;                   /* a dump follows at once */
 };
 
 struct native_context {

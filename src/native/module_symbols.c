@@ -169,6 +169,11 @@ static struct symbol_table *full_table_of(struct module *module)
     return &symbols->full;
 }
 
+void module_prefetch_symbols(struct module *module)
+{
+    symbol_table_prefetch(full_table_of(module));
+}
+
 bool module_symbol_at(struct module *module, uint64_t file_address, struct symbol *symbol)
 {
     if (module_stand_in(module))

@@ -4,6 +4,9 @@
 #include "elf/symbol_table.h"
 #include "native/module.h"
 
+/* Lets an idle CPU index them meanwhile, for a module that is sure to be asked. */
+void module_prefetch_symbols(struct module *module);
+
 /* Addresses are file addresses. */
 bool module_symbol_at(struct module *module, uint64_t file_address, struct symbol *symbol);
 /* The name of the function that the loader puts in a slot of the PLT. Empty if unknown. */

@@ -8,10 +8,10 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/notice.h"
+#include "base/os/job.h"
 #include "base/random.h"
 #include "base/unicode.h"
 #include "push/http.h"
-#include "target/live/tracer.h"
 
 #define FIRST_BACKOFF_NS (500 * NS_PER_MS)
 #define LONGEST_BACKOFF_NS (30 * NS_PER_SECOND)

@@ -79,7 +79,7 @@ void code_reuse_cut_if_likely(const struct code_moment *before, struct inspectio
         cut(stack, trusted);
 }
 
-bool code_reuse_cut_if_possible(const struct code_moment *before, struct inspection *inspection,
+bool code_reuse_cut_if_possible(struct code_moment *before, struct inspection *inspection,
                                 struct stack *stack)
 {
     if (!inspection->vm || !inspection->target->live)
@@ -88,8 +88,10 @@ bool code_reuse_cut_if_possible(const struct code_moment *before, struct inspect
     if (trusted == stack->frames.count && !may_have_met_freed_code(stack))
         return false;
     struct code_moment now = code_moment_now(inspection->vm);
-    if (!code_may_be_freed(before, &now))
+    if (!code_may_be_freed(before, &now)) {
+        before->code_known = now.code_known;
         return false;
+    }
     if (trusted < stack->frames.count)
         cut(stack, trusted);
     return true;

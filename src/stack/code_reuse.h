@@ -21,7 +21,7 @@ void code_reuse_cut_if_likely(const struct code_moment *before, struct inspectio
 
 /*
  * For a dump: cuts the stack unless replaced code can be ruled out. True if it did so, or if the
- * walk may have failed for that cause.
+ * walk may have failed for that cause. Code that it has cleared counts as known in `before`.
  */
-bool code_reuse_cut_if_possible(const struct code_moment *before, struct inspection *inspection,
+bool code_reuse_cut_if_possible(struct code_moment *before, struct inspection *inspection,
                                 struct stack *stack);

@@ -1,10 +1,13 @@
 #include "stack/inspection.h"
 
+#include <fnmatch.h>
+
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/text.h"
 #include "hotspot/vm.h"
 #include "native/module_symbols.h"
+#include "native/symbols/source_map.h"
 #include "target/core/core.h"
 #include "target/live/live.h"
 #include "target/proc/diagnosis.h"
@@ -78,6 +81,17 @@ static bool open_vm(struct inspection *inspection)
     return true;
 }
 
+/* Every stack ends in the C library, and inflating its DWARF is the longest single step. */
+static void prefetch(struct inspection *inspection)
+{
+    for (size_t i = 0; i < modules_count(inspection->modules); i++) {
+        struct module *module = modules_get(inspection->modules, i);
+        if (fnmatch("libc[.-]*", module_file_name(module), 0) == 0)
+            module_prefetch_sources(module);
+    }
+    module_prefetch_symbols(inspection->libjvm);
+}
+
 static bool identify(struct inspection *inspection, struct error *error)
 {
     struct target *target = inspection->target;
@@ -94,6 +108,8 @@ static bool identify(struct inspection *inspection, struct error *error)
         explain_not_hotspot(target, error);
         return false;
     }
+    if (inspection->libjvm->context->options.prefetch && !module_stand_in(inspection->libjvm))
+        prefetch(inspection);
     return open_vm(inspection) ||
            fail(error, ERROR_STARTING,
                 "the JVM in process %d is still starting; try again in a moment", target->pid);

@@ -39,10 +39,11 @@ struct capture_request {
     uint64_t watched[WATCHED_WORDS];
     /*
      * Optional: fills the `more` of a live thread's snapshot while the thread still stands where it
-     * was copied. It must be quick, and may be called from several threads at once.
+     * was copied. It must be quick. It is called only if the record's word at `more_offset` is set.
      */
     void (*copy_more)(const struct capture_request *request, struct snapshot *snapshot);
     void *context;
+    size_t more_offset;
 };
 
 struct read_request {

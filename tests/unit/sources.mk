@@ -1,6 +1,7 @@
 unit_tests_SOURCES = \
 	tests/unit/arch/test_instructions.c \
 	tests/unit/base/test_base.c \
+	tests/unit/base/test_job.c \
 	tests/unit/cli/test_options.c \
 	tests/unit/cli/test_output.c \
 	tests/unit/hotspot/test_emulator.c \

@@ -21,7 +21,6 @@ enum {
     WINDOW_LOG_LIMIT = 31, /* zstd --long=31 */
     GZIP_WRAPPER = 16,
     XZ_DICTIONARY_LIMIT = 128 << 20,
-    HUGE_PAGE = 2 << 20,
 };
 
 /*
@@ -30,10 +29,10 @@ enum {
  */
 static uint8_t *output_buffer(size_t size)
 {
-    if (size < HUGE_PAGE / 2)
+    if (size < HUGE_PAGE_BYTES / 2)
         return malloc(size);
-    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    uint8_t *bytes = aligned_alloc(HUGE_PAGE, size);
+    size = (size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    uint8_t *bytes = aligned_alloc(HUGE_PAGE_BYTES, size);
     if (bytes)
         madvise(bytes, size, MADV_HUGEPAGE);
     return bytes;

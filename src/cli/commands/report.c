@@ -7,8 +7,8 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/mapped_file.h"
 #include "base/notice.h"
+#include "base/os/mapped_file.h"
 #include "cli/commands/commands.h"
 #include "cli/sample/sample_output.h"
 #include "recording/collapsed_reader.h"

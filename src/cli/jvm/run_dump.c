@@ -53,11 +53,13 @@ static bool has_something_to_show(const struct dump_builder *builder, struct err
 
 int run_dump(const struct options *options, struct dump_options wanted, dump_report *report)
 {
+    prefer_huge_pages();
     struct output output;
     if (!output_begin(&output, options->output))
         return EXIT_FAILED;
     struct error error;
-    struct dump_builder builder = {0};
+    /* Left to the end of the process, which comes next: freeing it takes a tenth of a short run. */
+    static struct dump_builder builder;
     AUTO_FREE struct selector *selectors =
         selectors_new(options->threads.items, options->threads.count, AS_GLOB);
     wanted.selectors = selectors;
@@ -76,7 +78,5 @@ int run_dump(const struct options *options, struct dump_options wanted, dump_rep
         output_close(&output);
         notice("%s", error.message);
     }
-    dump_builder_free(&builder);
-    inspection_close(inspection);
     return status;
 }

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 
 #include "hotspot/threads/vm_threads.h"
+#include "stack/symboliser.h"
 
 enum {
     CONTENDED = 2,
@@ -23,10 +24,12 @@ struct mutex {
     uint32_t users, kind;
 };
 
-static bool is_in_mutex_call(const struct dump_thread *thread)
+static bool is_in_mutex_call(struct dump_builder *builder, const struct dump_thread *thread)
 {
-    for (size_t i = 0; i < thread->frame_count && i < LIBC_FRAMES; i++) {
-        const char *symbol = physical_location(thread, i)->symbol;
+    for (size_t i = 0; i < thread->frame_count && i < LIBC_FRAMES && !builder->frozen; i++) {
+        const struct site *site =
+            symbolise(builder->inspection, &capture_of(builder, thread)->frames[i]);
+        const char *symbol = site->locations[site->count - 1].symbol;
         if (symbol && strstr(symbol, "pthread_mutex_"))
             return true;
     }
@@ -46,7 +49,7 @@ static bool read_mutex(struct dump_builder *builder, const struct dump_thread *t
         !(kind & ~(uint32_t)KNOWN_KINDS) && mutex.users && mutex.owner > 0 &&
         (mutex.lock == CONTENDED || (mutex.lock & FUTEX_TID_MASK) == (uint32_t)mutex.owner);
     if (!(has_owner && thread_with_nid(builder, mutex.owner) != NO_THREAD) &&
-        !is_in_mutex_call(thread))
+        !is_in_mutex_call(builder, thread))
         return false;
     wait->kind = WAIT_MUTEX;
     wait->address = address;

@@ -52,6 +52,7 @@ struct dump_builder {
     struct dump dump;
     VEC(struct thread_capture) captures; /* one for each of the dump's threads */
     bool frozen;                         /* by options.freeze */
+    bool defers_names;                   /* native frames have none yet */
     unsigned look;                       /* 0 for the first, which captures every thread */
     struct map variables;                /* by method */
     struct map values;                   /* by the address of a local_list */

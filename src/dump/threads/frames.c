@@ -4,7 +4,6 @@
 #include "dump/threads/locks.h"
 #include "hotspot/heap/guard.h"
 #include "stack/symboliser.h"
-#include "target/live/live.h"
 
 static const char *explain_end(struct dump_builder *builder, const struct stack *stack,
                                const struct snapshot *snapshot)
@@ -21,18 +20,16 @@ static const char *explain_end(struct dump_builder *builder, const struct stack 
     return arena_printf(&builder->dump.arena, "%s (at pc %#lx)", reason, stack->end_address);
 }
 
-/* Naming a native frame can take seconds, which a frozen JVM must not wait for. */
 static const struct site *site_of(struct dump_builder *builder, struct frame frame)
 {
-    if (builder->frozen && frame.kind == FRAME_NATIVE)
+    if (builder->defers_names && frame.kind == FRAME_NATIVE)
         frame.module = NULL;
     return symbolise(builder->inspection, &frame);
 }
 
-void thaw_and_name_native_frames(struct dump_builder *builder)
+void name_native_frames(struct dump_builder *builder)
 {
-    live_thaw(builder->inspection->target);
-    builder->frozen = false;
+    builder->defers_names = false;
     VEC_EACH(&builder->dump.threads, thread)
         for (size_t i = 0; i < thread->frame_count; i++)
             if (capture_of(builder, thread)->frames[i].kind == FRAME_NATIVE)

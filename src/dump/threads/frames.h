@@ -7,5 +7,5 @@
 void dump_set_stack(struct dump_builder *builder, struct dump_thread *thread,
                     const struct stack *stack, const struct snapshot *snapshot);
 
-/* A frozen JVM's native frames have no names until this. */
-void thaw_and_name_native_frames(struct dump_builder *builder);
+/* Ends `defers_names`. */
+void name_native_frames(struct dump_builder *builder);

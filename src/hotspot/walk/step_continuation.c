@@ -1,7 +1,5 @@
 #include "hotspot/walk/step_continuation.h"
 
-#include <pthread.h>
-
 #include "hotspot/loom/continuation_layout.h"
 #include "hotspot/loom/stack_chunk.h"
 #include "hotspot/loom/virtual_thread.h"
@@ -142,24 +140,22 @@ static void copy_frozen_frames(struct vm *vm, uint64_t java_thread, const struct
 
 static void copy_while_held(const struct capture_request *request, struct snapshot *snapshot)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the caches of the vm */
     struct vm *vm = request->context;
     uint64_t entry;
-    pthread_mutex_lock(&lock);
+    target_forget_pages(vm->target);
     if (java_thread_field(vm, request->record_address, snapshot,
                           continuation_code(vm)->thread_entry, &entry) &&
-        entry) {
-        target_forget_pages(vm->target);
+        entry)
         copy_frozen_frames(vm, request->record_address, snapshot, entry, HELD_COPY_LIMIT,
                            &snapshot->more);
-    }
-    pthread_mutex_unlock(&lock);
 }
 
 void request_frozen_frames(struct vm *vm, struct capture_request *request)
 {
     /* This also reads the layouts, so that no stopped thread waits for that. */
-    if (vm->target->live && continuation_code(vm) && vm_heap(vm)->readable) {
+    if (vm->target->live && continuation_code(vm) && continuation_code(vm)->thread_entry.present &&
+        vm_heap(vm)->readable) {
+        request->more_offset = continuation_code(vm)->thread_entry.at;
         request->copy_more = copy_while_held;
         request->context = vm;
     }

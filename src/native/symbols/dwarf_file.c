@@ -24,8 +24,17 @@ static struct span whole_strings(struct span strings)
     return span_part(strings, 0, last ? (size_t)(last - strings.bytes) + 1 : 0);
 }
 
+void dwarf_file_prefetch(struct elf_file *file)
+{
+    Elf64_Shdr section;
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (elf_section_named(file, needed[i], &section))
+            elf_section_prefetch(file, &section);
+}
+
 bool dwarf_file_open(struct dwarf_file *opened, struct elf_file *file)
 {
+    dwarf_file_prefetch(file);
     struct viewed_section viewed[COUNT_OF(needed)];
     for (size_t i = 0; i < COUNT_OF(needed); i++) {
         Elf64_Shdr section;

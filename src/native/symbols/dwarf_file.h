@@ -14,5 +14,6 @@ struct dwarf_file {
 
 /* The bytes that opening would need, after inflation. */
 uint64_t dwarf_file_size(const struct elf_file *file);
+void dwarf_file_prefetch(struct elf_file *file);
 bool dwarf_file_open(struct dwarf_file *opened, struct elf_file *file);
 void dwarf_file_close(struct dwarf_file *opened);

@@ -53,6 +53,11 @@ static void note_skipped(struct module *module, uint64_t size)
                 module_file_name(module), size >> 20);
 }
 
+static uint64_t room_for(uint64_t size)
+{
+    return size + size / 2 + SPARE_BYTES;
+}
+
 static bool may_load(struct module *module, uint64_t size)
 {
     if (size > INFLATED_SECTION_LIMIT) {
@@ -63,7 +68,7 @@ static bool may_load(struct module *module, uint64_t size)
     }
     if (size > AUTO_DWARF_LIMIT && module->context->options.debuginfo != DEBUGINFO_FULL)
         note_skipped(module, size);
-    else if (!memory_has_room(size + size / 2 + SPARE_BYTES))
+    else if (!memory_has_room(room_for(size)))
         native_add_gap(module->context, "skipped the debug information of %s: " OUT_OF_MEMORY,
                        module_file_name(module));
     else
@@ -134,6 +139,16 @@ static struct source_map *map_of(struct module *module)
     else
         free_map(map);
     return module->sources.data;
+}
+
+void module_prefetch_sources(struct module *module)
+{
+    struct elf_file *file =
+        module->context->options.debuginfo == DEBUGINFO_NONE ? NULL : file_with_dwarf(module);
+    uint64_t size = file ? dwarf_file_size(file) : 0;
+    /* Loading asks for its room again, and counts on none of it being taken. */
+    if (size && size <= AUTO_DWARF_LIMIT && memory_has_room(2 * room_for(size)))
+        dwarf_file_prefetch(file);
 }
 
 static bool has_time(struct source_map *map)

@@ -22,3 +22,5 @@ struct source_positions {
 /* Loads the DWARF on first use, if --debuginfo allows. Strings last as long as the module. */
 void module_source_positions(struct module *module, uint64_t file_address,
                              struct source_positions *positions);
+/* Lets an idle CPU inflate the DWARF meanwhile, for a module that is sure to be asked. */
+void module_prefetch_sources(struct module *module);

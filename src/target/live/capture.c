@@ -1,20 +1,20 @@
 /* Captures a batch: first every thread that rests, then those that must be stopped. */
-#include <fcntl.h>
-#include <sched.h>
+#include <sys/param.h>
 
-#include "base/cleanup.h"
+#include "base/os/job.h"
 #include "target/live/process.h"
-#include "target/live/tracer.h"
 
 enum {
-    THREADS_PER_HELPER = 48, /* starting a helper costs as much as a few captures */
-    HELPER_LIMIT = 3,
-    THREADS_PER_CLAIM = 4,
+    THREADS_PER_PIECE = 4,
+    USUAL_STACK_BYTES = 16 << 10,
+    SMALLEST_OFFER = 48, /* starting a worker costs as much as a few captures */
 };
 
+/* The pass over a batch that reads its resting threads. */
 struct sweep {
-    const struct capture_batch *batch;
-    atomic_size_t next;
+    struct capture_batch batch;
+    struct job job;
+    struct sweep *next;
 };
 
 static void begin_snapshot(struct snapshot *snapshot, pid_t tid)
@@ -26,47 +26,76 @@ static void begin_snapshot(struct snapshot *snapshot, pid_t tid)
     snapshot->cpu_ns = snapshot->run_count = snapshot->pause_ns = 0;
 }
 
-static void *sweep_resting(void *argument)
+/* A worker leaves `copy_more` out, since that uses caches which belong to the main thread. */
+static void sweep_piece(void *context, size_t piece)
 {
-    struct sweep *sweep = argument;
-    const struct capture_batch *batch = sweep->batch;
-    for (size_t first; (first = atomic_fetch_add(&sweep->next, THREADS_PER_CLAIM)) < batch->count;)
-        for (size_t i = first; i < first + THREADS_PER_CLAIM && i < batch->count; i++) {
-            begin_snapshot(&batch->snapshots[i], batch->requests[i].tid);
+    const struct capture_batch *batch = context;
+    size_t first = piece * THREADS_PER_PIECE;
+    for (size_t i = first; i < MIN(first + THREADS_PER_PIECE, batch->count); i++) {
+        struct capture_request request = batch->requests[i];
+        request.copy_more = NULL;
+        begin_snapshot(&batch->snapshots[i], request.tid);
+        batch->outcomes[i] = live_capture_resting(batch->process, &request, &batch->snapshots[i]);
+    }
+}
+
+static void copy_those_with_more(const struct capture_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->outcomes[i] != RESTING_RUNS &&
+            live_has_more(&batch->requests[i], &batch->snapshots[i]))
             batch->outcomes[i] =
                 live_capture_resting(batch->process, &batch->requests[i], &batch->snapshots[i]);
-        }
-    return NULL;
 }
 
-/* A helper on a busy CPU would hold the JVM's threads up for longer than any stop does. */
-static size_t idle_cpus(void)
+static struct sweep *begin_sweep(struct live_process *process,
+                                 const struct capture_request *requests, struct snapshot *snapshots,
+                                 size_t count)
 {
-    cpu_set_t allowed;
-    char load[128];
-    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0 ||
-        !procfs_read(AT_FDCWD, "/proc/loadavg", load, sizeof load))
-        return 0;
-    /* The fourth field is "RUNNABLE/ALL", and counts this thread. */
-    const char *slash = strchr(load, '/');
-    const char *field = slash ? memrchr(load, ' ', (size_t)(slash - load)) : NULL;
-    long idle = field ? CPU_COUNT(&allowed) - strtol(field, NULL, 10) : 0;
-    return idle > 0 ? (size_t)idle : 0;
+    struct sweep *sweep = NEW(struct sweep);
+    *sweep = (struct sweep){
+        {process, requests, snapshots, alloc_zeroed(count, sizeof(enum resting_outcome)), count},
+        {.run = sweep_piece,
+         .context = &sweep->batch,
+         .pieces = (count + THREADS_PER_PIECE - 1) / THREADS_PER_PIECE},
+        process->sweeps};
+    process->batch_bytes = 0;
+    if (!process->sweeps)
+        live_prepare_ranges(process);
+    process->sweeps = sweep;
+    return sweep;
 }
 
-static void capture_resting(const struct capture_batch *batch)
+static struct sweep **find_sweep(struct live_process *process, const struct snapshot *snapshots)
 {
-    struct sweep sweep = {.batch = batch};
-    size_t wanted = batch->count / THREADS_PER_HELPER;
-    size_t idle = wanted ? idle_cpus() : 0;
-    pthread_t helpers[HELPER_LIMIT];
-    size_t started = 0;
-    while (started < wanted && started < idle && started < HELPER_LIMIT &&
-           start_quiet_thread(&helpers[started], sweep_resting, &sweep))
-        started++;
-    sweep_resting(&sweep);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    struct sweep **link = &process->sweeps;
+    while (*link && (*link)->batch.snapshots != snapshots)
+        link = &(*link)->next;
+    return link;
+}
+
+void live_capture_ahead(struct target *target, const struct capture_request *requests,
+                        struct snapshot *snapshots, size_t count)
+{
+    /* Two threads that allocate at once put each other to sleep. */
+    for (size_t i = 0; i < count; i++) {
+        live_shed_stack(&snapshots[i]);
+        snapshot_resize_stack(&snapshots[i], USUAL_STACK_BYTES);
+        snapshot_resize_record(&snapshots[i], requests[i].record_size);
+    }
+    job_offer(&begin_sweep(live_process_of(target), requests, snapshots, count)->job);
+}
+
+void live_capture_forget(struct target *target, const struct snapshot *snapshots)
+{
+    struct sweep **link = find_sweep(live_process_of(target), snapshots);
+    struct sweep *sweep = *link;
+    if (!sweep)
+        return;
+    job_cancel(&sweep->job);
+    *link = sweep->next;
+    free(sweep->batch.outcomes);
+    free(sweep);
 }
 
 static void settle_unstoppable(const struct capture_batch *batch)
@@ -91,13 +120,16 @@ void live_capture(struct target *target, const struct capture_request *requests,
     if (!count)
         return;
     struct live_process *process = live_process_of(target);
-    AUTO_FREE enum resting_outcome *outcomes = alloc_zeroed(count, sizeof *outcomes);
-    struct capture_batch batch = {process, requests, snapshots, outcomes, count};
-    process->batch_bytes = 0;
-    live_prepare_ranges(process);
-    capture_resting(&batch);
-    settle_unstoppable(&batch);
-    live_capture_stopping(&batch);
+    struct sweep *sweep = *find_sweep(process, snapshots);
+    if (!sweep)
+        sweep = begin_sweep(process, requests, snapshots, count);
+    if (count >= SMALLEST_OFFER)
+        job_offer(&sweep->job);
+    job_finish(&sweep->job);
+    copy_those_with_more(&sweep->batch);
+    settle_unstoppable(&sweep->batch);
+    live_capture_stopping(&sweep->batch);
+    live_capture_forget(target, snapshots);
 
     for (size_t i = 0; i < count; i++)
         if (snapshots[i].method == CAPTURE_FAILED && !snapshots[i].exited &&

@@ -1,6 +1,7 @@
 /* Decides which bytes of a thread to copy, and copies them. */
 #include <sys/param.h>
 
+#include "base/span.h"
 #include "target/live/process.h"
 
 enum {
@@ -119,6 +120,15 @@ static struct read_request record_read(const struct capture_request *request,
                                  size, false};
 }
 
+bool live_has_more(const struct capture_request *request, const struct snapshot *snapshot)
+{
+    uint64_t word;
+    return request->copy_more &&
+           span_copy((struct span){snapshot->record, snapshot->record_size}, request->more_offset,
+                     &word, sizeof word) &&
+           word;
+}
+
 void live_copy_thread(struct live_process *process, const struct capture_request *request,
                       struct snapshot *snapshot)
 {
@@ -145,7 +155,7 @@ void live_copy_thread(struct live_process *process, const struct capture_request
     if (is_away_from_home(request, sp))
         copy_home_stack(process, request, snapshot);
     memory_copy_clear(&snapshot->more);
-    if (request->copy_more)
+    if (live_has_more(request, snapshot))
         request->copy_more(request, snapshot);
 }
 

@@ -25,6 +25,15 @@ void live_run_stopping_job(struct target *target, void (*job)(void *), void *con
                            uint64_t end_ns);
 bool live_job_must_end(struct target *target);
 
+/*
+ * Lets an idle CPU read the resting ones of these threads while the caller does something else.
+ * The next capture into these snapshots, with the same requests, then does only what is left.
+ * Until then, or until live_capture_forget, both arrays belong to the target.
+ */
+void live_capture_ahead(struct target *target, const struct capture_request *requests,
+                        struct snapshot *snapshots, size_t count);
+void live_capture_forget(struct target *target, const struct snapshot *snapshots);
+
 /* /proc/PID and its task directory, borrowed. */
 int live_directory(struct target *target);
 int live_tasks(struct target *target);

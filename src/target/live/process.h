@@ -36,6 +36,7 @@ struct live_process {
     size_t spare_descriptors;
     bool descriptors_counted;
 
+    struct sweep *sweeps;      /* those that have begun */
     atomic_size_t batch_bytes; /* of the large stacks in the batch being captured */
     struct tracer *tracer;
     bool tracer_spent;       /* it has a thread that only its end can release */
@@ -75,6 +76,7 @@ void live_copy_thread(struct live_process *process, const struct capture_request
                       struct snapshot *snapshot);
 void live_copy_record(struct live_process *process, const struct capture_request *request,
                       struct snapshot *snapshot);
+bool live_has_more(const struct capture_request *request, const struct snapshot *snapshot);
 
 /* Together these bound the memory of a batch, however many deep stacks it has. */
 void live_shed_stack(struct snapshot *snapshot);

@@ -13,12 +13,12 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/os/job.h"
 
 /* Interrupts the tracer's waits, which have no timeouts of their own. Ignored by default. */
 #define NUDGE SIGURG
 #define NUDGE_INTERVAL_NS (10 * NS_PER_MS)
 #define IDLE_INTERVAL_NS (200 * NS_PER_MS)
-#define THREAD_STACK_BYTES (1 << 20)
 #define SPIN_NS (30 * NS_PER_US)
 
 /* WNOWAIT leaves a signal with its thread, so that it survives if jpns is killed. */
@@ -103,23 +103,6 @@ static void *serve(void *argument)
         tracer->job(tracer->context);
         sem_post(&tracer->answered);
     }
-}
-
-bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-    sigset_t all;
-    sigset_t earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    /* The default follows `ulimit -s`, which may be too little, or more than `ulimit -v` allows. */
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
-    int failure = pthread_create(thread, &attributes, run, argument);
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
-    errno = failure;
-    return !failure;
 }
 
 void block_suspension(sigset_t *earlier)

@@ -17,9 +17,6 @@
 
 struct tracer;
 
-/* Starts a thread with every signal blocked. A failure leaves its cause in errno. */
-bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument);
-
 /* Adds the signals that suspend a program at a terminal to the calling thread's mask. */
 void block_suspension(sigset_t *earlier);
 

@@ -10,6 +10,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/map.h"
+#include "base/os/job.h"
 #include "base/random.h"
 #include "target/live/tracer.h"
 #include "target/perf/attributes.h"

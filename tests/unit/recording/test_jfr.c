@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/mapped_file.h"
+#include "base/os/mapped_file.h"
 #include "model/profile.h"
 #include "recording/jfr_reader.h"
 #include "recording/jfr_writer.h"
