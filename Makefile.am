@@ -88,9 +88,11 @@ dist-hook:
 	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \) \
 		-prune -exec rm -rf {} +
 
-check_PROGRAMS = single-step walk-time
+check_PROGRAMS = single-step walk-time dump-floor
 single_step_SOURCES = tests/tools/single_step.c
 walk_time_SOURCES = bench/walk.c
+dump_floor_SOURCES = bench/floor.c
+dump_floor_LDADD =
 
 if HAVE_CMOCKA
 check_PROGRAMS += unit-tests

@@ -26,6 +26,12 @@ def options(description: str | None, rounds: int) -> argparse.ArgumentParser:
     return parser
 
 
+def baseline() -> Path | None:
+    """The earlier release of jpns, if there is one to measure against."""
+    path = os.environ.get("JPNS_BASELINE")
+    return Path(path) if path else None
+
+
 def seconds(command: Sequence[object]) -> float:
     """The wall time of a command that must succeed. Its output is discarded."""
     words = [str(word) for word in command]
