@@ -71,6 +71,7 @@ libjpns_a_SOURCES = \
 	src/cli/commands/dump.c \
 	src/cli/commands/heap.c \
 	src/cli/commands/list.c \
+	src/cli/commands/pack.c \
 	src/cli/commands/repl.c \
 	src/cli/commands/report.c \
 	src/cli/commands/sample.c \
@@ -403,6 +404,38 @@ libjpns_a_SOURCES = \
 	src/native/unwind/step.h \
 	src/native/unwind/unwind.c \
 	src/native/unwind/unwind.h \
+	src/pack/code.c \
+	src/pack/code.h \
+	src/pack/format/container.c \
+	src/pack/format/container.h \
+	src/pack/format/findings.c \
+	src/pack/format/findings.h \
+	src/pack/format/libraries.c \
+	src/pack/format/libraries.h \
+	src/pack/format/memory.c \
+	src/pack/format/memory.h \
+	src/pack/format/model.c \
+	src/pack/format/model.h \
+	src/pack/format/stacks.c \
+	src/pack/format/stacks.h \
+	src/pack/format/threads.c \
+	src/pack/format/threads.h \
+	src/pack/format/transfer.c \
+	src/pack/format/transfer.h \
+	src/pack/format/waits.c \
+	src/pack/format/waits.h \
+	src/pack/gathering.c \
+	src/pack/gathering.h \
+	src/pack/make.c \
+	src/pack/make.h \
+	src/pack/objects.c \
+	src/pack/objects.h \
+	src/pack/pack.c \
+	src/pack/pack.h \
+	src/pack/recall.c \
+	src/pack/recall.h \
+	src/pack/rewalk.c \
+	src/pack/rewalk.h \
 	src/push/destination.c \
 	src/push/destination.h \
 	src/push/http.c \

@@ -41,7 +41,9 @@ bool nearest_registers(struct session *session, struct frame_registers *found, s
     *found = (struct frame_registers){0};
     if (!snapshot)
         return fail(error, ERROR_NOT_FOUND, "this thread has no registers: %s",
-                    session->thread->thread.tid ? "it was not captured" : "it is not mounted");
+                    !session->thread->thread.tid          ? "it is not mounted"
+                    : session->inspection->target->packed ? "they are not in the pack"
+                                                          : "it was not captured");
     if (session->frames.count && !session->thread->thread.is_virtual &&
         capture_of(&session->builder, session->thread)->frames[0].flags & FRAME_CARRIER)
         return fail(error, ERROR_USAGE,

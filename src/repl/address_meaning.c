@@ -175,7 +175,7 @@ void text_add_meaning(struct text *text, struct inspection *inspection,
     uint64_t address = meaning->address;
     switch (meaning->kind) {
     case ADDRESS_UNREADABLE:
-        text_add(text, inspection->target->live ? "not readable memory" : "not in the core");
+        text_add(text, target_lack(inspection->target));
         break;
     case ADDRESS_DATA:
         text_add(text, "readable memory that holds nothing that jpns knows");
@@ -191,7 +191,9 @@ void text_add_meaning(struct text *text, struct inspection *inspection,
         add_generated_code(text, inspection->vm, meaning->blob, address);
         break;
     case ADDRESS_FREE_CODE:
-        text_add(text, "unused space of the code cache");
+        text_add(text, inspection->target->packed
+                           ? "a part of the code cache that is not in the pack"
+                           : "unused space of the code cache");
         break;
     case ADDRESS_KLASS:
         text_printf(text, "Klass %s", meaning->klass->name);
@@ -212,6 +214,7 @@ void text_add_meaning(struct text *text, struct inspection *inspection,
         break;
     case ADDRESS_HEAP:
         text_add(text, "Java heap, not at the start of an object");
+        text_add(text, inspection->target->packed ? ", or not in the pack" : "");
         break;
     case ADDRESS_FILE:
         text_printf(text, "file %s", meaning->mapping->path);

@@ -59,6 +59,24 @@ bool has_contents(struct vm *vm, const struct java_value *value)
            !box_field(vm, value->object.klass);
 }
 
+/* A LongAdder's sum is wrong unless all of its cells are read. */
+static bool add_cells(struct vm *vm, struct object adder, uint64_t *sum)
+{
+    struct object cells, cell;
+    struct array array = {0};
+    if (!object_member(vm, adder, "cells", &cells) ||
+        (cells.klass && !object_array(vm, cells, &array)))
+        return false;
+    for (uint64_t at = 0; at < array.length && at < CELL_LIMIT; at++) {
+        int64_t part = 0;
+        if (!object_in_slot(vm, array.elements + at * array.element_size, &cell) ||
+            (cell.klass && !object_integer(vm, cell, "value", &part)))
+            return false;
+        *sum += (uint64_t)part;
+    }
+    return true;
+}
+
 /* The one field that an atomic or an Optional is there for. */
 static bool read_held(struct vm *vm, struct object object, struct java_value *held)
 {
@@ -80,15 +98,8 @@ static bool read_held(struct vm *vm, struct object object, struct java_value *he
         *held = value_at(vm, object.address + field->offset, field->signature);
         if (strcmp(klass->name, ATOMIC "AtomicBoolean") == 0)
             held->type = 'Z';
-        struct object cells, cell;
-        struct array array;
-        int64_t part;
-        if (field_object(vm, object, klass_find_field(vm, klass, "cells"), &cells) &&
-            object_array(vm, cells, &array))
-            for (uint64_t at = 0; at < array.length && at < CELL_LIMIT; at++)
-                if (object_in_slot(vm, array.elements + at * array.element_size, &cell) &&
-                    object_integer(vm, cell, "value", &part))
-                    held->bits += (uint64_t)part;
+        if (strcmp(klass->name, ATOMIC "LongAdder") == 0 && !add_cells(vm, object, &held->bits))
+            *held = value_missing(held->type, VALUE_UNREADABLE);
         return true;
     }
     return false;
@@ -112,7 +123,9 @@ void text_add_summary(struct text *text, struct vm *vm, const struct java_value 
                     collection.size,
                     collection.is_map ? (one ? "entry" : "entries")
                                       : (one ? "element" : "elements"),
-                    collection.damaged ? "; it is changing or damaged, and may have more" : "");
+                    !collection.damaged  ? ""
+                    : vm->target->packed ? "; it may have more that are not in the pack"
+                                         : "; it is changing or damaged, and may have more");
     } else if (read_held(vm, value->object, &held)) {
         text_add(text, " (");
         text_add_value(text, vm, &held, limits);
@@ -120,7 +133,7 @@ void text_add_summary(struct text *text, struct vm *vm, const struct java_value 
     } else if (is_builder(vm, value->object)) {
         text_add(text, " (");
         if (!text_add_quoted(text, vm, value->object, limits.characters))
-            text_add(text, "<unreadable>");
+            text_printf(text, "<%s>", target_unreadable(vm->target));
         text_add(text, ")");
     }
 }

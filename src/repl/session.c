@@ -5,6 +5,7 @@
 #include "base/notice.h"
 #include "dump/capture.h"
 #include "hotspot/heap/guard.h"
+#include "pack/recall.h"
 #include "repl/terminal.h"
 #include "report/dump/heap_note.h"
 #include "target/live/live.h"
@@ -91,7 +92,7 @@ bool session_take_snapshot(struct session *session, struct error *error)
         .keep_snapshots = true,
     };
     struct dump_builder builder = {0};
-    if (!dump_take(session->inspection, &options, &builder, error) ||
+    if (!dump_take_or_recall(session->inspection, &options, &builder, error) ||
         (!builder.dump.threads.count &&
          !fail(error, ERROR_NOT_FOUND, "the target has no threads"))) {
         dump_builder_free(&builder);
@@ -102,7 +103,8 @@ bool session_take_snapshot(struct session *session, struct error *error)
     dump_builder_free(&session->builder);
     session->builder = builder;
     notice_heap_note(&builder.dump);
-    session->changed_since_dump = session->jvm == JVM_RUNNING;
+    session->changed_since_dump =
+        session->jvm == JVM_RUNNING || (builder.dump.target.packed && builder.dump.target.live);
     session_select_thread(session, thread);
     select_fault(session);
     return true;
@@ -147,6 +149,8 @@ bool session_has_frame(const struct session *session, struct error *error)
 
 bool session_has_vm(const struct session *session, struct error *error)
 {
+    if (session->inspection->target->packed)
+        return session_has_memory(session, error);
     return session->inspection->vm ||
            fail(error, ERROR_UNSUPPORTED,
                 "this JVM's structures are unknown, so only native frames can be inspected");
@@ -154,6 +158,10 @@ bool session_has_vm(const struct session *session, struct error *error)
 
 bool session_has_memory(const struct session *session, struct error *error)
 {
+    if (session->inspection->target->packed && !session->inspection->vm)
+        return fail(
+            error, ERROR_NOT_FOUND,
+            "the JVM's structures are not in the pack; it has only stacks, locals and locks");
     return session->jvm != JVM_ENDED ||
            fail(error, ERROR_ENDED,
                 "the JVM has ended, and the snapshot holds only stacks, locals and locks");

@@ -14,7 +14,7 @@ struct numbered_frame {
 typedef VEC(struct numbered_frame) numbered_frames;
 
 enum jvm_state {
-    JVM_IN_CORE,
+    JVM_IN_CORE, /* or in a pack */
     JVM_RUNNING,
     JVM_FROZEN,
     JVM_ENDED,

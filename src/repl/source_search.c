@@ -144,7 +144,7 @@ static bool try_class_path(struct search *search)
 {
     path_list entries = {0};
     struct heap_guard guard = heap_guard(search->inspection->vm, NULL);
-    while (heap_guard_next(&guard)) {
+    while (guard.vm && heap_guard_next(&guard)) {
         entries.count = 0;
         klass_class_path(guard.vm, method_of(search->inspection, search->location)->holder,
                          &search->arena, &entries);

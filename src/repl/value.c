@@ -18,6 +18,12 @@ struct scope_of_names {
     struct klass *klass;
 };
 
+/* What a pack lacks cannot be told from what does not exist. */
+static const char *unless_left_out(const struct session *session)
+{
+    return session->inspection->target->packed ? ", or it is not in the pack" : "";
+}
+
 static struct shown_value shown(struct session *session, struct java_value java)
 {
     AUTO_TEXT struct text text = {0};
@@ -38,10 +44,17 @@ static bool value_of_class(struct session *session, struct klass *klass, struct 
     struct object mirror;
     *value = (struct shown_value){0};
     if (!klass_mirror(session->inspection->vm, klass, &mirror))
-        return fail(error, ERROR_NOT_FOUND, "the static fields of %s are unreadable", klass->name);
+        return fail(error, ERROR_NOT_FOUND, "the static fields of %s are %s", klass->name,
+                    target_unreadable(session->inspection->target));
     *value = value_of_object(session, mirror);
     value->statics = klass;
     return true;
+}
+
+bool is_left_out_of_pack(const struct session *session, const struct shown_value *value)
+{
+    return session->inspection->target->packed && value->java.type == TYPE_REFERENCE &&
+           (value->java.state == VALUE_UNREADABLE || value->java.state == VALUE_MAY_HAVE_MOVED);
 }
 
 bool can_look_into(struct session *session, const struct shown_value *value, const char *name,
@@ -49,6 +62,8 @@ bool can_look_into(struct session *session, const struct shown_value *value, con
 {
     const struct object *object = &value->java.object;
     struct object now;
+    if (is_left_out_of_pack(session, value))
+        return fail(error, ERROR_NOT_FOUND, "the contents of %s are not in the pack", name);
     if (value->java.state != VALUE_KNOWN || value->java.type != TYPE_REFERENCE || !object->klass)
         return fail(error, ERROR_NOT_FOUND, "%s is %s, which has no fields or elements", name,
                     value->text);
@@ -123,8 +138,8 @@ static bool refuse_field(struct session *session, const struct shown_value *valu
     VEC_FREE(&members);
     AUTO_TEXT struct text type = {0};
     text_add_class_name(&type, value->statics ? value->statics : value->java.object.klass);
-    fail(error, ERROR_NOT_FOUND, "%s has no %sfield '%s'", text_string(&type),
-         value->statics ? "static " : "", name);
+    fail(error, ERROR_NOT_FOUND, "%s has no %sfield '%s'%s", text_string(&type),
+         value->statics ? "static " : "", name, unless_left_out(session));
     return suggestion.best &&
            fail(error, error->code, "%s; did you mean %s?", error->message, suggestion.best);
 }
@@ -139,6 +154,9 @@ static bool take_entry(struct session *session, const char *so_far, size_t index
         return fail(error, ERROR_USAGE,
                     "%s is not an array or a collection; `print %s` shows its fields", so_far,
                     so_far);
+    if (index >= collection.entries.count && collection.damaged &&
+        session->inspection->target->packed)
+        return fail(error, ERROR_NOT_FOUND, "element %zu of %s is not in the pack", index, so_far);
     if (index >= collection.entries.count)
         return fail(error, ERROR_USAGE, "%s has %zu%s elements, so none at %zu", so_far,
                     collection.entries.count, collection.damaged ? " readable" : "", index);
@@ -216,7 +234,8 @@ static bool refuse_name(struct session *session, const struct scope_of_names *sc
                     suggestion.best);
     return session_has_memory(session, error) &&
            fail(error, ERROR_NOT_FOUND,
-                "no local, field or loaded class is named '%s'; see `locals`", name);
+                "no local, field or loaded class is named '%s'%s; see `locals`", name,
+                unless_left_out(session));
 }
 
 static bool start_at_address(struct session *session, uint64_t address, struct shown_value *value,
@@ -227,8 +246,8 @@ static bool start_at_address(struct session *session, uint64_t address, struct s
         return value_of_class(session, klass_at(session->inspection->vm, address), value, error);
     if (meaning.kind != ADDRESS_OBJECT)
         return session_has_memory(session, error) &&
-               fail(error, ERROR_NOT_FOUND, "no object is at 0x%" PRIx64 "; `find` says what is",
-                    address);
+               fail(error, ERROR_NOT_FOUND, "no object is at 0x%" PRIx64 "%s; `find` says what is",
+                    address, unless_left_out(session));
     *value = value_of_object(session, meaning.object);
     return true;
 }

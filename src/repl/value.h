@@ -41,3 +41,6 @@ typedef VEC(struct member) member_list;
 void list_members(struct vm *vm, const struct shown_value *value, member_list *members);
 
 void complete_path(struct session *session, struct completions *completions);
+
+/* Whether it refers to an object that a pack lacks. A local's text is known all the same. */
+bool is_left_out_of_pack(const struct session *session, const struct shown_value *value);

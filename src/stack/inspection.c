@@ -102,6 +102,8 @@ static bool identify(struct inspection *inspection, struct error *error)
     if (!inspection->libjvm)
         inspection->libjvm = find_libjvm(inspection->modules, false, true);
     if (!inspection->libjvm) {
+        if (target->packed) /* its dump needs no memory */
+            return true;
         if (!target->live)
             return fail(error, ERROR_NOT_HOTSPOT, "this is the core of `%s`, not of a HotSpot JVM",
                         core_summary(target)->arguments);

@@ -88,10 +88,18 @@ struct target {
     struct page_cache *pages;
 };
 
-/* What to call a target that is not live. */
-static inline const char *target_file_kind(const struct target *target)
+/* What to call a value that could not be read. */
+static inline const char *target_unreadable(const struct target *target)
 {
-    return target->packed ? "pack" : "core";
+    return target->packed ? "not in the pack" : "unreadable";
+}
+
+/* Why a read of memory failed. */
+static inline const char *target_lack(const struct target *target)
+{
+    return target->live     ? "not readable memory"
+           : target->packed ? "not in the pack"
+                            : "not in the core";
 }
 
 /* A failed read is an error, never zeros. This one always asks the target. */

@@ -28,3 +28,7 @@ char *fuzz_string(struct span input);
 int fuzz_file(struct span input);
 /* Reads a string to its end, so that the sanitizer sees a bad one. Accepts NULL. */
 void fuzz_touch(const char *string);
+
+struct options;
+/* Runs a command line that ends with NULL, and gives its exit status. */
+int fuzz_command(int (*command)(const struct options *), const char **words);

@@ -13,7 +13,7 @@
 #include "target/core/image.h"
 
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
-WRAP(core_open);
+WRAP(core_open_input);
 WRAP(core_image_read);
 WRAP(target_read_cached);
 WRAP(target_close);
@@ -44,11 +44,11 @@ static struct {
     size_t damage_count;
 } jvm;
 
-struct target *__wrap_core_open(const char *path, const struct core_options *options,
-                                struct error *error)
+struct target *__wrap_core_open_input(struct core_input *input, const struct core_options *options,
+                                      struct error *error)
 {
     if (!jvm.target)
-        return __real_core_open(path, options, error);
+        return __real_core_open_input(input, options, error);
     jvm.target->live = true; /* a core's pages are otherwise cached for good */
     target_forget_pages(jvm.target);
     jvm.target->live = false;
@@ -105,19 +105,6 @@ size_t __wrap_core_image_read(const struct core_image *image, uint64_t address, 
     return size;
 }
 
-static int run(int (*command)(const struct options *), const char **words)
-{
-    int count = 0;
-    while (words[count])
-        count++;
-    struct options options;
-    struct error error;
-    FUZZ_CHECK(options_parse(&options, count, (char **)words, NULL, &error));
-    int status = command(&options);
-    options_free(&options);
-    return status;
-}
-
 static int dump(uint64_t choice)
 {
     static const char *const options[][3] = {
@@ -129,8 +116,8 @@ static int dump(uint64_t choice)
         {"-ftext"},
     };
     const char *const *chosen = options[choice % COUNT_OF(options)];
-    return run(command_dump, (const char *[]){"jpns", "dump", getenv("JPNS_FUZZ_CORE"), chosen[0],
-                                              chosen[1], chosen[2], NULL});
+    return fuzz_command(command_dump, (const char *[]){"jpns", "dump", getenv("JPNS_FUZZ_CORE"),
+                                                       chosen[0], chosen[1], chosen[2], NULL});
 }
 
 /* libjvm's tables and code would outnumber the rest. Its variables are read in small numbers. */
@@ -228,6 +215,6 @@ FUZZ_TARGET(repl)
     AUTO_FREE char *lines = fuzz_string(input);
     AUTO_FREE char *script = alloc_printf("help quit\n%s", lines);
     damage(span_from(input, strlen(lines) + 1));
-    run(command_repl,
-        (const char *[]){"jpns", "repl", "-c", script, getenv("JPNS_FUZZ_CORE"), NULL});
+    fuzz_command(command_repl,
+                 (const char *[]){"jpns", "repl", "-c", script, getenv("JPNS_FUZZ_CORE"), NULL});
 }

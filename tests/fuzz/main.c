@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "cli/options/parse.h"
 
 static struct fuzz_target {
     const char *name;
@@ -79,4 +80,17 @@ void fuzz_touch(const char *string)
 {
     volatile size_t length = string ? strlen(string) : 0;
     (void)length;
+}
+
+int fuzz_command(int (*command)(const struct options *), const char **words)
+{
+    int count = 0;
+    while (words[count])
+        count++;
+    struct options options;
+    struct error error;
+    FUZZ_CHECK(options_parse(&options, count, (char **)words, NULL, &error));
+    int status = command(&options);
+    options_free(&options);
+    return status;
 }

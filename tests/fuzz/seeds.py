@@ -15,6 +15,7 @@ import zipfile
 from pathlib import Path
 
 import testkit
+from support.packs import STORED, parts as parts_of
 from testkit import jdks, scenarios
 from testkit.processes import output_of
 
@@ -166,6 +167,16 @@ def recordings():
         collapsed]
 
 
+def packs():
+    """Unpacked, so that a change gets past the checksums: whole, and with the dump alone."""
+    for path in sorted(STORED.glob("*.pack")):
+        parts = [struct.pack("<BI", kind, len(plain)) + plain
+                 for kind, plain in parts_of(path.read_bytes())]
+        yield from (bytes([choice]) + b"".join(parts[:2]) for choice in range(6))
+        if sum(map(len, parts)) < 1 << 20:
+            yield from (bytes([choice]) + b"".join(parts) for choice in (4, 5))
+
+
 def procfs():
     return [b"7 (a) b) S 1 7 7 0 -1 4194304 1 0 0 0 3 4 0 0 20 0 19 0 5 6 7 8",
             b"Tgid:\t7\nTracerPid:\t0\nUid:\t1\t2\t3\t4\nGid:\t1\t2\t3\t4\nNSpid:\t7\t1\n"
@@ -188,6 +199,7 @@ def all_seeds():
         "core": core(), "vmstructs": vmstructs(), "repl_syntax": repl_syntax(), "procfs": procfs(),
         "zip": zip_archives(), "jvm": noise(16, 190), "repl": repl(),
         "options": options(), "perf_ring": perf_ring(), "recording": recordings(),
+        "pack": packs(), "pack_file": [(STORED / "sandwich-8.pack").read_bytes()],
         **{name: noise(8, 64)
            for name in ("scopes", "values", "line_table", "fields", "bytecode", "names")},
     }

@@ -4,12 +4,15 @@
 #include "cli/io/output.h"
 #include "cli/jvm/open.h"
 #include "heap/survey.h"
+#include "pack/pack.h"
 #include "target/live/live.h"
 
 static bool take(struct inspection *inspection, const struct options *options,
                  struct heap_survey *survey, struct error *error)
 {
     struct target *target = inspection->target;
+    if (!target_has_heap(target, error))
+        return false;
     if (!inspection->vm)
         return fail(error, ERROR_UNSUPPORTED,
                     "the heap cannot be found without the JVM's description of itself");

@@ -67,8 +67,10 @@ static void greet(struct session *session)
     };
     const struct inspection *inspection = session->inspection;
     say(session, "%s %d, JDK %s, %zu threads.%s",
-        session->jvm == JVM_IN_CORE ? "Core of process" : "Process", inspection->target->pid,
-        inspection->java_version ? inspection->java_version : "unknown",
+        inspection->target->packed    ? "Pack of process"
+        : session->jvm == JVM_IN_CORE ? "Core of process"
+                                      : "Process",
+        inspection->target->pid, inspection->java_version ? inspection->java_version : "unknown",
         session->builder.dump.threads.count, circumstances[session->jvm]);
     say_findings_in_brief(session);
     say(session, "`help` lists the commands.");

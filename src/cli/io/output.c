@@ -15,6 +15,7 @@
 
 enum {
     NEW_FILE_MODE = 0666,
+    PRIVATE_MODE = 0600,
     PERMISSION_BITS = 0777,
     COPY_CHUNK = 1 << 30,
 };
@@ -69,12 +70,44 @@ static bool open_file(struct output *output, struct error *error)
 
 bool output_open(struct output *output, const char *path, struct error *error)
 {
-    *output = (struct output){.writer.descriptor = -1, .directory = -1, .existing = -1};
+    *output = OUTPUT_CLOSED;
     if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
         return open_stdout(output, error);
     output->path = alloc_string(path);
     if (open_file(output, error))
         return true;
+    output_close(output);
+    return false;
+}
+
+/* For a file that is written in place. Devices, and pipes that jpns was given, are what they are.
+ */
+static bool make_private(int file)
+{
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return false;
+    if (!S_ISREG(status.st_mode))
+        return true;
+    errno = EPERM;
+    return status.st_uid == geteuid() && fchmod(file, PRIVATE_MODE) == 0;
+}
+
+bool output_open_private(struct output *output, const char *path, struct error *error)
+{
+    struct stat status;
+    if (path && lstat(path, &status) == 0 && S_ISFIFO(status.st_mode) &&
+        status.st_uid != geteuid() && status.st_uid != 0)
+        return fail(error, ERROR_PERMISSION,
+                    "cannot write to %s: it is a pipe of another user (uid %u)", path,
+                    status.st_uid);
+    if (!output_open(output, path, error))
+        return false;
+    output->is_private = true;
+    /* A shell may have opened stdout for a user who then became root. */
+    if (make_private(output->writer.descriptor) || !output->path || output->directory >= 0)
+        return true;
+    refuse(output, error);
     output_close(output);
     return false;
 }
@@ -93,7 +126,8 @@ static bool copy_draft(const struct output *output, int file)
 static bool inherit_permissions(const struct output *output, int file)
 {
     struct stat old;
-    if (output->existing < 0 || fstat(output->existing, &old) != 0 || old.st_uid != geteuid())
+    if (output->is_private || output->existing < 0 || fstat(output->existing, &old) != 0 ||
+        old.st_uid != geteuid())
         return true;
     return fchmod(file, old.st_mode & PERMISSION_BITS) == 0 || errno == EPERM;
 }
@@ -108,8 +142,8 @@ static bool link_draft(const struct output *output, const char *name)
 
 static bool copy_draft_to(const struct output *output, const char *name)
 {
-    AUTO_CLOSE int file =
-        openat(output->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+    AUTO_CLOSE int file = openat(output->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                 output->is_private ? PRIVATE_MODE : NEW_FILE_MODE);
     return file >= 0 && inherit_permissions(output, file) && copy_draft(output, file) &&
            close(take_descriptor(&file)) == 0;
 }
@@ -133,8 +167,9 @@ static bool publish(const struct output *output)
         return true;
     /* A mount point, or a file in a directory that is not ours, can only be rewritten. */
     bool fixed_name = errno == EBUSY || errno == EACCES || errno == EPERM || errno == EROFS;
-    return fixed_name && output->existing >= 0 && ftruncate(output->existing, 0) == 0 &&
-           copy_draft(output, output->existing);
+    return fixed_name && output->existing >= 0 &&
+           (!output->is_private || make_private(output->existing)) &&
+           ftruncate(output->existing, 0) == 0 && copy_draft(output, output->existing);
 }
 
 bool output_commit(struct output *output, struct error *error)
@@ -180,7 +215,7 @@ void output_close(struct output *output)
     writer_free(&output->writer);
     free(output->path);
     free(output->name);
-    *output = (struct output){.writer.descriptor = -1, .directory = -1, .existing = -1};
+    *output = OUTPUT_CLOSED;
 }
 
 bool output_begin(struct output *output, const char *path)

@@ -16,10 +16,15 @@ struct output {
     int directory; /* -1 when writing in place */
     char *name;
     int existing; /* the file to be replaced, or -1 */
+    bool is_private;
 };
+
+#define OUTPUT_CLOSED ((struct output){.writer.descriptor = -1, .directory = -1, .existing = -1})
 
 /* NULL and "-" are stdout. On failure there is nothing to close. */
 bool output_open(struct output *output, const char *path, struct error *error);
+/* The same, for secrets: the file is for its owner alone, whatever it replaces. */
+bool output_open_private(struct output *output, const char *path, struct error *error);
 /* Flushes, and puts the file in its place. */
 bool output_commit(struct output *output, struct error *error);
 /* Commits what there is so far. The writer then goes on in the file itself. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "pack/pack.h"
 #include "target/core/core.h"
 #include "target/live/live.h"
 
@@ -21,11 +22,28 @@ struct native_options native_options_for(const struct options *options)
     };
 }
 
+static struct target *open_file(const struct options *options, struct error *error)
+{
+    struct core_options core = {.sysroot = options->sysroot, .java_home = options->java_home};
+    struct core_input input;
+    struct target *target = NULL;
+    if (core_input_open(&input, options->core, error) && core_input_reach(&input, 1, error)) {
+        if (!container_is_pack(&input))
+            target = core_open_input(&input, &core, error);
+        else if (options->unwinder == UNWINDER_LIBUNWIND)
+            fail(error, ERROR_UNSUPPORTED,
+                 "libunwind needs whole unwind tables, which are not in the pack");
+        else
+            target = pack_open(&input, error);
+    }
+    core_input_close(&input);
+    return target;
+}
+
 static struct target *open_target(const struct options *options, struct error *error)
 {
     if (options->core) {
-        struct core_options core = {.sysroot = options->sysroot, .java_home = options->java_home};
-        struct target *target = core_open(options->core, &core, error);
+        struct target *target = open_file(options, error);
         if (!target && !strchr(options->core, '/') && access(options->core, F_OK) != 0)
             fail(error, error->code, "%s; no JVM in sight runs a class or jar of that name either",
                  error->message);
@@ -42,6 +60,8 @@ struct inspection *open_inspection(const struct options *options, struct error *
         struct target *target = open_target(options, error);
         if (!target)
             return NULL;
+        if (target->packed)
+            return pack_inspect(target);
         struct inspection *inspection = inspection_open(target, &native, error);
         if (inspection)
             return inspection;

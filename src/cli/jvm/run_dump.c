@@ -4,24 +4,17 @@
 #include "base/notice.h"
 #include "cli/io/output.h"
 #include "cli/jvm/open.h"
+#include "pack/recall.h"
 #include "target/live/live.h"
 
-static bool take(struct inspection *inspection, const struct options *options,
-                 struct dump_options wanted, struct dump_builder *builder, struct error *error)
+void report_dump_gaps(const struct dump_builder *builder)
 {
-    wanted.selector_count = options->threads.count;
-    wanted.may_stop = !options->never_stop;
-    wanted.freeze = options->freeze;
-    return dump_take(inspection, &wanted, builder, error);
-}
-
-/* Other threads may show all the same, and must not be taken for the one that was asked for. */
-static void report_unmatched_selectors(const struct dump_builder *builder)
-{
+    /* Other threads may show all the same, and must not be taken for the one that was asked for. */
     const struct selector *selectors = builder->options.selectors;
     for (size_t i = 0; i < builder->options.selector_count; i++)
         if (!dump_has_match(&builder->dump, &selectors[i], true))
             notice("no thread matches --thread %s", selectors[i].text);
+    modules_report_gaps(builder->inspection->modules);
 }
 
 static bool has_something_to_show(const struct dump_builder *builder, struct error *error)
@@ -51,6 +44,16 @@ static bool has_something_to_show(const struct dump_builder *builder, struct err
                 "no thread matches --thread; run without it to see their names and ids");
 }
 
+bool take_dump(struct inspection *inspection, const struct options *options,
+               struct dump_options wanted, struct dump_builder *builder, struct error *error)
+{
+    wanted.selector_count = options->threads.count;
+    wanted.may_stop = !options->never_stop;
+    wanted.freeze = options->freeze;
+    return dump_take_or_recall(inspection, &wanted, builder, error) &&
+           has_something_to_show(builder, error);
+}
+
 int run_dump(const struct options *options, struct dump_options wanted, dump_report *report)
 {
     prefer_huge_pages();
@@ -65,15 +68,13 @@ int run_dump(const struct options *options, struct dump_options wanted, dump_rep
     wanted.selectors = selectors;
     int status = EXIT_FAILED;
     struct inspection *inspection = open_inspection(options, &error);
-    if (inspection && take(inspection, options, wanted, &builder, &error) &&
-        has_something_to_show(&builder, &error)) {
+    if (inspection && take_dump(inspection, options, wanted, &builder, &error)) {
         report(&output.writer, &builder.dump, options);
         status = output_finish(&output);
         const struct finding *first = builder.dump.findings.items;
         if (status == EXIT_WRITTEN && options->check && first && first->is_problem)
             status = EXIT_PROBLEM;
-        report_unmatched_selectors(&builder);
-        modules_report_gaps(inspection->modules);
+        report_dump_gaps(&builder);
     } else {
         output_close(&output);
         notice("%s", error.message);

@@ -46,3 +46,9 @@ COMMAND(REPL, repl, TAKES_PID | TAKES_CORE, {"repl [OPTIONS] PID|CORE"},
     .details = "It works on a snapshot while the JVM runs on. At its prompt, `help` lists the "
                "commands.",
     .examples = {"jpns repl 4242", "jpns repl -c 'thread main' -c bt core.4242"})
+COMMAND(PACK, pack, TAKES_PID | TAKES_CORE, {"pack [OPTIONS] PID|CORE"},
+    "keep the JVM's state in a small file",
+    .details = "dump, why and repl take a pack in place of a CORE, on any machine and without the "
+               "JDK. It can hold secrets, so only its owner may read it. Without -o, it goes to "
+               "jpns-PID.pack.",
+    .examples = {"jpns pack 4242", "jpns pack -o crash.pack core.4242"})

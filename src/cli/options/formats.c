@@ -72,6 +72,10 @@ static bool choose_format(struct options *options, const char *path, bool is_one
 bool choose_formats(struct options *options, struct error *error)
 {
     size_t count = options->outputs.count;
+    if (options->command == COMMAND_PACK) { /* it has one format, whatever the suffix */
+        options->output = count ? options->outputs.items[count - 1] : NULL;
+        return true;
+    }
     bool several = count > 1 && has_command(IN_SAMPLE | IN_REPORT, options->command);
     for (size_t i = several || !count ? 0 : count - 1; i < count || !options->choices.count; i++) {
         options->output = count ? options->outputs.items[i] : NULL;
@@ -87,9 +91,10 @@ bool choose_formats(struct options *options, struct error *error)
 
 void warn_of_misleading_suffix(enum command command, enum format format, const char *path)
 {
-    static const char *const foreign[] = {
-        ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".gz",  ".tgz",  ".zip",  ".xz",   ".zst",
-        ".bz2", ".lz4", ".tar",  ".csv", ".tsv",  ".xml", ".yml", ".yaml", ".xlsx", ".hprof"};
+    static const char *const foreign[] = {".png",  ".jpg",  ".jpeg",  ".gif", ".webp", ".pdf",
+                                          ".gz",   ".tgz",  ".zip",   ".xz",  ".zst",  ".bz2",
+                                          ".lz4",  ".tar",  ".csv",   ".tsv", ".xml",  ".yml",
+                                          ".yaml", ".xlsx", ".hprof", ".pack"};
     const char *suffix = path ? strrchr(path, '.') : NULL;
     /* Any format can be called text, and a profile for pprof is compressed. */
     if (!suffix || suffix_match(&format_specs[format], path) || strcasecmp(suffix, ".txt") == 0 ||

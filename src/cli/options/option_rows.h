@@ -3,9 +3,11 @@
  * values.h into that field of struct options. The completions know FILE, DIR, T and HZ.
  */
 /* clang-format off */
-{"thread", 't', IN_WHY | IN_DUMP | IN_SAMPLE | IN_REPORT | IN_TOP, "SEL", STORE(list, threads),
+{"thread", 't', IN_WHY | IN_DUMP | IN_SAMPLE | IN_REPORT | IN_TOP | IN_PACK, "SEL",
+    STORE(list, threads),
     "only these threads: a name, a part of one, a glob, a tid, a 0x nid or #id; repeatable"},
-{"output", 'o', IN_WHY | IN_DUMP | IN_HEAP | IN_SAMPLE | IN_REPORT, "FILE", STORE(list, outputs),
+{"output", 'o', IN_WHY | IN_DUMP | IN_HEAP | IN_SAMPLE | IN_REPORT | IN_PACK, "FILE",
+    STORE(list, outputs),
     "write to FILE, or to stdout for -; its suffix picks the format; repeatable for profiles"},
 {"format", 'f', IN_WHY | IN_DUMP | IN_HEAP | IN_SAMPLE | IN_REPORT, "FORMAT",
     STORE(word, format_name), "the format; --help lists the default first"},
@@ -14,10 +16,13 @@
 {"locals", 0, IN_DUMP, NULL, STORE(flag, locals), "show the arguments and locals of Java frames"},
 {"virtual", 0, IN_DUMP | IN_REPL | IN_SAMPLE, NULL, STORE(flag, unmounted_virtual),
     "show unmounted virtual threads too; sample takes them in wall mode"},
-{"freeze", 0, IN_WHY | IN_DUMP | IN_HEAP | IN_REPL, NULL, STORE(flag, freeze),
+{"minimal", 0, IN_PACK, NULL, STORE(flag, minimal),
+    "keep only what the walks of the stacks read: no locals, and no objects to print"},
+{"freeze", 0, IN_WHY | IN_DUMP | IN_HEAP | IN_REPL | IN_PACK, NULL, STORE(flag, freeze),
     "stop all threads, for one consistent instant; repl keeps them stopped", FOR_LIVE},
-{"duration", 'd', IN_WHY | IN_SAMPLE | IN_WATCH, "T", STORE(duration, duration_ns),
-    "stop after T: 30, 30s, 500ms, 2m, 1h (default: 1s for why, or else at Ctrl-C)"},
+{"duration", 'd', IN_WHY | IN_SAMPLE | IN_WATCH | IN_PACK, "T", STORE(duration, duration_ns),
+    "stop after T: 30, 30s, 500ms, 2m, 1h (default: 1s for why, 500ms for pack, "
+    "or else at Ctrl-C)"},
 {"check", 0, IN_WHY, NULL, STORE(flag, check), "exit with 3 if there is certainly a problem"},
 {"rate", 'r', IN_SAMPLE | IN_TOP | IN_WATCH, "HZ", STORE(rate, rate),
     "samples a second for each thread (default: 99, or 2 for watch)"},
@@ -58,9 +63,9 @@
     "run this command and leave; repeatable", .may_be_empty = true},
 {"never-stop", 0, IN_ALL & ~IN_REPORT, NULL, STORE(flag, never_stop),
     "use no ptrace; what needs a stop is reported as missing", FOR_LIVE},
-{"sysroot", 0, IN_WHY | IN_DUMP | IN_HEAP | IN_REPL, "DIR", STORE(word, sysroot),
+{"sysroot", 0, IN_WHY | IN_DUMP | IN_HEAP | IN_REPL | IN_PACK, "DIR", STORE(word, sysroot),
     "where a core's mapped files are now", FOR_CORE},
-{"java-home", 0, IN_WHY | IN_DUMP | IN_HEAP | IN_REPL, "DIR", STORE(word, java_home),
+{"java-home", 0, IN_WHY | IN_DUMP | IN_HEAP | IN_REPL | IN_PACK, "DIR", STORE(word, java_home),
     "where a core's JDK is now", FOR_CORE},
 {"debuginfo", 0, IN_ALL & ~IN_REPORT, "auto|full|none", STORE(choice, debuginfo),
     "whose DWARF gives native inlines and lines: that of up to 16 MB (the default), "

@@ -66,6 +66,7 @@ struct options {
     bool java_only;
     bool check;
     bool locals;
+    bool minimal;
     bool unmounted_virtual;
 
     uint64_t duration_ns; /* 0: no limit */

@@ -260,8 +260,8 @@ static bool check_fit(const struct options *options, const bool *given, struct e
         if (!has_command(spec->commands, options->command))
             return refuse_misfit(spec, options->command, error);
         if (spec->target == FOR_LIVE && options->core)
-            return fail(error, ERROR_USAGE, "--%s is for a running JVM, not for a core file",
-                        spec->name);
+            return fail(error, ERROR_USAGE,
+                        "--%s is for a running JVM, not for a core file or a pack", spec->name);
         if (spec->target == FOR_CORE && options->pid)
             return fail(error, ERROR_USAGE, "--%s is for a core file, not for a running JVM",
                         spec->name);
@@ -269,7 +269,7 @@ static bool check_fit(const struct options *options, const bool *given, struct e
     return true;
 }
 
-static bool same_file(const char *path, const char *other_path)
+bool same_file(const char *path, const char *other_path)
 {
     struct stat one, other;
     return path && other_path && stat(path, &one) == 0 && stat(other_path, &other) == 0 &&

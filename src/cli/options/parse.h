@@ -9,3 +9,6 @@ typedef bool jvm_finder(const char *name, pid_t *pid, struct error *error);
 bool options_parse(struct options *options, int argc, char **argv, jvm_finder *find,
                    struct error *error);
 void options_free(struct options *options);
+
+/* False if either is NULL. */
+bool same_file(const char *path, const char *other_path);

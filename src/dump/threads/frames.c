@@ -12,7 +12,8 @@ static const char *explain_end(struct dump_builder *builder, const struct stack 
     if (stack->end == WALK_NOT_CAPTURED && snapshot)
         return arena_printf(&builder->dump.arena, "%s", snapshot->failure);
     if (stack->end == WALK_STACK_NOT_COPIED && !builder->inspection->target->live)
-        reason = "stack not in the core";
+        reason =
+            builder->inspection->target->packed ? "stack not in the pack" : "stack not in the core";
     if (stack->end == WALK_UNKNOWN_PC && !builder->inspection->vm)
         reason = "pc in no library, and Java frames cannot be read";
     if (!reason || !stack->end_address)

@@ -67,6 +67,12 @@ bool heap_word_forwards(const struct heap *heap, uint64_t word)
     return heap->zgc ? zgc_entry_is_used(heap->zgc, word) : mark_state(word) == MARK_FORWARDED;
 }
 
+/* A pack reads a running JVM while it is made. */
+static bool may_still_move(const struct vm *vm)
+{
+    return vm->target->live || vm->target->packed;
+}
+
 /* Whether Shenandoah is evacuating the address's region. If the tables do not tell, it may be. */
 static bool in_collection_set(struct vm *vm, uint64_t address)
 {
@@ -107,7 +113,7 @@ static bool object_held_in(struct vm *vm, uint64_t holder, uint64_t address, str
         address = mark_pointer(mark);
         target_refresh_older(vm->target, address, 16, holder);
         mark = peek_word(&peek, address);
-    } else if (heap->collector == COLLECTOR_SHENANDOAH && vm->target->live && !peek.failed &&
+    } else if (heap->collector == COLLECTOR_SHENANDOAH && may_still_move(vm) && !peek.failed &&
                in_collection_set(vm, address)) {
         map_put(&vm->unmoved_objects, address, vm);
     }
@@ -145,7 +151,7 @@ static bool wide_held_in(struct vm *vm, uint64_t holder, uint64_t reference, str
     *object = (struct object){0};
     if (heap->zgc && !zgc_resolve(vm, heap->zgc, reference, &found))
         return false;
-    if (found.entry && !found.moved && vm->target->live)
+    if (found.entry && !found.moved && may_still_move(vm))
         map_put(&vm->unmoved_objects, found.entry, vm);
     return object_held_in(vm, found.moved ? found.entry : holder, found.address, object);
 }

@@ -199,6 +199,10 @@ bool chunk_frames(struct vm *vm, const struct memory_copy *copy, frame_list *fra
     VEC_EACH(&copy->blocks, block) {
         if (block->label != BLOCK_CHUNK_FRAMES)
             continue;
+        /* A copy may come from a pack. */
+        if (!layout || block == copy->blocks.items || block[-1].size < header_size(layout) ||
+            block->size < LINK_SIZE)
+            return false;
         const uint8_t *header = block_bytes(copy, block - 1);
         struct chunk_extent extent;
         if (!read_extent(layout, header, &extent))

@@ -246,9 +246,11 @@ const char *value_state_name(enum value_state state)
     return names[state];
 }
 
-static void add_missing(struct text *text, const struct java_value *value)
+static void add_missing(struct text *text, const struct vm *vm, const struct java_value *value)
 {
-    text_printf(text, "<%s", value_state_name(value->state));
+    text_printf(text, "<%s",
+                value->state == VALUE_UNREADABLE ? target_unreadable(vm->target)
+                                                 : value_state_name(value->state));
     if (value->state == VALUE_SCALAR_REPLACED && value->object.klass) {
         text_add_char(text, ' ');
         if (value->type == TYPE_REFERENCE)
@@ -264,7 +266,7 @@ static void add_shallow(struct text *text, struct vm *vm, const struct java_valu
                         size_t characters)
 {
     if (value->state != VALUE_KNOWN)
-        add_missing(text, value);
+        add_missing(text, vm, value);
     else if (value->type != TYPE_REFERENCE)
         add_primitive(text, value->type, value->bits);
     else if (!value->object.klass)

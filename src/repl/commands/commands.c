@@ -68,6 +68,10 @@ const struct repl_command repl_commands[] = {
      "It needs the Capstone library.\n" ADDRESS_DETAILS},
     {"pns", {NULL}, "[SP FP PC]", 0, 3, run_pns, complete_address,
      "show the mixed stack, or walk from registers", ADDRESS_DETAILS},
+    {"rewalk", {NULL}, "", 0, 0, run_rewalk, NULL,
+     "walk the thread's stack again, as this jpns does",
+     "A pack's frames are those that the jpns which made it found. This walks its\n"
+     "copy of the stack anew, and prints the frames as `pns` does.\n"},
     {"ps", {NULL}, "", 0, 0, run_ps, NULL, "show the thread's Java frames", NULL},
     {"pss", {NULL}, "", 0, 0, run_pss, NULL, "show every thread's stack", NULL},
     {"why", {NULL}, "", 0, 0, run_why, NULL,

@@ -41,7 +41,7 @@ void say_selected_thread(struct session *session);
 void say_findings_in_brief(struct session *session);
 
 /* frames.c */
-command_runner run_bt, run_frame, run_up, run_down, run_ps, run_pns, run_locks;
+command_runner run_bt, run_frame, run_up, run_down, run_ps, run_pns, run_rewalk, run_locks;
 void say_frame(struct session *session, size_t number);
 
 enum stack_part {

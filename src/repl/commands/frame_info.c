@@ -115,7 +115,8 @@ static void say_slots(struct session *session, const struct frame *frame, uint64
 {
     const struct dump_thread *owner = thread_whose_copy_holds(session, frame->sp);
     size_t count = (end - frame->sp) / sizeof(uint64_t);
-    bool labelled = frame->kind == FRAME_INTERPRETED && !(frame->flags & FRAME_UNFINISHED);
+    bool labelled = session->inspection->vm && frame->kind == FRAME_INTERPRETED &&
+                    !(frame->flags & FRAME_UNFINISHED);
     if (owner && count)
         say(session, "slots:");
     for (size_t i = 0; owner && i < count && i < SLOTS_SHOWN; i++) {

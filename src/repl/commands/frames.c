@@ -2,6 +2,7 @@
 #include "repl/commands/commands.h"
 
 #include "dump/threads/frames.h"
+#include "pack/rewalk.h"
 #include "repl/address.h"
 #include "report/dump/frame_text.h"
 #include "report/dump/locals.h"
@@ -161,6 +162,18 @@ static bool was_interrupted(const struct frame *frames, size_t count,
     return true;
 }
 
+static void say_walk(struct session *session, const struct dump_thread *owner,
+                     const struct stack *stack)
+{
+    const struct snapshot *snapshot = capture_of(&session->builder, owner)->snapshot;
+    struct dump_builder scratch = {.inspection = session->inspection};
+    size_t index = builder_add_thread(&scratch, owner->thread);
+    struct dump_thread *thread = thread_at(&scratch, index);
+    dump_set_stack(&scratch, thread, stack, snapshot ? snapshot : &(struct snapshot){0});
+    say_stack(session, thread, SHOW_NATIVE);
+    dump_builder_free(&scratch);
+}
+
 static bool walk_from(struct session *session, const uint64_t sp_fp_pc[3], struct error *error)
 {
     const struct dump_thread *owner = thread_whose_copy_holds(session, sp_fp_pc[0]);
@@ -176,12 +189,8 @@ static bool walk_from(struct session *session, const uint64_t sp_fp_pc[3], struc
     start.interrupted = was_interrupted(capture->frames, owner->frame_count, &start.registers);
 
     struct stack stack = {0};
-    struct dump_builder scratch = {.inspection = session->inspection};
-    size_t index = builder_add_thread(&scratch, owner->thread);
     walk_stack_from(session->inspection, &owner->thread, capture->snapshot, &start, &stack);
-    dump_set_stack(&scratch, thread_at(&scratch, index), &stack, capture->snapshot);
-    say_stack(session, thread_at(&scratch, index), SHOW_NATIVE);
-    dump_builder_free(&scratch);
+    say_walk(session, owner, &stack);
     stack_free(&stack);
     return true;
 }
@@ -199,4 +208,24 @@ bool run_pns(struct session *session, const struct command_line *line, struct er
         if (!evaluate_address(session, line->words[i], &registers[i], error))
             return false;
     return session_has_memory(session, error) && walk_from(session, registers, error);
+}
+
+bool run_rewalk(struct session *session, const struct command_line *line, struct error *error)
+{
+    (void)line;
+    if (session->jvm != JVM_IN_CORE)
+        return fail(error, ERROR_USAGE,
+                    "that is for a pack or a core; `refresh` walks a running JVM anew");
+    if (!session_has_memory(session, error))
+        return false;
+    struct stack stack = {0};
+    bool walked = !capture_of(&session->builder, session->thread)->code_moved &&
+                  rewalk(session->inspection, &session->builder, session->thread, &stack);
+    if (walked)
+        say_walk(session, session->thread, &stack);
+    stack_free(&stack);
+    return walked ||
+           fail(error, ERROR_NOT_FOUND,
+                "the memory that this thread's walk read is %s; `pns` shows what that walk found",
+                target_lack(session->inspection->target));
 }

@@ -6,6 +6,7 @@
 #include "heap/survey.h"
 #include "hotspot/gc/object_walk.h"
 #include "hotspot/values/value_text.h"
+#include "pack/pack.h"
 #include "repl/class_names.h"
 #include "report/heap.h"
 
@@ -29,7 +30,8 @@ static bool read_count(const struct command_line *line, size_t position, size_t 
 bool run_heap(struct session *session, const struct command_line *line, struct error *error)
 {
     size_t limit = CLASSES_ON_A_SCREEN;
-    if (!read_count(line, 0, &limit, error) || !session_has_vm(session, error) ||
+    if (!read_count(line, 0, &limit, error) ||
+        !target_has_heap(session->inspection->target, error) || !session_has_vm(session, error) ||
         !session_has_memory(session, error))
         return false;
     struct heap_survey survey;
@@ -99,7 +101,8 @@ static void say_instances(struct session *session, const struct object_walk *wal
 bool run_instances(struct session *session, const struct command_line *line, struct error *error)
 {
     size_t limit = INSTANCES_SHOWN;
-    if (!read_count(line, 1, &limit, error) || !session_has_vm(session, error) ||
+    if (!read_count(line, 1, &limit, error) ||
+        !target_has_heap(session->inspection->target, error) || !session_has_vm(session, error) ||
         !session_has_memory(session, error))
         return false;
     struct vm *vm = session->inspection->vm;

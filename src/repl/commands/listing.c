@@ -138,7 +138,7 @@ static bool say_bytecodes(struct session *session, const struct location *locati
                         code[bci]);
         text_add_char(&text, ' ');
         if (bytecode.table != POOL_NONE && !text_add_constant(&text, vm, method, &bytecode))
-            text_add(&text, "<unreadable constant>");
+            text_add(&text, vm->target->packed ? "<not in the pack>" : "<unreadable constant>");
         int line = method_line(vm, method, (int)bci);
         if (line && line != previous_line)
             say(session, "line %d:", line);
@@ -161,8 +161,8 @@ bool run_bytecode(struct session *session, const struct command_line *line, stru
     uint8_t *code = arena_alloc(&session->scratch, method->code_size);
     if (method_at(vm, method->address) != method || !method_copy_bytecodes(vm, method, code))
         return fail(error, ERROR_NOT_FOUND,
-                    "the bytecodes of %s are unreadable, or were freed after the snapshot",
-                    method->name);
+                    "the bytecodes of %s are %s, or were freed after the snapshot", method->name,
+                    target_unreadable(vm->target));
     say_frame(session, number);
     return say_bytecodes(session, location, code, error);
 }
@@ -214,8 +214,8 @@ static bool say_instructions(struct session *session, uint64_t address, size_t c
     for (struct machine_instruction instruction; count > 0 && session_goes_on(session);
          count--, address += instruction.size) {
         if (!read_instruction(session, address, &instruction))
-            return fail(error, ERROR_NOT_FOUND, "the code at 0x%016" PRIx64 " is unreadable",
-                        address);
+            return fail(error, ERROR_NOT_FOUND, "the code at 0x%016" PRIx64 " is %s", address,
+                        target_unreadable(session->inspection->target));
         remark.length = 0;
         add_annotation(&remark, session, instruction.reference);
         say(session, "%2s 0x%016" PRIx64 ":  %s%s%s", address == pc ? MARK : "", address,
@@ -232,7 +232,9 @@ static bool disassemble_frame(struct session *session, struct error *error)
     if ((frame->kind == FRAME_COMPILED || frame->kind == FRAME_STUB) &&
         !blob_is_current(session->inspection->vm, frame->blob))
         return fail(error, ERROR_NOT_FOUND,
-                    "this frame's code was freed after the snapshot; try `refresh`");
+                    session->inspection->target->packed
+                        ? "this frame's code is not in the pack"
+                        : "this frame's code was freed after the snapshot; try `refresh`");
     uint64_t address = frame->pc;
     size_t before = back_up(session, start_of_code(session, frame), &address);
     say_frame(session, session->selected);

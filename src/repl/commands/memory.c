@@ -98,8 +98,8 @@ bool run_x(struct session *session, const struct command_line *line, struct erro
         if (!owner && !session_has_memory(session, error))
             return false;
         if (!owner && !target_read_cached(session->inspection->target, address, &word, sizeof word))
-            return fail(error, ERROR_NOT_FOUND, "0x%016" PRIx64 " is not %s", address,
-                        session->jvm == JVM_IN_CORE ? "in the core" : "readable memory");
+            return fail(error, ERROR_NOT_FOUND, "0x%016" PRIx64 " is %s", address,
+                        target_lack(session->inspection->target));
         say_word(session, address, word, NULL);
     }
     if (!all_from_snapshot)

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/suggest.h"
 #include "model/activity.h"
+#include "pack/recall.h"
 #include "report/dump/formats.h"
 #include "report/dump/text.h"
 #include "report/findings/findings.h"
@@ -184,8 +185,8 @@ bool run_why(struct session *session, const struct command_line *line, struct er
     options.for_why = options.unmounted_virtual = true;
     options.watch_ns = session->jvm == JVM_RUNNING ? NS_PER_SECOND : 0;
     struct dump_builder builder = {0};
-    bool taken = session_has_memory(session, error) &&
-                 dump_take(session->inspection, &options, &builder, error);
+    bool taken = (session->jvm == JVM_IN_CORE || session_has_memory(session, error)) &&
+                 dump_take_or_recall(session->inspection, &options, &builder, error);
     if (taken)
         write_why(session->out, &builder.dump, session->color);
     dump_builder_free(&builder);
@@ -196,7 +197,8 @@ bool run_refresh(struct session *session, const struct command_line *line, struc
 {
     (void)line;
     if (session->jvm == JVM_IN_CORE) {
-        say(session, "A core does not change.");
+        say(session, "A %s does not change.",
+            session->inspection->target->packed ? "pack" : "core");
         return true;
     }
     if (!session_take_snapshot(session, error))

@@ -16,6 +16,8 @@ bool run_locals(struct session *session, const struct command_line *line, struct
     size_t number;
     if (!session_locals_frame(session, &number, error))
         return false;
+    if (!session->thread->locals && session->inspection->target->packed)
+        return fail(error, ERROR_NOT_FOUND, "this thread's locals are not in the pack");
     if (number != session->selected)
         say_frame(session, number);
     const struct local_list *locals = session_locals(session, number);
@@ -39,9 +41,8 @@ static void say_headline(struct session *session, const char *name, const struct
     bool is_there = value->java.state == VALUE_KNOWN && session->jvm != JVM_ENDED &&
                     !may_have_moved(session, value);
     struct object object = value->java.object;
-    if (is_there && object.klass && strcmp(object.klass->name, "java.lang.String") == 0)
-        text_add_value(&text, vm, &value->java, limits);
-    else
+    if (!is_there || !object.klass || strcmp(object.klass->name, "java.lang.String") != 0 ||
+        !text_add_quoted(&text, vm, object, limits.characters))
         text_add(&text, value->text);
     struct error moved;
     if (!raw && session->jvm != JVM_ENDED && can_look_into(session, value, name, &moved))
@@ -72,6 +73,8 @@ bool run_print(struct session *session, const struct command_line *line, struct 
     if (value.frame > session->selected)
         say_frame(session, value.frame);
     say_headline(session, line->argument, &value, raw);
+    if (is_left_out_of_pack(session, &value) && !strchr("<\"", value.text[0]))
+        say(session, "(its contents are not in the pack)");
     if (has_contents(session->inspection->vm, &value.java)) {
         if (session->jvm == JVM_ENDED) {
             say(session, "(its contents went with the JVM)");

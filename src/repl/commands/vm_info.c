@@ -24,7 +24,7 @@ static void say_flag(struct session *session, const struct flag *flag)
     struct vm *vm = session->inspection->vm;
     AUTO_TEXT struct text value = {0};
     if (!text_add_flag_value(&value, vm, flag))
-        text_add(&value, "<unreadable>");
+        text_printf(&value, "<%s>", target_unreadable(vm->target));
     const char *origin = flag_origin(vm, flag);
     if (origin)
         text_printf(&value, "  (%s)", origin);

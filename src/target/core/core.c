@@ -250,11 +250,11 @@ static void tell_of_losses(const struct core_image *image)
         notice("the notes of %s are damaged: threads or libraries may be missing", input->path);
 }
 
-static bool load(struct core *core, const char *path, const struct core_options *options,
-                 struct error *error)
+static bool load(struct core *core, const struct core_options *options, struct error *error)
 {
     struct core_image *image = &core->image;
-    if (!core_image_open(image, path, error))
+    const char *path = image->input.path;
+    if (!core_image_open(image, error))
         return false;
     tell_of_losses(image);
     if (!image->notes.threads.count)
@@ -278,14 +278,26 @@ static bool load(struct core *core, const char *path, const struct core_options 
     return true;
 }
 
-struct target *core_open(const char *path, const struct core_options *options, struct error *error)
+struct target *core_open_input(struct core_input *input, const struct core_options *options,
+                               struct error *error)
 {
     struct core *core = NEW(struct core);
     core->target.operations = &operations;
-    if (load(core, path, options, error))
+    core->image.input = *input;
+    *input = (struct core_input){.descriptor = -1};
+    if (load(core, options, error))
         return &core->target;
     target_close(&core->target);
     return NULL;
+}
+
+struct target *core_open(const char *path, const struct core_options *options, struct error *error)
+{
+    struct core_input input;
+    struct target *target =
+        core_input_open(&input, path, error) ? core_open_input(&input, options, error) : NULL;
+    core_input_close(&input);
+    return target;
 }
 
 const struct core_summary *core_summary(const struct target *target)

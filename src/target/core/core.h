@@ -1,12 +1,17 @@
 /* A core file as a target. */
 #pragma once
 
+#include "target/core/input.h"
 #include "target/core/search.h"
 #include "target/core/summary.h"
 #include "target/target.h"
 
 /* The error says what the file is, if it is no core. */
 struct target *core_open(const char *path, const struct core_options *options, struct error *error);
+
+/* The same for an input that is open. It takes the input over. */
+struct target *core_open_input(struct core_input *input, const struct core_options *options,
+                               struct error *error);
 
 /* NULL for a target that is no core. */
 const struct core_summary *core_summary(const struct target *target);

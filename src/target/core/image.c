@@ -126,10 +126,8 @@ static bool load(struct core_image *image, header_list *headers, struct error *e
     return true;
 }
 
-bool core_image_open(struct core_image *image, const char *path, struct error *error)
+bool core_image_open(struct core_image *image, struct error *error)
 {
-    if (!core_input_open(&image->input, path, error))
-        return false;
     image->cpu = core_identify(&image->input, error);
     header_list headers = {0};
     bool loaded = image->cpu && load(image, &headers, error);

@@ -22,8 +22,8 @@ struct core_image {
     struct core_notes notes;
 };
 
-/* Takes a zeroed image. Call core_image_close whether or not it succeeds. */
-bool core_image_open(struct core_image *image, const char *path, struct error *error);
+/* Takes an image that has only its input. Call core_image_close whether or not it succeeds. */
+bool core_image_open(struct core_image *image, struct error *error);
 void core_image_close(struct core_image *image);
 
 /* The segment that holds the address or else the next one; NULL if there is neither. */
