@@ -1,10 +1,12 @@
 #include "hotspot/threads/java_threads.h"
 
+#include "base/cleanup.h"
+
 enum {
     LIST_ATTEMPTS = 4,
     /* The fields that locate a thread lie close together in every JDK. */
     SPAN_LIMIT = 256,
-    BATCH_SIZE = 256,
+    BATCH_SIZE = 4096,
 };
 
 typedef VEC(uint64_t) address_list;
@@ -57,9 +59,9 @@ static void locate_batch(struct vm *vm, const uint64_t *addresses, size_t count,
     uint64_t start = layout->thread_os_thread.at < layout->thread_stack_base.at
                          ? layout->thread_os_thread.at
                          : layout->thread_stack_base.at;
-    uint8_t spans[BATCH_SIZE][SPAN_LIMIT];
-    struct java_thread found[BATCH_SIZE];
-    struct read_request requests[BATCH_SIZE];
+    AUTO_FREE uint8_t(*spans)[SPAN_LIMIT] = alloc_resized(NULL, count, sizeof *spans);
+    AUTO_FREE struct java_thread *found = alloc_resized(NULL, count, sizeof *found);
+    AUTO_FREE struct read_request *requests = alloc_resized(NULL, count, sizeof *requests);
     for (size_t i = 0; i < count; i++)
         requests[i] = (struct read_request){addresses[i] + start, spans[i], SPAN_LIMIT, false};
     target_read_many(vm->target, requests, count);

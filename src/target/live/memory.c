@@ -1,11 +1,14 @@
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/os/job.h"
 #include "target/live/process.h"
 
 enum {
-    VECTOR_LIMIT = 256
+    VECTOR_LIMIT = 256,
+    FEWEST_SHARED_PIECES = 4,
 };
 
 static struct iovec remote_block(uint64_t address, size_t size)
@@ -68,11 +71,33 @@ static size_t read_some(struct live_process *process, struct read_request *reque
     return count;
 }
 
+struct many_reads {
+    struct live_process *process;
+    struct read_request *requests;
+    size_t count;
+};
+
+static void read_piece(void *context, size_t piece)
+{
+    const struct many_reads *reads = context;
+    size_t end = MIN((piece + 1) * VECTOR_LIMIT, reads->count);
+    for (size_t done = piece * VECTOR_LIMIT; done < end;)
+        done += read_some(reads->process, reads->requests + done, end - done);
+}
+
 void live_read_many(struct target *target, struct read_request *requests, size_t count)
 {
-    for (size_t done = 0; done < count;)
-        done += read_some(live_process_of(target), requests + done,
-                          count - done < VECTOR_LIMIT ? count - done : VECTOR_LIMIT);
+    struct many_reads reads = {live_process_of(target), requests, count};
+    struct job job = {
+        .run = read_piece, .context = &reads, .pieces = (count + VECTOR_LIMIT - 1) / VECTOR_LIMIT};
+    /* A stopped thread's few reads must not wait for the lock of the jobs. */
+    if (job.pieces <= 1) {
+        read_piece(&reads, 0);
+        return;
+    }
+    if (job.pieces >= FEWEST_SHARED_PIECES)
+        job_offer(&job);
+    job_finish(&job);
 }
 
 bool live_is_alive(struct target *target)
