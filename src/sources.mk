@@ -160,6 +160,7 @@ libjpns_a_SOURCES = \
 	src/dump/findings/runaway.c \
 	src/dump/findings/safepoint.c \
 	src/dump/findings/starvation.c \
+	src/dump/findings/stopped.c \
 	src/dump/findings/throttled.c \
 	src/dump/gc_lockout.c \
 	src/dump/gc_lockout.h \
@@ -536,6 +537,7 @@ libjpns_a_SOURCES = \
 	src/report/findings/runaway.c \
 	src/report/findings/safepoint.c \
 	src/report/findings/starvation.c \
+	src/report/findings/stopped.c \
 	src/report/findings/thread_lines.c \
 	src/report/findings/thread_lines.h \
 	src/report/findings/throttled.c \

@@ -1,6 +1,7 @@
 /* What is wrong with a JVM, as facts. The words are in report/findings/. */
 #pragma once
 
+#include "model/vitals.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,6 +17,7 @@
     X(STARVATION, starvation) \
     X(PROCESS, process) \
     X(EXIT, exit) \
+    X(STOPPED, stopped) \
     X(GC_BLOCKED, gc_blocked) \
     X(MEMORY, memory) \
     X(SAFEPOINT, safepoint) \
@@ -95,5 +97,8 @@ struct finding {
         struct {
             enum shortage shortage;
         } memory;
+        struct {
+            enum stop_cause cause;
+        } stopped;
     };
 };

@@ -28,6 +28,8 @@ void vitals_compare(struct vitals *now, const struct vitals *before)
             growth(now->cgroup.throttled_periods, before->cgroup.throttled_periods),
         .throttled_ns = growth(now->cgroup.throttled_ns, before->cgroup.throttled_ns),
     };
+    if (now->stopped_by == before->stopped_by && now->cpu_ns.value == before->cpu_ns.value)
+        now->recent.stopped_by = now->stopped_by;
     if (!now->recent.gc_pause_ns.known && now->recent.collections.known &&
         !now->recent.collections.value && now->gc.in_pause == before->gc.in_pause)
         now->recent.gc_pause_ns = figure_if(true, now->gc.in_pause ? span_ns : 0);

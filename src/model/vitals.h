@@ -53,7 +53,16 @@ enum compiler_activity {
     COMPILING_OFF, /* for good */
 };
 
+/* What keeps the whole process from running. */
+enum stop_cause {
+    NOT_STOPPED,
+    STOPPED_BY_SIGNAL,
+    STOPPED_BY_DEBUGGER,
+    STOPPED_BY_FREEZER,
+};
+
 struct cgroup_vitals {
+    bool is_frozen;
     struct usage memory; /* `used` leaves out the file cache that the kernel can drop */
     struct figure quota_millicpus;
     struct figure periods, throttled_periods, throttled_ns;
@@ -63,7 +72,8 @@ struct cgroup_vitals {
 struct vitals_change {
     uint64_t span_ns; /* 0 if there was only one */
     struct figure cpu_ns, gc_pause_ns, safepoint_ns;
-    bool gc_pause_is_sampled; /* and not from the JVM's own clock */
+    bool gc_pause_is_sampled;   /* and not from the JVM's own clock */
+    enum stop_cause stopped_by; /* for all of that time */
     struct figure collections, full_collections;
     struct figure least_used_after; /* the lowest gc.used_after that was seen meanwhile */
     struct figure periods, throttled_periods, throttled_ns;
@@ -87,6 +97,7 @@ struct vitals {
 
     struct figure cpu_ns;
     struct figure millicpus; /* what it may use: its processors, or its cgroup's quota */
+    enum stop_cause stopped_by;
     struct figure resident;
     struct usage descriptors;
     struct cgroup_vitals cgroup;

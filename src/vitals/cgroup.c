@@ -142,6 +142,13 @@ static void read_cpu(struct group *group, struct cgroup_vitals *vitals)
     vitals->throttled_ns.value *= group->is_v1 ? 1 : NS_PER_US;
 }
 
+static void read_freezer(struct group *group, struct cgroup_vitals *vitals)
+{
+    vitals->is_frozen |=
+        NULL != (group->is_v1 ? strstr(contents(group, "freezer.state"), "FROZEN")
+                              : strstr(contents(group, "cgroup.events"), "\nfrozen 1"));
+}
+
 /* Calls `read` for the process's own cgroup, and then for each ancestor that is in sight. */
 static bool read_hierarchy(int root, const char *mounts, const char *groups, const char *controller,
                            void (*read)(struct group *group, struct cgroup_vitals *vitals),
@@ -169,6 +176,7 @@ static bool read_hierarchy(int root, const char *mounts, const char *groups, con
 
 bool read_cgroups_in(int root, const char *mounts, const char *groups, struct cgroup_vitals *vitals)
 {
+    read_hierarchy(root, mounts, groups, "freezer", read_freezer, vitals);
     bool has_memory = read_hierarchy(root, mounts, groups, "memory", read_memory, vitals);
     return read_hierarchy(root, mounts, groups, "cpu", read_cpu, vitals) || has_memory;
 }

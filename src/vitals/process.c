@@ -46,6 +46,10 @@ void read_process_vitals(int process, pid_t pid, struct vitals *vitals)
         vitals->uptime_ns = figure_if(now_ns >= stat.started_ns, now_ns - stat.started_ns);
         vitals->threads = figure_if(true, (uint64_t)stat.threads);
         vitals->cpu_ns = figure_if(true, stat.cpu_ns);
+        vitals->stopped_by = stat.state == 'T'          ? STOPPED_BY_SIGNAL
+                             : stat.state == 't'        ? STOPPED_BY_DEBUGGER
+                             : vitals->cgroup.is_frozen ? STOPPED_BY_FREEZER
+                                                        : NOT_STOPPED;
     }
     if (procfs_read(process, "statm", text, sizeof text)) {
         vitals->resident = number_after(text, " ");

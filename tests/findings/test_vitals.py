@@ -3,11 +3,14 @@
 import contextlib
 import os
 import re
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from testkit import cores, jpns, wait_until
+from testkit.processes import spawn
 
 MB = 1 << 20
 COLLECTORS = {"Serial": "Serial", "Parallel": "Parallel", "G1": "G1", "Z": "ZGC",
@@ -167,6 +170,64 @@ def test_a_cpu_quota_throttles(default_jdk, launch):
     assert document["vitals"]["cpus"] == document["vitals"]["cgroup"]["cpu_quota"] == 0.05
     assert document["vitals"]["watched"]["throttled_ms"] > 0
     assert "throttled" not in str(verdicts(why(jvm)))
+
+
+def wait_for_state(pid, state):
+    wait_until(lambda: all(f"State:\t{state}" in status.read_text()
+                           for status in Path(f"/proc/{pid}/task").glob("*/status")))
+
+
+@contextlib.contextmanager
+def by_signal(pid):
+    os.kill(pid, signal.SIGSTOP)
+    wait_for_state(pid, "T")
+    yield
+    os.kill(pid, signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def by_debugger(pid):
+    with spawn(["gdb", "-nx", "-q", "-readnever", "-iex", "set auto-solib-add off", "-p", pid],
+               stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as gdb:
+        wait_for_state(pid, "t")
+        yield
+        gdb.communicate(b"detach\nquit\n")
+
+
+@contextlib.contextmanager
+def by_freezer(pid):
+    """Moves the process into a new, frozen child of this one's cgroup."""
+    paths = dict(line.split(":", 2)[1:]
+                 for line in Path("/proc/self/cgroup").read_text().splitlines())
+    is_v1 = "freezer" in paths
+    parent = Path("/sys/fs/cgroup" + ("/freezer" + paths["freezer"] if is_v1 else paths[""]))
+    if not os.access(parent / "cgroup.procs", os.W_OK):
+        pytest.skip("there is no writable cgroup with a freezer")
+    group = parent / f"jpns-test-{os.getpid()}"
+    switch, on, off, state, frozen = (
+        ("freezer.state", "FROZEN", "THAWED", "freezer.state", "FROZEN") if is_v1 else
+        ("cgroup.freeze", "1", "0", "cgroup.events", "frozen 1"))
+    group.mkdir()
+    try:
+        (group / "cgroup.procs").write_text(str(pid))
+        (group / switch).write_text(on)
+        wait_until(lambda: frozen in (group / state).read_text())
+        yield
+    finally:
+        (group / switch).write_text(off)
+        (parent / "cgroup.procs").write_text(str(pid))
+        group.rmdir()
+
+
+@pytest.mark.parametrize("stopped, severity, words", [
+    (by_signal, "problem", "a signal"), (by_debugger, "note", "a debugger"),
+    (by_freezer, "note", "cgroup is frozen")], ids=["signal", "debugger", "freezer"])
+def test_a_stopped_process_is_said_to_be(default_jdk, launch, stopped, severity, words):
+    jvm = launch(default_jdk, "Spinner")
+    with stopped(jvm.pid):
+        first = why(jvm)["findings"][0]
+    assert (first["kind"], first["severity"]) == ("stopped", severity) and words in first["text"]
+    assert "stopped" not in str(verdicts(why(jvm)))
 
 
 def test_a_compiler_thread_names_its_method(jdk, launch):

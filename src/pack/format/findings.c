@@ -6,13 +6,13 @@
 static const enum finding_kind kinds[] = {
     FINDING_CRASH,      FINDING_DEADLOCK,   FINDING_STARVATION, FINDING_PROCESS,
     FINDING_EXIT,       FINDING_GC_BLOCKED, FINDING_MEMORY,     FINDING_SAFEPOINT,
-    FINDING_BOTTLENECK, FINDING_RUNAWAY,    FINDING_THROTTLED,
+    FINDING_BOTTLENECK, FINDING_RUNAWAY,    FINDING_THROTTLED,  FINDING_STOPPED,
 };
 
 #define ONE(KIND, name) 1,
 _Static_assert(COUNT_OF(kinds) == sizeof((char[]){FINDING_KINDS(ONE)}), "packs store every kind");
 _Static_assert(ROOT_INFERRED == 2 && PROCESS_UNREAD_STDOUT == 4 && SHORT_OF_CGROUP_MEMORY == 5 &&
-                   SAFEPOINT_HANDSHAKE == 3,
+                   SAFEPOINT_HANDSHAKE == 3 && STOPPED_BY_FREEZER == 3,
                "packs store these numbers");
 
 static void transfer_crash(struct model_transfer *model, struct crash *crash)
@@ -132,6 +132,8 @@ static bool transfer_facts(struct model_transfer *model, struct finding *finding
     case FINDING_MEMORY:
         BELOW(io, finding->memory.shortage, SHORT_OF_CGROUP_MEMORY + 1);
         return true;
+    case FINDING_STOPPED:
+        return BELOW(io, finding->stopped.cause, STOPPED_BY_FREEZER + 1) != NOT_STOPPED;
     case FINDING_BOTTLENECK:
         BELOW(io, finding->bottleneck.root, ROOT_INFERRED + 1);
         BELOW(io, finding->bottleneck.root_count, count + 1);
