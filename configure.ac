@@ -81,6 +81,7 @@ JPNS_REQUIRE([libdw], [dwarf_begin], [libdw-dev], [elfutils-devel])
 JPNS_REQUIRE([libelf], [elf_begin], [libelf-dev], [elfutils-libelf-devel])
 JPNS_REQUIRE([readline], [readline], [libreadline-dev], [readline-devel])
 JPNS_REQUIRE([zlib], [deflate], [zlib1g-dev], [zlib-devel])
+JPNS_REQUIRE([libdeflate], [libdeflate_zlib_decompress], [libdeflate-dev], [libdeflate-devel])
 JPNS_REQUIRE([liblzma], [lzma_code], [liblzma-dev], [xz-devel])
 JPNS_REQUIRE([libzstd], [ZSTD_decompressStream], [libzstd-dev], [libzstd-devel])
 JPNS_REQUIRE([liblz4], [LZ4F_decompress], [liblz4-dev], [lz4-devel])
@@ -96,8 +97,6 @@ AC_CHECK_HEADERS([libiberty/demangle.h])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([libraries are missing:$missing])])
 
-AS_IF([jpns_use libdeflate libdeflate_zlib_decompress $with_linking],
-  [AC_DEFINE([HAVE_LIBDEFLATE], [1], [Define to inflate debug sections faster than zlib does.])])
 AC_SUBST([DEPENDENCY_CFLAGS])
 AC_SUBST([DEPENDENCY_LIBS])
 

@@ -1,10 +1,11 @@
 /* What is wrong with a JVM, as facts. The words are in report/findings/. */
 #pragma once
 
-#include "model/vitals.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "model/vitals.h"
 
 /*
  * In order of importance, with causes before their effects. A kind NAME has find_NAME in

@@ -1,11 +1,7 @@
 #include "base/codec/decompressor.h"
 
-#include "config.h"
-
 #define ZLIB_CONST
-#ifdef HAVE_LIBDEFLATE
 #include <libdeflate.h>
-#endif
 #include <lz4frame.h>
 #include <lzma.h>
 #include <stdlib.h>
@@ -41,22 +37,11 @@ static uint8_t *output_buffer(size_t size)
 /* Inflating libc's debug file is most of a default dump, and zlib takes twice as long. */
 static bool inflate_whole(bool raw, struct span packed, uint8_t *bytes, size_t limit, size_t *size)
 {
-#ifdef HAVE_LIBDEFLATE
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     bool done = inflater &&
                 (raw ? libdeflate_deflate_decompress : libdeflate_zlib_decompress)(
                     inflater, packed.bytes, packed.size, bytes, limit, size) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(inflater);
-#else
-    z_stream stream = {.next_in = packed.bytes,
-                       .avail_in = (uInt)packed.size,
-                       .next_out = bytes,
-                       .avail_out = (uInt)limit};
-    bool done = inflateInit2(&stream, raw ? -MAX_WBITS : MAX_WBITS) == Z_OK &&
-                inflate(&stream, Z_FINISH) == Z_STREAM_END;
-    *size = stream.total_out;
-    inflateEnd(&stream);
-#endif
     return done;
 }
 
