@@ -23,11 +23,14 @@
 #include "target/live/live.h"
 #include "vitals/vitals.h"
 
-/* Findings need the waiting threads, selected or not, and those can be read without a stop. */
+/*
+ * Findings need the waiting threads, selected or not, and those can be read without a stop. Those
+ * of `why` also tell what the others do.
+ */
 static bool is_worth_capturing(struct dump_builder *builder, struct dump_thread *thread)
 {
     const struct dump_options *options = &builder->options;
-    if (!options->selector_count || !builder->inspection->target->live)
+    if (!options->selector_count || options->for_why || !builder->inspection->target->live)
         return true;
     struct heap_guard guard =
         heap_guard(thread->thread.java_thread ? builder->inspection->vm : NULL, NULL);

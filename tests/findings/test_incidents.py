@@ -66,6 +66,14 @@ def test_so_does_its_core_and_the_text_fits_a_screen(default_jdk, start, inciden
     check_first_finding(why(cores.snapshot(jvm)), *INCIDENTS[incident])
 
 
+def test_a_finding_is_the_same_whichever_thread_is_selected(default_jdk, start):
+    jvm = start(default_jdk, "silentPeer")
+    expected = settled(jvm, 1)["findings"][0]["advice"]
+    answer = why(jvm, "-t", "main")
+    check_first_finding(answer, *INCIDENTS["silentPeer"])
+    assert answer["findings"][0]["advice"] == expected
+
+
 def test_an_exit_that_begins_during_a_dump_is_not_taken_for_a_safepoint(default_jdk, launch):
     jvm = launch(default_jdk, "Incident", "stuckExit", flags=FLAGS)
     answers = (why(jvm, "-d", "0.001")["findings"] for _ in range(1000))
