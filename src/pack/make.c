@@ -58,7 +58,7 @@ static void begin(struct gathering *gathering, bool minimal)
             heap_extent(source->vm, &recorder->heap_start, &recorder->heap_end);
         bool is_at_rest = source->vm && heap_await_rest(source->vm, &patience_ns);
         gathering->heap_epoch = is_at_rest ? heap_epoch(source->vm) : 0;
-        gathering->inspection = pack_inspect(target);
+        gathering->inspection = pack_inspect(target, source->modules->context.options.debuginfo);
         if (gathering->inspection->vm)
             vm_heap(gathering->inspection->vm);
         recorder->heap_sealed = !gathering->heap_epoch;

@@ -3,9 +3,11 @@
 #include <sys/param.h>
 
 #include "dump/threads/locals.h"
+#include "hotspot/meta/method.h"
 #include "hotspot/values/collection.h"
 #include "hotspot/values/value_text.h"
 #include "model/activity.h"
+#include "stack/symboliser.h"
 
 enum {
     DEPTH_LIMIT = 8,
@@ -29,7 +31,7 @@ struct search {
     struct vm *vm;
     VEC(struct sighting) queue;
     size_t opened;
-    struct map seen;
+    struct map seen, classes_in_use; /* by address */
     size_t object_limit;
     uint64_t byte_limit;
 };
@@ -187,16 +189,35 @@ static void start_at_thread(struct search *search, const struct dump_thread *thr
         start_at(search, thread->locks.wait->object.address);
 }
 
+/* Other people's classes matter only where they are on a stack, and are not followed far. */
 static bool start_at_statics(struct klass *klass, void *context)
 {
     struct search *search = context;
     struct location location = {.kind = LOCATION_INTERPRETED, .class_name = klass->name};
+    bool is_own = klass->layout_helper > 0 && origin_of(&location) == ORIGIN_APPLICATION;
+    bool is_in_use = map_get(&search->classes_in_use, klass->address) ||
+                     strcmp(klass->name, "java.lang.System") == 0;
     struct object mirror;
-    if (klass->layout_helper > 0 && origin_of(&location) == ORIGIN_APPLICATION &&
-        search->queue.count < search->object_limit - OBJECT_LIMIT / 2 && goes_on(search) &&
-        klass_mirror(search->vm, klass, &mirror))
-        enqueue(search, (struct sighting){mirror, klass, 0});
+    if ((is_in_use || (is_own && search->queue.count < search->object_limit - OBJECT_LIMIT / 2)) &&
+        goes_on(search) && klass_mirror(search->vm, klass, &mirror))
+        enqueue(search, (struct sighting){mirror, klass, is_own ? 0 : DEPTH_LIMIT - 3});
     return true;
+}
+
+static void note_classes_in_use(struct search *search)
+{
+    const struct dump_builder *builder = search->gathering->builder;
+    struct map sites = {0};
+    VEC_EACH(&builder->dump.threads, thread)
+        for (size_t i = 0; thread->selected && i < thread->frame_count; i++)
+            map_put(&sites, (uintptr_t)thread->sites[i], (void *)thread->sites[i]);
+    MAP_EACH(&sites, entry) {
+        const struct site *site = entry->value;
+        for (size_t i = 0; is_java(site->locations) && i < site->count; i++)
+            map_put(&search->classes_in_use,
+                    method_of(builder->inspection, &site->locations[i])->holder->address, search);
+    }
+    map_free(&sites);
 }
 
 void gather_objects(struct gathering *gathering)
@@ -212,8 +233,10 @@ void gather_objects(struct gathering *gathering)
                 start_at_thread(&search, thread);
     open_all(&search);
     renew_limits(&search);
+    note_classes_in_use(&search);
     klass_each(search.vm, start_at_statics, &search);
     open_all(&search);
     VEC_FREE(&search.queue);
     map_free(&search.seen);
+    map_free(&search.classes_in_use);
 }

@@ -144,12 +144,13 @@ static void ignore_notice(void *context, const char *message)
     (void)context, (void)message;
 }
 
-struct inspection *pack_inspect(struct target *target)
+struct inspection *pack_inspect(struct target *target, enum debuginfo_level debuginfo)
 {
     /* What was wrong with the JVM was said when it was packed, and losses when it was opened. */
     struct notice_handler former =
         notice_set_handler((struct notice_handler){.call = ignore_notice});
-    struct native_options native = {.stand_in = libraries_stand_in(&pack_of(target)->libraries)};
+    struct native_options native = {.debuginfo = debuginfo,
+                                    .stand_in = libraries_stand_in(&pack_of(target)->libraries)};
     struct error never;
     struct inspection *inspection = inspection_open(target, &native, &never);
     notice_set_handler(former);

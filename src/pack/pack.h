@@ -34,7 +34,7 @@ struct target *pack_open(struct core_input *input, struct error *error);
 struct target *pack_new(struct inspection *source);
 
 /* Owns the target. It has no vm if the pack lacks that memory. */
-struct inspection *pack_inspect(struct target *target);
+struct inspection *pack_inspect(struct target *target, enum debuginfo_level debuginfo);
 
 /* The pack's description of its process, and what was said to the user while it was made. */
 void pack_write_process(struct target *target, const remark_list *remarks, struct text *part);

@@ -18,7 +18,8 @@ from testkit import cores, jpns, truth
 
 SECRET = "hunter2-of-the-environment"
 CLERK_COMMANDS = (CLERK, "bt full", "locks", "print order", "print order.next.things[2]",
-                  "print grid[1]", "print Inspected", "frame 6", "bytecode", "flags *HeapSize",
+                  "print grid[1]", "print Inspected", "print java.lang.System.lineSeparator", "frame 6",
+                  "bytecode", "flags *HeapSize",
                   "vmstructs JavaThread", "libraries jvm", "thread compiled", "ps", "findings")
 RESTING = ("main", "order clerk", "compiled", "Finalizer")
 
@@ -80,6 +81,8 @@ def test_native_lines_need_no_file(default_jdk, launch, tmp_path):
     jpns.run("pack", "-d", "0.05", jvm, cwd=tmp_path)
     path, trace = tmp_path / f"jpns-{jvm}.pack", tmp_path / "trace"
     assert jpns.thread(jpns.dump(path), "sandwich")["frames"] == live["frames"]
+    bare, live_bare = (jpns.thread(jpns.dump(each, *QUICK), "sandwich") for each in (path, jvm))
+    assert bare["frames"] == live_bare["frames"] != live["frames"]
     text = jpns.run("repl", "-c", "thread sandwich", "-c", "rewalk", path,
                     prefix=["strace", "-f", "-e", "trace=%file", "-o", trace]).stdout
     assert "inlined call_back  (sandwich.c:31)" in text

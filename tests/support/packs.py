@@ -38,7 +38,7 @@ def unpacked(path):
 def walks(path, threads, command):
     """What `pns` or `rewalk` prints for each thread, without the lines of locks."""
     commands = [each for name in threads for each in (f"thread {name}", command)]
-    texts = answers(path, *commands, options=["--virtual"], status=None)
+    texts = answers(path, *commands, options=["--virtual", "--debuginfo=full"], status=None)
     assert [text for text in texts[::2] if "jpns: line" in text] == []
     return {name: [line for line in text.splitlines() if not line.lstrip().startswith("- ")]
             for name, text in zip(threads, texts[1::2])}

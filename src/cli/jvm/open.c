@@ -61,7 +61,7 @@ struct inspection *open_inspection(const struct options *options, struct error *
         if (!target)
             return NULL;
         if (target->packed)
-            return pack_inspect(target);
+            return pack_inspect(target, options->debuginfo);
         struct inspection *inspection = inspection_open(target, &native, error);
         if (inspection)
             return inspection;

@@ -125,7 +125,8 @@ static bool find_symbol(struct module *module, const char *name, bool exports_on
 static void source_positions(struct module *module, uint64_t file_address,
                              struct source_positions *positions)
 {
-    if (!ask(&(struct question){ASK_POSITIONS, module, file_address, NULL}, positions,
+    if (module->context->options.debuginfo == DEBUGINFO_NONE ||
+        !ask(&(struct question){ASK_POSITIONS, module, file_address, NULL}, positions,
              sizeof *positions))
         positions->count = 0;
 }

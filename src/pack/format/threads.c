@@ -124,6 +124,13 @@ static const struct site *transfer_site(struct model_transfer *model, const stru
             transfer_native_location(io, location);
         site->topics |= topics_of(location);
     }
+    if (is_reading(io) && kind == LOCATION_NATIVE &&
+        model->builder->inspection->modules->context.options.debuginfo == DEBUGINFO_NONE) {
+        site->locations[0] = site->locations[count - 1];
+        site->locations->file = NULL;
+        site->locations->line = 0;
+        site->count = 1;
+    }
     shared_add(io, &model->sites, site);
     return site;
 }
@@ -203,7 +210,7 @@ static void transfer_local_list(struct model_transfer *model, struct local_list 
         struct local *local = &list->items[i];
         NAME(io, local->name);
         STRING(io, local->type);
-        NAME(io, local->text);
+        local->text = transfer_lone_name(io, local->text);
         STRING(io, local->unavailable);
         NUMBER(io, local->address);
         NUMBER(io, local->slot);

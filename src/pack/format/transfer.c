@@ -68,19 +68,33 @@ void shared_add(struct transfer *io, struct shared *shared, const void *item)
         map_put(&shared->numbers, (uintptr_t)item, (void *)shared->items.count);
 }
 
-const char *transfer_string(struct transfer *io, const char *string)
+static const char *transfer_either(struct transfer *io, const char *string, bool is_lone)
 {
     if (!transfer_number(io, string != NULL))
         return NULL;
-    const char *known = transfer_shared(io, &io->known_strings, string);
+    const char *known = transfer_shared(io, &io->known_strings, is_lone ? NULL : string);
     if (known)
         return known;
     struct span bytes =
         transfer_bytes(io, (struct span){(const uint8_t *)string, string ? strlen(string) : 0});
     if (is_reading(io))
-        string = intern_bytes(io->strings, bytes.bytes, bytes.size);
-    shared_add(io, &io->known_strings, string);
+        string = is_lone ? arena_string(io->arena, (const char *)bytes.bytes, bytes.size)
+                         : intern_bytes(io->strings, bytes.bytes, bytes.size);
+    if (is_lone)
+        VEC_PUSH(&io->known_strings.items, string);
+    else
+        shared_add(io, &io->known_strings, string);
     return string;
+}
+
+const char *transfer_string(struct transfer *io, const char *string)
+{
+    return transfer_either(io, string, false);
+}
+
+const char *transfer_lone_name(struct transfer *io, const char *name)
+{
+    return transfer_either(io, name, true) ?: "";
 }
 
 const char *transfer_name(struct transfer *io, const char *name)

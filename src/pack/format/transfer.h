@@ -49,6 +49,8 @@ struct span transfer_bytes(struct transfer *io, struct span bytes);
 const char *transfer_string(struct transfer *io, const char *string);
 /* What is read is never NULL. */
 const char *transfer_name(struct transfer *io, const char *name);
+/* The same, but quicker where no other has its address: it is not looked up, nor interned. */
+const char *transfer_lone_name(struct transfer *io, const char *name);
 /* Words of jpns's own, which reports do not escape. What is read has no control character. */
 const char *transfer_words(struct transfer *io, const char *words);
 void transfer_characters(struct transfer *io, char *buffer, size_t size);
