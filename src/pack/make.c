@@ -72,6 +72,7 @@ bool pack_make(struct dump_builder *builder, bool minimal, const remark_list *re
 {
     struct gathering gathering = {.builder = builder};
     begin(&gathering, minimal);
+    recorder_mark_essential(gathering.recorder);
     if (!minimal && gathering.inspection->vm)
         gather_objects(&gathering);
     gather_walks(&gathering);

@@ -112,6 +112,7 @@ static bool load(struct pack *pack, struct core_input *input, struct error *erro
         losses.damaged_parts +=
             (part->kind == PART_MEMORY && !memory_runs_add(&pack->memory, part_bytes(part))) ||
             (part->kind == PART_LIBRARIES && !libraries_read(&pack->libraries, part_bytes(part)));
+    losses.damaged_parts += !memory_runs_sort(&pack->memory);
     bool has_dump = pack_part(pack, PART_DUMP) && read_process(pack);
     AUTO_TEXT struct text loss = {0};
     if (losses.missing_bytes)

@@ -141,6 +141,7 @@ def test_only_its_owner_may_read_it(inspected, tmp_path):
     for name in ("new.pack", "old.txt", "link"):
         result = jpns.run("pack", "--minimal", "-o", tmp_path / name, inspected.pack, umask=0)
         assert "can hold secrets" in result.stderr and mode(tmp_path / name) == 0o600
+    assert "not what .txt means" in jpns.run("pack", "-o", old, inspected.pack).stderr
     with open(redirected, "w") as file:
         jpns.run("pack", "--minimal", "-o", "-", inspected.pack, stdout=file)
     assert mode(redirected) == 0o600 and redirected.read_bytes() == linked.read_bytes()
@@ -166,6 +167,7 @@ def test_a_core_can_be_packed(inspected, tmp_path):
 def test_what_was_said_while_packing_is_said_again(inspected, tmp_path):
     cut = shutil.copy(inspected.pack, tmp_path / "cut.pack")
     os.truncate(cut, inspected.pack.stat().st_size - 1)
+    assert "MaxHeapSize" in jpns.run("repl", "-c", "flags MaxHeapSize", cut).stdout
     again = pack(pack(cut, tmp_path / "once.pack"), tmp_path / "twice.pack")
     assert jpns.run(again).stderr.startswith(f"jpns: when it was packed: {cut} is cut short")
 

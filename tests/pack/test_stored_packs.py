@@ -90,7 +90,7 @@ def assert_survives(path, warning):
 
 def test_a_cut_pack_gives_what_survives(written):
     content = VERSION_1.read_bytes()
-    for size in (8, 20):
+    for size in (3, 8, 20):
         assert "cut short" in jpns.run(written(content[:size]), status=1).stderr
     for kind, offset, size in table(content):
         path = written(content[:offset + size // 2])

@@ -8,6 +8,7 @@
 #include "cli/io/output.h"
 #include "cli/jvm/open.h"
 #include "cli/jvm/run_dump.h"
+#include "cli/options/formats.h"
 #include "cli/options/parse.h"
 #include "pack/make.h"
 
@@ -77,6 +78,7 @@ int command_pack(const struct options *options)
     struct error error;
     struct output output = OUTPUT_CLOSED;
     struct remarks remarks = {0};
+    warn_of_misleading_pack_name(options->output);
     remarks.former = notice_set_handler((struct notice_handler){keep_remark, &remarks});
     struct inspection *inspection =
         !options->output || open_output(&output, options->output, options, &error)

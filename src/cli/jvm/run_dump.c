@@ -63,11 +63,16 @@ int run_dump(const struct options *options, struct dump_options wanted, dump_rep
     struct error error;
     /* Left to the end of the process, which comes next: freeing it takes a tenth of a short run. */
     static struct dump_builder builder;
+    static struct inspection *inspection;
+    /* Only a fuzzer comes here twice. */
+    dump_builder_free(&builder);
+    builder = (struct dump_builder){0};
+    inspection_close(inspection);
     AUTO_FREE struct selector *selectors =
         selectors_new(options->threads.items, options->threads.count, AS_GLOB);
     wanted.selectors = selectors;
     int status = EXIT_FAILED;
-    struct inspection *inspection = open_inspection(options, &error);
+    inspection = open_inspection(options, &error);
     if (inspection && take_dump(inspection, options, wanted, &builder, &error)) {
         report(&output.writer, &builder.dump, options);
         status = output_finish(&output);

@@ -89,24 +89,36 @@ bool choose_formats(struct options *options, struct error *error)
     return true;
 }
 
-void warn_of_misleading_suffix(enum command command, enum format format, const char *path)
+static bool promises_a_format(enum command command, const char *path, const char *suffix)
 {
     static const char *const foreign[] = {".png",  ".jpg",  ".jpeg",  ".gif", ".webp", ".pdf",
                                           ".gz",   ".tgz",  ".zip",   ".xz",  ".zst",  ".bz2",
                                           ".lz4",  ".tar",  ".csv",   ".tsv", ".xml",  ".yml",
                                           ".yaml", ".xlsx", ".hprof", ".pack"};
+    bool promises = format_of_path(command, path) != NULL;
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        promises |= strcasecmp(suffix, foreign[i]) == 0;
+    return promises;
+}
+
+void warn_of_misleading_pack_name(const char *path)
+{
+    const char *suffix = path ? strrchr(path, '.') : NULL;
+    if (suffix && strcasecmp(suffix, ".pack") != 0 && promises_a_format(COMMAND_PACK, path, suffix))
+        notice("'%s' will hold a pack, which is not what %s means", path, suffix);
+}
+
+void warn_of_misleading_suffix(enum command command, enum format format, const char *path)
+{
     const char *suffix = path ? strrchr(path, '.') : NULL;
     /* Any format can be called text, and a profile for pprof is compressed. */
     if (!suffix || suffix_match(&format_specs[format], path) || strcasecmp(suffix, ".txt") == 0 ||
         (format == FORMAT_PPROF && strcasecmp(suffix, ".gz") == 0 && !strcasestr(path, ".json.")) ||
         (format == FORMAT_SPEEDSCOPE && strcasecmp(suffix, ".json") == 0))
         return;
-    bool misleads = format_of_path(command, path) != NULL;
-    for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        misleads |= strcasecmp(suffix, foreign[i]) == 0;
     AUTO_TEXT struct text choices = {0};
     text_add_formats(&choices, command);
-    if (misleads)
+    if (promises_a_format(command, path, suffix))
         notice("'%s' will hold %s, which is not what %s means; %s writes %s (see -f)", path,
                format_specs[format].name, suffix, command_specs[command].name,
                text_string(&choices));

@@ -10,3 +10,4 @@ bool choose_formats(struct options *options, struct error *error);
 
 /* For such as x.png and x.json.gz, which jpns writes all the same. `path` may be NULL. */
 void warn_of_misleading_suffix(enum command command, enum format format, const char *path);
+void warn_of_misleading_pack_name(const char *path);

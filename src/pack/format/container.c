@@ -84,8 +84,8 @@ bool container_write(const part_list *parts, bool thorough, struct text *file, s
 bool container_is_pack(struct core_input *input)
 {
     char magic[sizeof MAGIC - 1];
-    return read_at(input->descriptor, 0, magic, sizeof magic) == sizeof magic &&
-           memcmp(magic, MAGIC, sizeof magic) == 0;
+    size_t size = read_at(input->descriptor, 0, magic, sizeof magic);
+    return size && memcmp(magic, MAGIC, size) == 0;
 }
 
 static bool read_whole(struct core_input *input, uint64_t offset, void *buffer, size_t size)

@@ -13,6 +13,7 @@ enum word_state {
     WORD_ABSENT,
     WORD_LOADED, /* together with its page, but not asked for */
     WORD_KEPT,
+    WORD_ESSENTIAL,
 };
 
 struct page {
@@ -84,7 +85,7 @@ static size_t read_in_page(struct memory_recorder *recorder, struct page *page, 
     if (size && memchr(page->states + first, WORD_LOADED, end - first))
         for (size_t i = offset / grain * grain / GRAIN_WORD;
              i < roundup(offset + size, grain) / GRAIN_WORD; i++)
-            page->states[i] = page->states[i] == WORD_ABSENT ? WORD_ABSENT : WORD_KEPT;
+            page->states[i] = page->states[i] == WORD_LOADED ? WORD_KEPT : page->states[i];
     memcpy(buffer, page->bytes + offset, size);
     return size;
 }
@@ -112,6 +113,15 @@ void recorder_give_verdict(struct memory_recorder *recorder, bool heap_stood_sti
     recorder->unconfirmed.count = 0;
 }
 
+void recorder_mark_essential(struct memory_recorder *recorder)
+{
+    MAP_EACH(&recorder->pages, entry) {
+        struct page *page = entry->value;
+        for (size_t i = 0; i < PAGE_WORDS; i++)
+            page->states[i] = page->states[i] == WORD_KEPT ? WORD_ESSENTIAL : page->states[i];
+    }
+}
+
 /* A run's address counts from the end of the one before it in its part. */
 static void transfer_run(struct transfer *io, struct memory_run *run, uint64_t *previous_end)
 {
@@ -126,6 +136,28 @@ static int by_key(const void *left, const void *right)
     return (a->key > b->key) - (a->key < b->key);
 }
 
+static void write_words(const struct map_entry *pages, size_t count, enum word_state state,
+                        part_list *parts)
+{
+    struct text *part = NULL;
+    uint64_t previous_end = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct page *page = pages[i].value;
+        const uint8_t *last = page->states + PAGE_WORDS;
+        for (const uint8_t *first, *end = page->states;
+             (first = memchr(end, (int)state, (size_t)(last - end)));) {
+            for (end = first; end < last && *end == state; end++) {
+            }
+            size_t offset = (size_t)(first - page->states) * GRAIN_WORD;
+            struct memory_run run = {page->address + offset,
+                                     {page->bytes + offset, (size_t)(end - first) * GRAIN_WORD}};
+            part = part ? parts_go_on(parts, PART_MEMORY) : parts_add(parts, PART_MEMORY);
+            previous_end = part->length ? previous_end : 0;
+            transfer_run(&(struct transfer){.output = part}, &run, &previous_end);
+        }
+    }
+}
+
 void recorder_write(const struct memory_recorder *recorder, part_list *parts)
 {
     AUTO_FREE struct map_entry *pages = alloc_zeroed(recorder->pages.count, sizeof *pages);
@@ -133,22 +165,8 @@ void recorder_write(const struct memory_recorder *recorder, part_list *parts)
     MAP_EACH(&recorder->pages, entry)
         pages[count++] = *entry;
     qsort(pages, count, sizeof *pages, by_key);
-    uint64_t previous_end = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct page *page = pages[i].value;
-        for (size_t first = 0, end; first < PAGE_WORDS; first = end + 1) {
-            for (end = first; end < PAGE_WORDS && page->states[end] == WORD_KEPT; end++) {
-            }
-            if (end == first)
-                continue;
-            struct transfer io = {.output = parts_go_on(parts, PART_MEMORY)};
-            struct memory_run run = {
-                page->address + first * GRAIN_WORD,
-                {page->bytes + first * GRAIN_WORD, (end - first) * GRAIN_WORD}};
-            previous_end = io.output->length ? previous_end : 0;
-            transfer_run(&io, &run, &previous_end);
-        }
-    }
+    write_words(pages, count, WORD_ESSENTIAL, parts);
+    write_words(pages, count, WORD_KEPT, parts);
 }
 
 void recorder_free(struct memory_recorder *recorder)
@@ -170,12 +188,29 @@ bool memory_runs_add(memory_runs *runs, struct span part)
     for (uint64_t previous_end = 0; io.input.size && !io.failed;) {
         struct memory_run run = {0};
         transfer_run(&io, &run, &previous_end);
-        if (require(&io,
-                    end_of(&run) > run.address &&
-                        (!runs->count || run.address >= end_of(&runs->items[runs->count - 1]))))
+        if (require(&io, end_of(&run) > run.address))
             VEC_PUSH(runs, run);
     }
     return !io.failed;
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const struct memory_run *a = left, *b = right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+bool memory_runs_sort(memory_runs *runs)
+{
+    if (runs->count)
+        qsort(runs->items, runs->count, sizeof *runs->items, by_address);
+    for (size_t i = 1; i < runs->count; i++) {
+        if (runs->items[i].address < end_of(&runs->items[i - 1])) {
+            runs->count = 0;
+            return false;
+        }
+    }
+    return true;
 }
 
 static int compare_with_run(const void *key, const void *item)

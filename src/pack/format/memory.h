@@ -30,6 +30,8 @@ struct memory_recorder {
 size_t recorder_read(struct memory_recorder *recorder, uint64_t address, void *buffer, size_t size);
 /* Keeps the heap's latest words; or, if objects may have moved, drops them and seals the heap. */
 void recorder_give_verdict(struct memory_recorder *recorder, bool heap_stood_still);
+/* What has been taken so far is written first, where a cut spares it. */
+void recorder_mark_essential(struct memory_recorder *recorder);
 void recorder_write(const struct memory_recorder *recorder, part_list *parts);
 void recorder_free(struct memory_recorder *recorder);
 
@@ -43,4 +45,6 @@ typedef VEC(struct memory_run) memory_runs;
 
 /* False if the part makes no sense. */
 bool memory_runs_add(memory_runs *runs, struct span part);
+/* Call it after the last part. If runs overlap, it drops all and gives false. */
+bool memory_runs_sort(memory_runs *runs);
 size_t memory_runs_read(const memory_runs *runs, uint64_t address, void *buffer, size_t size);
