@@ -732,6 +732,8 @@ libjpns_a_SOURCES = \
 	src/watch/log.c \
 	src/watch/log.h \
 	src/watch/options.h \
+	src/watch/renewal.c \
+	src/watch/renewal.h \
 	src/watch/ring.c \
 	src/watch/ring.h \
 	src/watch/thresholds.c \

@@ -116,6 +116,7 @@ struct sampler *sampler_start(struct inspection *inspection, const struct sample
         selectors_new(options->selectors, options->selector_count, AS_PART_OF_NAME);
     jvm->threads.selector_count = options->selector_count;
     jvm->walker.table = options->table;
+    jvm->walker.kernel_symbols_read = options->unnamed_kernel;
     jvm->walker.threads = &jvm->threads;
     sample_walker_use_inspection(&jvm->walker, inspection);
     if (thread_table_list(&jvm->threads, inspection, error)) {

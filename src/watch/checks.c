@@ -3,6 +3,9 @@
 #include <sys/param.h>
 
 #include "base/hash.h"
+#include "hotspot/heap/guard.h"
+#include "hotspot/loom/continuation_layout.h"
+#include "hotspot/loom/thread_containers.h"
 #include "model/outside.h"
 #include "report/findings/findings.h"
 #include "target/live/live.h"
@@ -19,7 +22,8 @@ enum {
 };
 
 enum {
-    STIRRING_CPU_PERCENT = 5
+    STIRRING_CPU_PERCENT = 5,
+    VIRTUAL_LIMIT = 10000, /* each takes a kilobyte, and some microseconds of every check */
 };
 
 void checks_take_event(struct checks *checks, const struct event *event)
@@ -91,13 +95,19 @@ static void follow_findings(struct checks *checks, const struct dump *dump, uint
             continue;
         AUTO_TEXT struct text headline = {0};
         text_add_headline(&headline, dump, finding);
-        episodes_see(checks->episodes, kind, identity, text_string(&headline), now_ns);
+        struct episode *episode =
+            episodes_see(checks->episodes, kind, identity, text_string(&headline), now_ns);
+        for (size_t i = 0; episode && i < finding->thread_count; i++)
+            episode->is_virtual |= dump->threads.items[finding->threads[i]].thread.is_virtual;
     }
 }
 
-/* A problem is over once two checks have missed it, in which no collection hid any thread. */
+/* A problem is over once two checks have missed it, which could see its threads. */
 static void end_problems(struct checks *checks, const struct dump *dump, uint64_t now_ns)
 {
+    VEC_EACH(&checks->episodes->open, episode)
+        if (episode->is_virtual && !checks->last.options.unmounted_virtual)
+            episode->seen_ns = now_ns;
     bool is_telling = true;
     VEC_EACH(&dump->threads, thread)
         is_telling &= !thread->thread.heap_unknown;
@@ -120,6 +130,22 @@ static bool may_run_virtual_threads(const struct dump *dump)
     return false;
 }
 
+static bool can_afford_unmounted(struct checks *checks, struct inspection *inspection)
+{
+    struct virtual_listing listing = {.enough = VIRTUAL_LIMIT};
+    inspection_advance(inspection);
+    struct heap_guard guard = heap_guard(inspection->vm, NULL);
+    while (inspection->vm && continuation_code(inspection->vm) && heap_guard_next(&guard))
+        list_virtual_threads(inspection->vm, NULL, 0, &listing);
+    bool are_many = listing.threads.count >= VIRTUAL_LIMIT;
+    VEC_FREE(&listing.threads);
+    if (are_many && !checks->has_left_out)
+        notice("while the JVM has %d virtual threads or more, checks leave out the unmounted ones",
+               VIRTUAL_LIMIT);
+    checks->has_left_out |= are_many;
+    return guard.unknown ? !checks->has_left_out : !are_many;
+}
+
 bool take_dump_quietly(struct inspection *inspection, const struct dump_options *options,
                        struct dump_builder *builder)
 {
@@ -134,12 +160,14 @@ bool take_dump_quietly(struct inspection *inspection, const struct dump_options 
 void checks_run(struct checks *checks, struct inspection *inspection, const struct vitals *vitals)
 {
     uint64_t began_ns = monotonic_ns(), cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    struct dump_options options = {.for_why = true, .unmounted_virtual = true, .vitals = vitals};
+    struct dump_options options = {.for_why = true,
+                                   .unmounted_virtual = can_afford_unmounted(checks, inspection),
+                                   .vitals = vitals};
     struct dump_builder builder;
     if (take_dump_quietly(inspection, &options, &builder)) {
         dump_builder_free(&checks->last);
         checks->last = builder;
-        checks->is_stirred = may_run_virtual_threads(&builder.dump);
+        checks->is_stirred = options.unmounted_virtual && may_run_virtual_threads(&builder.dump);
         follow_findings(checks, &builder.dump, began_ns);
         end_problems(checks, &builder.dump, began_ns);
     } else {
@@ -157,5 +185,6 @@ void checks_forget(struct checks *checks)
     dump_builder_free(&checks->last);
     map_free(&checks->rests);
     map_free(&checks->past_rests);
-    *checks = (struct checks){checks->episodes, .telling_ns = checks->telling_ns};
+    *checks = (struct checks){checks->episodes, .telling_ns = checks->telling_ns,
+                              .has_left_out = checks->has_left_out};
 }

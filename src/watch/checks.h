@@ -15,6 +15,8 @@ struct checks {
     uint64_t done_ns, cost_ns;
     uint64_t telling_ns; /* when the last check began that could tell that a problem is over */
 
+    bool has_left_out; /* unmounted virtual threads, in some check */
+
     bool is_stirred; /* something may have changed since the last check */
     struct map rests,
         past_rests; /* the stack of each tid's last rest: since that check, and at it */

@@ -112,9 +112,8 @@ void death_clues_close(struct death_clues *clues)
     VEC_FREE(&clues->places);
 }
 
-/* /proc has the status until the parent has fetched it, and from Linux 6.15 the pidfd after that.
- */
-static void read_status(const struct death_clues *clues, struct death *death)
+/* Gives whether that has settled the matter. */
+static bool ask_proc(const struct death_clues *clues, struct death *death)
 {
     char line[2048];
     struct procfs_stat stat;
@@ -127,9 +126,17 @@ static void read_status(const struct death_clues *clues, struct death *death)
         /* The field is also 0 for whoever may not see it, or before it is set. */
         death->status_known = stat.exiting && field && (death->status || stat.state == 'Z');
     }
-    if (death->status_known || death->replaced_program || clues->pidfd < 0)
+    return death->status_known || death->replaced_program;
+}
+
+/* /proc has it until the parent has fetched it, and from Linux 6.15 the pidfd after that. */
+static void read_status(const struct death_clues *clues, struct death *death)
+{
+    if (ask_proc(clues, death) || clues->pidfd < 0)
         return;
     poll(&(struct pollfd){clues->pidfd, POLLIN, 0}, 1, TEARDOWN_SECONDS * 1000);
+    if (ask_proc(clues, death))
+        return;
     struct process_info info = {.mask = INFO_EXIT};
     death->status_known =
         ioctl(clues->pidfd, GET_PROCESS_INFO, &info) == 0 && (info.mask & INFO_EXIT);
@@ -163,7 +170,7 @@ void death_examine(const struct death_clues *clues, struct death *death)
 {
     *death = (struct death){0};
     read_status(clues, death);
-    if (death->replaced_program || death_is_clean(death))
+    if (death->replaced_program || (death->status_known && !death->status))
         return;
     read_error_file(clues, &death->error_file);
     death->short_of_memory = (!death->status_known || was_ended_by(death, SIGKILL)) &&
@@ -181,11 +188,6 @@ static const char *fatal_signal(const struct death *death)
 bool death_is_crash(const struct death *death)
 {
     return death->error_file.length || fatal_signal(death);
-}
-
-bool death_is_clean(const struct death *death)
-{
-    return death->status_known && !death->status;
 }
 
 void text_add_death(struct text *text, const struct death *death)

@@ -29,6 +29,5 @@ void death_clues_close(struct death_clues *clues);
 void death_examine(const struct death_clues *clues, struct death *death);
 
 bool death_is_crash(const struct death *death);
-bool death_is_clean(const struct death *death);
 /* One line. */
 void text_add_death(struct text *text, const struct death *death);

@@ -33,18 +33,19 @@ static bool has_room(const struct episodes *episodes, enum incident_kind kind)
     return count < OPEN_LIMIT;
 }
 
-void episodes_see(struct episodes *episodes, enum incident_kind kind, uint64_t identity,
-                  const char *summary, uint64_t now_ns)
+struct episode *episodes_see(struct episodes *episodes, enum incident_kind kind, uint64_t identity,
+                             const char *summary, uint64_t now_ns)
 {
     struct episode *episode = episodes_find(episodes, kind, identity);
     if (!episode && !has_room(episodes, kind))
-        return;
+        return NULL;
     if (!episode) {
         episode = VEC_ADD(&episodes->open);
         *episode = (struct episode){kind, identity, .began_ns = now_ns};
     }
     snprintf(episode->summary, sizeof episode->summary, "%s", summary);
     episode->seen_ns = now_ns;
+    return episode;
 }
 
 static void log_end(const struct episode *episode)

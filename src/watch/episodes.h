@@ -7,6 +7,7 @@ struct episode {
     enum incident_kind kind;
     uint64_t identity; /* tells troubles of one kind apart */
     char summary[512];
+    bool is_virtual; /* it is among virtual threads */
     uint64_t began_ns, seen_ns;
     uint64_t retry_ns; /* no incident is due before */
     char *incident;    /* its name, once it is written */
@@ -28,9 +29,9 @@ struct episodes {
 /* NULL if there is none. */
 struct episode *episodes_find(const struct episodes *episodes, enum incident_kind kind,
                               uint64_t identity);
-/* Begins an episode, or notes that it goes on. */
-void episodes_see(struct episodes *episodes, enum incident_kind kind, uint64_t identity,
-                  const char *summary, uint64_t now_ns);
+/* Begins an episode, or notes that it goes on. Gives it, or NULL if there are too many. */
+struct episode *episodes_see(struct episodes *episodes, enum incident_kind kind, uint64_t identity,
+                             const char *summary, uint64_t now_ns);
 /* Ends and logs the episodes of a kind that were last seen before this time. */
 void episodes_end(struct episodes *episodes, enum incident_kind kind, uint64_t before_ns);
 

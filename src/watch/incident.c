@@ -12,7 +12,8 @@
 #include "target/proc/open_in_root.h"
 
 enum {
-    QUOTED_LINES = 10
+    QUOTED_LINES = 10,
+    GROUPED_FROM = 5000, /* threads, whose stacks would take some 50 MB one by one */
 };
 
 /* Later releases must go on to know a folder by this. */
@@ -144,7 +145,9 @@ static void write_json(struct writer *writer, const struct incident *incident)
     if (incident->death)
         add_death(&json, incident->death);
     json_end_object(&json);
-    write_dump_json(writer, incident->dump, (struct dump_style){.incident = text_string(&facts)});
+    struct dump_style style = {.group = incident->dump->threads.count >= GROUPED_FROM,
+                               .incident = text_string(&facts)};
+    write_dump_json(writer, incident->dump, style);
 }
 
 static bool write_file(const struct incident *incident, int folder, size_t which)

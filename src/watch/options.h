@@ -8,7 +8,7 @@ struct watch_options {
     const char *command;   /* to run after an incident, or NULL */
     double rate;
     bool may_stop;
-    bool excuses_clean_exit;      /* status 0 is then no incident */
+    bool excuses_routine_end;     /* as with status 0, which is then no incident */
     struct native_options native; /* for incidents */
     struct pusher *pusher;        /* started, or NULL */
     uint64_t push_period_ns;

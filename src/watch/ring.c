@@ -19,9 +19,9 @@ void ring_add(struct ring *ring, const struct event *event)
     jfr_writer_add(ring->jfr, event);
 }
 
-void ring_cut(struct ring *ring)
+void ring_cut(struct ring *ring, uint64_t now_ns)
 {
-    struct ring_chunk newest = {.cut_ns = monotonic_ns()};
+    struct ring_chunk newest = {.cut_ns = now_ns};
     jfr_writer_take_chunk(ring->jfr, &newest.bytes);
     if (!newest.bytes.length)
         return;
@@ -31,7 +31,7 @@ void ring_cut(struct ring *ring)
         bytes += chunk->bytes.length;
     for (struct ring_chunk *oldest = ring->chunks.items;
          dropped + 1 < ring->chunks.count &&
-         (bytes > BYTES_LIMIT || newest.cut_ns - oldest->cut_ns >= SPAN_NS);
+         (bytes > BYTES_LIMIT || now_ns - oldest->cut_ns >= SPAN_NS);
          oldest++, dropped++) {
         bytes -= oldest->bytes.length;
         text_free(&oldest->bytes);

@@ -21,7 +21,7 @@ struct ring {
 void ring_use_table(struct ring *ring, const struct stack_table *table);
 void ring_add(struct ring *ring, const struct event *event);
 /* Makes a chunk of what was added, and drops those that are too old or too many. */
-void ring_cut(struct ring *ring);
+void ring_cut(struct ring *ring, uint64_t now_ns);
 /* Writes the chunks that have been cut, which make a JFR file. */
 void ring_write(const struct ring *ring, struct writer *writer);
 void ring_free(struct ring *ring);

@@ -1,7 +1,5 @@
 #include "watch/watcher.h"
 
-#include <fcntl.h>
-#include <malloc.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
@@ -9,25 +7,19 @@
 #include "push/pusher.h"
 #include "sampler/sampler.h"
 #include "target/live/live.h"
-#include "target/proc/procfs.h"
 #include "vitals/vitals.h"
 #include "watch/checks.h"
 #include "watch/death.h"
 #include "watch/folder.h"
 #include "watch/hooks.h"
 #include "watch/log.h"
+#include "watch/renewal.h"
 #include "watch/thresholds.h"
 
 #define READING_INTERVAL_NS NS_PER_SECOND
 #define CUT_INTERVAL_NS (10 * NS_PER_SECOND)
 #define WHY_WATCH_NS NS_PER_SECOND
-#define CLOCK_STEP_NS NS_PER_SECOND
-
-enum {
-    /* Once its memory has grown by this part, and by so much at least, a watcher starts afresh. */
-    GROWTH_DIVISOR = 4,
-    LEAST_GROWTH = 2 << 20,
-};
+#define TOOL_UPTIME_NS (60 * NS_PER_SECOND)
 
 struct watcher {
     const struct watch_options *options;
@@ -45,11 +37,10 @@ struct watcher {
     struct checks checks;
     struct thresholds thresholds;
     struct death_clues clues;
+    struct renewal renewal;
     hook_list hooks;
 
     uint64_t next_reading_ns, next_cut_ns, next_push_ns;
-    uint64_t fresh_bytes;     /* its memory at the first cut after a start; 0 before that */
-    uint64_t clock_offset_ns; /* of the time of day, at that start */
 };
 
 static void take_event(void *context, const struct event *event)
@@ -62,11 +53,6 @@ static void take_event(void *context, const struct event *event)
     thresholds_take_event(&watcher->thresholds, event);
 }
 
-static uint64_t clock_offset_ns(void)
-{
-    return clock_ns(CLOCK_REALTIME) - monotonic_ns();
-}
-
 /* Left to choose, a sampler would stop some threads even where it has perf events. */
 static bool start_sampler(struct watcher *watcher, struct error *error)
 {
@@ -75,13 +61,12 @@ static bool start_sampler(struct watcher *watcher, struct error *error)
         .rate = watcher->options->rate,
         .may_use_perf = true,
         .must_use_perf = true,
+        .unnamed_kernel = true,
         .title = watcher->title,
         .table = &watcher->table,
         .sink = {take_event, watcher},
     };
     ring_use_table(&watcher->ring, &watcher->table);
-    watcher->clock_offset_ns = clock_offset_ns();
-    watcher->fresh_bytes = 0;
     watcher->sampler = sampler_start(watcher->inspection, &options, error);
     if (watcher->sampler)
         return true;
@@ -136,6 +121,7 @@ struct watcher *watcher_start(struct inspection *inspection, const struct watch_
     watcher->next_reading_ns = now + MIN(period_ns, READING_INTERVAL_NS);
     watcher->next_cut_ns = now + CUT_INTERVAL_NS;
     watcher->next_push_ns = options->pusher ? now + options->push_period_ns : UINT64_MAX;
+    renewal_begin(&watcher->renewal, 0);
     pusher_meet_jvm(options->pusher, watcher->clues.pid);
     return watcher;
 }
@@ -176,7 +162,7 @@ static void cut_ring(struct watcher *watcher)
 {
     if (watcher->sampler)
         sampler_settle(watcher->sampler);
-    ring_cut(&watcher->ring);
+    ring_cut(&watcher->ring, monotonic_ns());
     watcher->next_cut_ns = monotonic_ns() + CUT_INTERVAL_NS;
 }
 
@@ -203,13 +189,6 @@ static struct inspection *open_again(const struct watcher *watcher, struct nativ
         return fresh;
     inspection_close(fresh);
     return NULL;
-}
-
-static void give_memory_back(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
 }
 
 /* Gives the incident's name, or NULL. Without a dump, it has the last readings. */
@@ -304,8 +283,12 @@ static void record_death(struct watcher *watcher)
     AUTO_TEXT struct text summary = {0};
     text_add_death(&summary, &death);
     cut_ring(watcher);
-    if (watcher->options->excuses_clean_exit && death_is_clean(&death))
-        notice("the JVM has exited with status 0");
+    /* An old kernel often does not tell the status, and most JVMs that end young are tools. */
+    bool is_routine = death.status_known ? !death.status
+                                         : watcher->vitals.uptime_ns.value < TOOL_UPTIME_NS &&
+                                               !death_is_crash(&death) && !death.short_of_memory;
+    if (watcher->options->excuses_routine_end && is_routine)
+        notice(death.status_known ? "the JVM has exited with status 0" : "the JVM has ended");
     else
         free(store(watcher,
                    (struct incident){death_is_crash(&death) ? INCIDENT_CRASH : INCIDENT_DEATH,
@@ -319,37 +302,14 @@ static void check(struct watcher *watcher)
     thresholds_learn(&watcher->thresholds, &watcher->checks.last.dump);
 }
 
-/* The process's own pages, without those of files. */
-static uint64_t private_bytes(void)
-{
-    char line[256], *rest = line;
-    uint64_t pages[3] = {0}; /* all, resident, shared */
-    if (procfs_read(AT_FDCWD, "/proc/self/statm", line, sizeof line))
-        for (size_t i = 0; i < COUNT_OF(pages); i++)
-            pages[i] = strtoull(rest, &rest, 10);
-    return (pages[1] - pages[2]) * (uint64_t)sysconf(_SC_PAGESIZE);
-}
-
-static bool is_stale(struct watcher *watcher)
-{
-    give_memory_back();
-    uint64_t bytes = private_bytes();
-    watcher->fresh_bytes = watcher->fresh_bytes ? watcher->fresh_bytes : bytes;
-    uint64_t leeway = MAX(watcher->fresh_bytes / GROWTH_DIVISOR, (uint64_t)LEAST_GROWTH);
-    uint64_t step_ns = (uint64_t)llabs((int64_t)(clock_offset_ns() - watcher->clock_offset_ns));
-    return !watcher->sampler || bytes > watcher->fresh_bytes + leeway || step_ns > CLOCK_STEP_NS;
-}
-
-/*
- * Tables and caches remember every thread, class and library that they ever met. This bounds them
- * all at once. It also lets the samples follow a clock that was set.
- */
 static void start_afresh(struct watcher *watcher)
 {
     struct inspection *fresh = open_again(watcher, watch_native_options(watcher->options));
     if (!fresh)
         return;
+    bool was_sampling = watcher->sampler != NULL;
     watcher_push(watcher);
+    cut_ring(watcher);
     sampler_stop(watcher->sampler);
     profile_clear(&watcher->unpushed);
     checks_forget(&watcher->checks);
@@ -357,7 +317,7 @@ static void start_afresh(struct watcher *watcher)
     stack_table_clear(&watcher->table);
     watcher->inspection = fresh;
     struct error error;
-    if (!start_sampler(watcher, &error) && live_is_alive(fresh->target))
+    if (!start_sampler(watcher, &error) && was_sampling && live_is_alive(fresh->target))
         notice("sampling has stopped for now: %s", error.message);
     check(watcher);
 }
@@ -374,10 +334,12 @@ static void take_reading(struct watcher *watcher)
     checks_take_vitals(&watcher->checks, &watcher->vitals);
     if (checks_are_due(&watcher->checks, monotonic_ns()))
         check(watcher);
-    if (monotonic_ns() >= watcher->next_cut_ns) {
+    if (monotonic_ns() >= watcher->next_cut_ns)
         cut_ring(watcher);
-        if (is_stale(watcher))
-            start_afresh(watcher);
+    if (renewal_is_due(&watcher->renewal, !watcher->sampler)) {
+        uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        start_afresh(watcher);
+        renewal_begin(&watcher->renewal, clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns);
     }
 }
 

@@ -25,4 +25,5 @@ unit_tests_SOURCES = \
 	tests/unit/target/test_permission.c \
 	tests/unit/target/test_procfs.c \
 	tests/unit/unit.h \
-	tests/unit/vitals/test_vitals.c
+	tests/unit/vitals/test_vitals.c \
+	tests/unit/watch/test_watch.c

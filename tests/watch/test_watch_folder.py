@@ -73,7 +73,8 @@ def test_the_newest_stays_and_a_removed_folder_comes_back(jvm, watch, tmp_path):
     night = watch("--max-size", "1k", *NO_PAUSES, jvm, folder=tmp_path / "a" / "b")
     shutil.rmtree(tmp_path / "a")
     assert dump_of(night.request())["incident"]["kind"] == "signal"
-    assert night.stop() == 0 and night.kinds() == ["signal"]
+    newest = night.request()
+    assert night.stop() == 0 and list(night.folder.iterdir()) == [newest]
 
 
 def test_a_folder_that_will_not_do_is_refused_at_once(jvm, tmp_path):

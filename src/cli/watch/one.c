@@ -23,7 +23,7 @@ static struct watch_options watch_options_for(const struct options *options, str
         .command = options->exec,
         .rate = options->rate,
         .may_stop = !options->never_stop,
-        .excuses_clean_exit = options->all,
+        .excuses_routine_end = options->all,
         .native = native_options_for(options),
         .pusher = pusher,
         .push_period_ns = options->loop_ns ? options->loop_ns : PUSH_PERIOD_NS,
