@@ -61,7 +61,8 @@ void thresholds_look(struct thresholds *thresholds, struct vm *vm)
     uint64_t identity = vm ? current_pause(thresholds, vm) : 0;
     if (identity != thresholds->pause_identity)
         thresholds->pause_since_ns = monotonic_ns();
-    else if (identity)
+    /* An exit that hangs does so at a safepoint, and is an incident already. */
+    else if (identity && !episodes_find(thresholds->episodes, INCIDENT_EXIT, 0))
         see_pause(thresholds, thresholds->looked_ns - thresholds->pause_since_ns,
                   "has been held at a safepoint for at least");
     thresholds->pause_identity = identity;

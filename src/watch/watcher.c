@@ -256,12 +256,16 @@ static void record(struct watcher *watcher, struct episode *cause)
     if (take_dump_quietly(inspection, &wanted, &builder))
         incident.dump = &builder.dump;
 
-    /* A problem that has passed since is in the dump of the check that found it. */
+    /*
+     * A problem that has passed since is in the dump of the check that found it. But a pool may
+     * only have looked starved, since a check does not see what running threads work for.
+     */
     const struct dump *checked = &watcher->checks.last.dump;
-    if (incident.dump && cause && !finding_of_episode(incident.dump, cause) &&
-        finding_of_episode(checked, cause))
+    bool has_passed = incident.dump && cause && !finding_of_episode(incident.dump, cause);
+    if (has_passed && finding_of_episode(checked, cause))
         incident.dump = checked;
-    AUTO_FREE char *name = store(watcher, incident);
+    AUTO_FREE char *name =
+        has_passed && cause->kind == INCIDENT_STARVATION ? NULL : store(watcher, incident);
     if (name)
         credit(watcher, incident.dump ? incident.dump : checked, cause, name);
     dump_builder_free(&builder);
