@@ -2,11 +2,10 @@
 
 import contextlib
 import os
-import random
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from testkit import Jvm, jdks, launch, measure, proc
@@ -27,7 +26,6 @@ def cpu_seconds(watch: Watch) -> float:
 
 
 def cost_at_rest(targets: dict[int, float], settling: float, seconds: float) -> list[Row]:
-    """The watches run side by side, since they and their JVMs leave the machine all but idle."""
     with contextlib.ExitStack() as stack:
         watches = [stack.enter_context(watched("Fleet", threads, 20))[1] for threads in targets]
         time.sleep(settling)
@@ -50,20 +48,24 @@ def descriptors(watch: Watch) -> int:
     return len(os.listdir(f"/proc/{watch.process.pid}/fd"))
 
 
-def memory_amid_churn(seconds: float) -> list[Row]:
+def memory_amid_churn(seconds: float, meanwhile: Callable[[], list[Row]]) -> list[Row]:
     with watched("Night", 200) as (jvm, watch):
         jvm.ask("churn")
+        began = time.monotonic()
         time.sleep(seconds / 10)
         early, early_descriptors = peak_megabytes(watch), descriptors(watch)
-        time.sleep(seconds * 9 / 10)
+        others = meanwhile()
+        time.sleep(max(0, began + seconds - time.monotonic()))
+        seconds = time.monotonic() - began
         late, late_descriptors = peak_megabytes(watch), descriptors(watch)
         share = 100 * cpu_seconds(watch) / seconds
         assert watch.kinds() == []
         watch.request()
         with_incident = peak_megabytes(watch)
     return [
+        *others,
         Row("Peak memory amid class and thread churn", late, " MB", at_most=64,
-            detail=f"{seconds:g} s, at {share:.1f}% of a core"),
+            detail=f"{seconds:.0f} s, at {share:.1f}% of a core"),
         Row("The same, against a tenth of the run", late / early, at_most=1.2,
             detail=f"{early_descriptors} and then {late_descriptors} descriptors"),
         Row("The same, with an incident", with_incident, " MB", at_most=64),
@@ -74,8 +76,8 @@ def time_to_incident(threads: int, rounds: int) -> Row:
     """Each deadlock comes soon after a check, and so must wait for most of the gap between two."""
     delays = []
     with watched("Night", threads) as (jvm, watch):
+        time.sleep(1)
         for number in range(1, rounds + 1):
-            time.sleep(random.uniform(0.5, 1) if number == 1 else 0)
             began = time.time()
             jvm.ask(f"deadlock pair{number}")
             incident = watch.incident("deadlock", number)
@@ -87,14 +89,16 @@ def time_to_incident(threads: int, rounds: int) -> Row:
 
 def main() -> int:
     parser = measure.options(__doc__, rounds=3)
-    parser.add_argument("--rest", type=float, default=25, help="seconds beside resting threads")
-    parser.add_argument("--churn", type=float, default=55, help="seconds amid churn")
+    parser.add_argument("--rest", type=float, default=55, help="seconds beside resting threads")
+    parser.add_argument("--churn", type=float, default=110, help="seconds amid churn")
     options = parser.parse_args()
     if options.quick:
-        rows = [*cost_at_rest({20: 0.5}, 1, 1), *memory_amid_churn(2), time_to_incident(20, 1)]
+        rows = memory_amid_churn(2, lambda: [*cost_at_rest({20: 0.5}, 1, 1),
+                                             time_to_incident(20, 1)])
     else:
-        rows = [*cost_at_rest({200: 0.5, 2000: 2}, 5, options.rest),
-                *memory_amid_churn(options.churn), time_to_incident(2000, options.rounds)]
+        rows = memory_amid_churn(options.churn, lambda: [
+            *cost_at_rest({200: 0.5, 2000: 2}, 5, options.rest),
+            time_to_incident(2000, options.rounds)])
     return measure.report(f"jpns watch, JDK {jdks.default().version}", rows)
 
 

@@ -167,7 +167,8 @@ void sampler_end_at(struct sampler *sampler, uint64_t end_ns)
 uint64_t sampler_deadline(const struct sampler *sampler)
 {
     uint64_t due_ns = MIN(sampler->engine->due_ns, pause_poller_due_ns(&sampler->pauses));
-    return MIN(due_ns, sampler->stepped_ns + LONGEST_WAIT_NS);
+    return sampler->jvm.options.sleeps_long ? due_ns
+                                            : MIN(due_ns, sampler->stepped_ns + LONGEST_WAIT_NS);
 }
 
 bool sampler_step(struct sampler *sampler)

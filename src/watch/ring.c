@@ -1,5 +1,7 @@
 #include "watch/ring.h"
 
+#include <zlib.h>
+
 #include "base/clock.h"
 
 #define SPAN_NS (60 * NS_PER_SECOND)
@@ -21,20 +23,26 @@ void ring_add(struct ring *ring, const struct event *event)
 
 void ring_cut(struct ring *ring, uint64_t now_ns)
 {
-    struct ring_chunk newest = {.cut_ns = now_ns};
-    jfr_writer_take_chunk(ring->jfr, &newest.bytes);
-    if (!newest.bytes.length)
+    AUTO_TEXT struct text plain = {0};
+    jfr_writer_take_chunk(ring->jfr, &plain);
+    uLongf size = compressBound(plain.length);
+    uint8_t *deflated = alloc_bytes(size);
+    if (!plain.length ||
+        compress2(deflated, &size, (const Bytef *)plain.data, plain.length, Z_BEST_SPEED) != Z_OK) {
+        free(deflated);
         return;
+    }
+    struct ring_chunk newest = {alloc_resized(deflated, size, 1), size, plain.length, now_ns};
     VEC_PUSH(&ring->chunks, newest);
     size_t bytes = 0, dropped = 0;
     VEC_EACH(&ring->chunks, chunk)
-        bytes += chunk->bytes.length;
+        bytes += chunk->size;
     for (struct ring_chunk *oldest = ring->chunks.items;
          dropped + 1 < ring->chunks.count &&
          (bytes > BYTES_LIMIT || now_ns - oldest->cut_ns >= SPAN_NS);
          oldest++, dropped++) {
-        bytes -= oldest->bytes.length;
-        text_free(&oldest->bytes);
+        bytes -= oldest->size;
+        free(oldest->deflated);
     }
     ring->chunks.count -= dropped;
     memmove(ring->chunks.items, ring->chunks.items + dropped, ring->chunks.count * sizeof newest);
@@ -43,7 +51,10 @@ void ring_cut(struct ring *ring, uint64_t now_ns)
 void ring_write(const struct ring *ring, struct writer *writer)
 {
     VEC_EACH(&ring->chunks, chunk) {
-        text_add_bytes(&writer->text, chunk->bytes.data, chunk->bytes.length);
+        uLongf size = chunk->plain_size;
+        if (uncompress((Bytef *)text_reserve(&writer->text, size), &size, chunk->deflated,
+                       chunk->size) == Z_OK)
+            writer->text.length += size;
         writer_drain(writer);
     }
 }
@@ -52,6 +63,6 @@ void ring_free(struct ring *ring)
 {
     jfr_writer_free(ring->jfr);
     VEC_EACH(&ring->chunks, chunk)
-        text_free(&chunk->bytes);
+        free(chunk->deflated);
     VEC_FREE(&ring->chunks);
 }

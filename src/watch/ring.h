@@ -7,7 +7,8 @@
 #include "recording/jfr_writer.h"
 
 struct ring_chunk {
-    struct text bytes;
+    uint8_t *deflated;
+    size_t size, plain_size;
     uint64_t cut_ns; /* on the monotonic clock */
 };
 

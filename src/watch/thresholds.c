@@ -10,7 +10,6 @@
 /* So long must it stay below a limit, before its episode is over. */
 #define CALM_NS (5 * NS_PER_SECOND)
 #define SHORTEST_LOOK_NS (10 * NS_PER_MS)
-#define LONGEST_LOOK_NS (500 * NS_PER_MS)
 
 enum {
     LOOKS_PER_LIMIT = 4
@@ -28,7 +27,7 @@ void thresholds_learn(struct thresholds *thresholds, const struct dump *dump)
 uint64_t thresholds_deadline(const struct thresholds *thresholds)
 {
     uint64_t step_ns = thresholds->options->pause_limit_ns / LOOKS_PER_LIMIT;
-    return thresholds->looked_ns + MIN(MAX(step_ns, SHORTEST_LOOK_NS), LONGEST_LOOK_NS);
+    return thresholds->looked_ns + MAX(step_ns, SHORTEST_LOOK_NS);
 }
 
 static void see_pause(struct thresholds *thresholds, uint64_t length_ns, const char *how)
@@ -101,8 +100,8 @@ static void take_heap(struct thresholds *thresholds, const struct usage *heap)
     bool is_above = heap->used.known && heap->limit.value &&
                     100.0 * (double)heap->used.value >= limit * (double)heap->limit.value;
     thresholds->heap_readings =
-        is_above ? MIN(thresholds->heap_readings + 1, (unsigned)SUSTAINED_READINGS) : 0;
-    if (thresholds->heap_readings < SUSTAINED_READINGS)
+        is_above ? MIN(thresholds->heap_readings + 1, SUSTAINED_READINGS + 1U) : 0;
+    if (thresholds->heap_readings <= SUSTAINED_READINGS)
         return;
     AUTO_TEXT struct text summary = {0};
     text_add(&summary, "Heap: ");

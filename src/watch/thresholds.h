@@ -7,7 +7,7 @@
 
 enum {
     WITNESS_COUNT = 3,
-    SUSTAINED_READINGS = 5, /* CPU use and the heap must stay high over so many */
+    SUSTAINED_READINGS = 5, /* CPU use and the heap must stay high for so many more */
 };
 
 /* Zero it, and set the first two. */
@@ -28,7 +28,7 @@ struct thresholds {
 /* Takes the witnesses from a dump. */
 void thresholds_learn(struct thresholds *thresholds, const struct dump *dump);
 
-/* When thresholds_look should be called next. */
+/* When thresholds_look should be called next, at the latest. */
 uint64_t thresholds_deadline(const struct thresholds *thresholds);
 /* For a pause that is under way, and may never end. `vm` may be NULL. */
 void thresholds_look(struct thresholds *thresholds, struct vm *vm);

@@ -61,6 +61,7 @@ static bool start_sampler(struct watcher *watcher, struct error *error)
         .rate = watcher->options->rate,
         .may_use_perf = true,
         .must_use_perf = true,
+        .sleeps_long = true,
         .unnamed_kernel = true,
         .title = watcher->title,
         .table = &watcher->table,
@@ -304,6 +305,7 @@ static void check(struct watcher *watcher)
 {
     checks_run(&watcher->checks, watcher->inspection, &watcher->vitals);
     thresholds_learn(&watcher->thresholds, &watcher->checks.last.dump);
+    give_memory_back();
 }
 
 static void start_afresh(struct watcher *watcher)
@@ -319,6 +321,7 @@ static void start_afresh(struct watcher *watcher)
     checks_forget(&watcher->checks);
     inspection_close(watcher->inspection);
     stack_table_clear(&watcher->table);
+    give_memory_back();
     watcher->inspection = fresh;
     struct error error;
     if (!start_sampler(watcher, &error) && was_sampling && live_is_alive(fresh->target))
@@ -356,7 +359,7 @@ bool watcher_step(struct watcher *watcher)
     if (watcher->sampler)
         sampler_step(watcher->sampler);
     uint64_t now = monotonic_ns();
-    if (now >= thresholds_deadline(&watcher->thresholds))
+    if (now >= MIN(thresholds_deadline(&watcher->thresholds), watcher->next_reading_ns))
         thresholds_look(&watcher->thresholds, watcher->inspection->vm);
     if (now >= watcher->next_reading_ns)
         take_reading(watcher);

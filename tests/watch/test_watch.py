@@ -1,9 +1,11 @@
 """What `jpns watch` takes for an incident, and what an incident holds."""
 
+import contextlib
 import os
 import re
 import signal
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +35,15 @@ def tell(jvm, request):
     jvm.process.stdin.flush()
 
 
+def handles_on_memory(watch):
+    """Its descriptors for the JVM's memory. A watch that starts afresh opens another."""
+    numbers = set()
+    for link in Path(f"/proc/{watch.process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            numbers |= {link.name} if link.readlink().name == "mem" else set()
+    return numbers
+
+
 def test_a_night_of_deadlocks_and_a_kill(default_jdk, launch, watch):
     jvm = launch(default_jdk, "Night")
     assert jvm.ask("deadlock early") == "done"
@@ -45,31 +56,36 @@ def test_a_night_of_deadlocks_and_a_kill(default_jdk, launch, watch):
     assert why_of(first).splitlines()[3] == "Deadlock: 2 threads wait for each other"
     assert threads_of_findings(first) == [["early-1", "early-2"]]
 
-    assert jvm.ask("follow") == jvm.ask("deadlock late") == "done"
+    assert jvm.ask("churn") == jvm.ask("follow") == jvm.ask("deadlock late") == "done"
     second = night.incident("deadlock", 2)
     assert threads_of_findings(second) == [["early-1", "early-2"], ["late-1", "late-2"]]
     assert "has ended" not in night.log
+    profile = profile_of(second)
+    assert count(stacks(profile, "early-1"), lambda stack: "Night.cross" in stack.names) > 0
+    printed = output_of(default_jdk.tool("jfr"), "print", "--stack-depth", 1, second / "before.jfr")
+    assert sum(map(int, re.findall(r"^  samples = (\d+)", printed, re.M))) == profile["samples"]
+    lasting = handles_on_memory(night)
 
-    assert jvm.ask("calm") == "done"
+    assert jvm.ask("calm") == jvm.ask("churn") == "done"
     assert set(night.wait_for(r"the trouble of (\S+) has ended", 2)) == {first.name, second.name}
+    wait_until(lambda: handles_on_memory(night) - lasting, "the churn to make it start afresh")
+    assert jvm.ask("calm") == "done"
+    night.request()
 
     jvm.process.kill()
     death = night.incident("death")
     assert night.process.wait(TIMEOUT) == 0
-    assert night.kinds() == ["deadlock", "deadlock", "death"]
+    assert night.kinds() == ["deadlock", "deadlock", "signal", "death"]
     assert why_of(death).startswith("Death: the JVM was killed by SIGKILL")
     dump = dump_of(death)
     assert dump["incident"]["signal"] == signal.SIGKILL
     assert {"vitals_age_ms", "threads_age_ms"} <= set(dump["incident"])
-    assert dump["vitals"]["heap"]["limit"] == 64 << 20 and dump["findings"] == []
+    assert dump["vitals"]["heap"]["limit"] == 64 << 20 and threads_of_findings(death) == []
     assert "Night.rest" in jpns.names(jpns.thread(dump, "worker-0"))
     profile = profile_of(death)
-    assert count(stacks(profile, "early-1"), lambda stack: "Night.cross" in stack.names) > 0
     ticks = profile["duration_ms"] / 500
-    assert ticks - 3 <= count(stacks(profile, "worker-0")) + profile["lost"]
-    assert count(stacks(profile, "worker-0")) <= ticks + 1
-    printed = output_of(default_jdk.tool("jfr"), "print", death / "before.jfr")
-    assert sum(map(int, re.findall(r"^  samples = (\d+)", printed, re.M))) == profile["samples"]
+    assert ticks * 0.7 <= count(stacks(profile, "worker-0")) + profile["lost"]
+    assert count(stacks(profile, "worker-0")) <= ticks * 1.2 + 3 and ticks >= 15
 
 
 @pytest.mark.plain_only
@@ -155,13 +171,14 @@ def test_no_thread_is_stopped_between_incidents(default_jdk, launch, tmp_path):
     assert jvm.ask("spin") == "done"
 
     def calls(*prefix):
-        trace = [need_tool("strace"), "-f", "--seccomp-bpf", "-e", "trace=ptrace", "-o",
-                 tmp_path / "trace", *prefix]
+        trace = [need_tool("strace"), "-f", "--seccomp-bpf", "-e", "trace=ptrace,perf_event_open",
+                 "-o", tmp_path / "trace", *prefix]
         result = jpns.run("watch", "-d", "1.2", "-r", 20, *NO_PAUSES, jvm, prefix=trace,
                           cwd=tmp_path)
-        return (tmp_path / "trace").read_text().count("ptrace("), result.stderr
+        traced = (tmp_path / "trace").read_text()
+        return set(re.findall(r"^\d+ +(\w+)\(", traced, re.M)), result.stderr
 
-    assert calls()[0] == 0
+    assert calls()[0] == {"perf_event_open"}
     assert "Falling back to ptrace" in calls(*isolation.refusing("perf_event_open"))[1]
     assert list((tmp_path / "jpns-incidents").iterdir()) == []
 

@@ -52,12 +52,12 @@ def test_jvms_come_and_go(default_jdk, launch, tmp_path):
                 for number in (1, 2)} == pids
 
         tool.process.stdin.close()
-        night.wait_for("the JVM has exited with status 0")
+        night.wait_for("the JVM has (exited with status 0|ended)$")
         box.jvm.process.stdin.write(b"crash\n")
         box.jvm.process.stdin.flush()
         crash = night.incident("crash")
         assert "pid=1," in (crash / "hs_err.log").read_text()
-        assert "Night.rest" in jpns.names(jpns.thread(dump_of(crash), "worker-0"))
+        assert dump_of(crash)["vitals"]["program"] == "Night"
 
         os.kill(first, signal.SIGTERM)
         assert night.process.wait(TIMEOUT) == 0

@@ -10,10 +10,11 @@ static void add_seconds(struct ring *ring, struct stack_table *table, unsigned f
                         unsigned events_each)
 {
     const struct jvm_info *jvm = stack_table_jvm(table, &(struct jvm_info){.mode = MODE_WALL});
+    uint64_t seed = from;
     for (unsigned second = from; second < to; second++) {
         for (unsigned i = 0; i < events_each; i++)
             ring_add(ring, &(struct event){EVENT_INTERVAL, SECONDS(1000 + second), SECONDS(1),
-                                           .jvm = jvm});
+                                           .jvm = jvm, .cpu_ns = unit_random(&seed)});
         if ((second + 1) % 10 == 0)
             ring_cut(ring, SECONDS(second + 1));
     }
@@ -23,7 +24,7 @@ static size_t bytes_in(const struct ring *ring)
 {
     size_t bytes = 0;
     VEC_EACH(&ring->chunks, chunk)
-        bytes += chunk->bytes.length;
+        bytes += chunk->size;
     return bytes;
 }
 
@@ -38,7 +39,7 @@ static void the_ring_keeps_a_minute_within_its_size(void **state)
     assert_int_equal(ring.chunks.count, 7);
     assert_int_equal(ring.chunks.items[0].cut_ns, SECONDS(550)); /* which began at 540 */
 
-    add_seconds(&ring, &table, 603, 650, 15000);
+    add_seconds(&ring, &table, 603, 650, 20000);
     assert_in_range(bytes_in(&ring), 4 << 20, 8 << 20);
     assert_int_equal(ring.chunks.items[ring.chunks.count - 1].cut_ns, SECONDS(650));
     ring_free(&ring);
