@@ -8,19 +8,23 @@ import signal
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from testkit import Jdk, Jvm, jdks, jpns, launch, measure, profiles, spawn, workloads
 from testkit.measure import Row
 from testkit.processes import output_of
-from testkit.programs import PROGRAMS, Program
+from testkit.programs import PROGRAMS, Program, javac
 
 RATE = 1000
 SPLIT = {"sixty": 60, "thirty": 30, "ten": 10}
-START_UP_SECONDS = 0.5
+START_UP_SECONDS = 0.3
+ENGINES = ("perf", "ptrace")
+NOISE = 1.1
+"""How far two medians of the same program can differ."""
 Profiler = Callable[[Jvm], contextlib.AbstractContextManager[object]]
 
 
@@ -43,13 +47,13 @@ def async_profiler(asprof: Path, jvm: Jvm) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def perf_sampler(jvm: Jvm) -> Iterator[None]:
-    command = [jpns.PATH, "sample", "--engine", "perf", "-r", RATE, "-o", "/dev/null", jvm]
+def sampler(program: Path, engine: str, jvm: Jvm) -> Iterator[None]:
+    command = [program, "sample", "--engine", engine, "-r", RATE, "-o", "/dev/null", jvm]
     with spawn(command, stderr=subprocess.DEVNULL) as process:
         yield
         process.send_signal(signal.SIGINT)
         if process.wait() != 0:
-            sys.exit("jpns could not sample with perf events")
+            sys.exit(f"{program} could not sample with {engine}")
 
 
 def rooted_by_async_profiler(setup: Setup, asprof: Path, program: Program) -> float:
@@ -108,62 +112,120 @@ def share_left_to_a_thread(jvm: Jvm, seconds: float) -> float:
     return 1 - (lost - lost_before) / (whole - all_before)
 
 
-def slowdown(setup: Setup, what: str, scenario: str, speed: Callable[[Jvm, float], float]) -> Row:
-    profilers: dict[str, Profiler] = {"none": contextlib.nullcontext, "jpns": perf_sampler}
+def slowdown(setup: Setup, what: str, scenario: str, speed: Callable[[Jvm, float], float],
+             is_exact: bool) -> list[Row]:
+    """Only an exact measure is held against the earlier release."""
+    programs = {"jpns": jpns.PATH}
+    if is_exact and (earlier := measure.baseline()):
+        programs["earlier"] = earlier
+    profilers: dict[str, Profiler] = {"none": contextlib.nullcontext}
+    for engine in ENGINES:
+        for name, program in programs.items():
+            profilers[f"{name} with {engine}"] = functools.partial(sampler, program, engine)
     if setup.asprof:
         profilers["async-profiler"] = functools.partial(async_profiler, setup.asprof)
 
     with launch(setup.jdk, scenario, small=False) as jvm:
-        def speed_under(profiler: Profiler) -> Callable[[], float]:
+        def speed_under(name: str) -> Callable[[], float]:
             def trial() -> float:
-                with profiler(jvm):
-                    time.sleep(START_UP_SECONDS)
-                    return speed(jvm, setup.seconds / 8)
+                with profilers[name](jvm):
+                    time.sleep(0 if name == "none" else START_UP_SECONDS)
+                    return speed(jvm, setup.seconds / 16)
             return trial
 
-        speeds = measure.interleaved({name: speed_under(each) for name, each in profilers.items()},
-                                     setup.rounds)
+        speeds = measure.interleaved({name: speed_under(name) for name in profilers}, setup.rounds)
 
     losses = {name: [100 * (1 - value / free) for value, free in zip(values, speeds["none"])]
               for name, values in speeds.items() if name != "none"}
     medians = {name: statistics.median(values) for name, values in losses.items()}
-    detail = "; ".join(f"{name} {medians[name]:.1f}% (rounds from {min(values):.1f} to "
-                       f"{max(values):.1f})" for name, values in losses.items())
-    theirs = medians.get("async-profiler")
-    return Row(f"{what} at {RATE:,} Hz", medians["jpns"], "%", detail=detail,
-               at_most=None if theirs is None else round(theirs, 2))
+
+    def row(engine: str) -> Row:
+        own = f"jpns with {engine}"
+        peers = [name for name in losses if name == f"earlier with {engine}"
+                 or (name, engine) == ("async-profiler", "perf")]
+        detail = "; ".join(f"{name} {medians[name]:.1f}% (rounds from {min(losses[name]):.1f} to "
+                           f"{max(losses[name]):.1f})" for name in (own, *peers))
+        bounds = [medians[name] * (1 if name == "async-profiler" else NOISE) for name in peers]
+        return Row(f"{what} at {RATE:,} Hz with {engine}", medians[own], "%", detail=detail,
+                   at_most=round(min(bounds), 2) if bounds else None)
+
+    return [row(engine) for engine in ENGINES]
 
 
 def slowdowns(setup: Setup) -> list[Row]:
-    return [slowdown(setup, "`Split` slowed down", "Split", speed_of_split),
-            slowdown(setup, "Time taken from a busy thread", "Interrupted", share_left_to_a_thread)]
+    return [*slowdown(setup, "`Split` slowed down", "Split", speed_of_split, False),
+            *slowdown(setup, "Time taken from a busy thread", "Interrupted",
+                      share_left_to_a_thread, True)]
 
 
-def own_cpu(what: str, jvm: Jvm, seconds: float, at_most: float | None, *arguments: object) -> Row:
-    """Of the whole run: opening the JVM, reading symbols and writing the profile too."""
+@dataclass(frozen=True)
+class Cost:
+    """Both shares are percentages of a core."""
+    whole: float
+    """With opening the JVM, reading symbols and writing the profile."""
+    under_way: float
+    """From a quarter of the run to seven eighths."""
+    profile: jpns.Json
+
+
+def cost_of(program: Path, jvm: Jvm, seconds: float, arguments: Sequence[object]) -> Cost:
+    def reading_after(pause: float) -> tuple[float, float]:
+        time.sleep(pause)
+        files = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+        return time.perf_counter(), sum(int(file.read_text().split()[0]) for file in files) / 1e9
+
     def children_cpu() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
-    before = children_cpu()
-    jpns.run("sample", "-d", seconds, "-o", jvm.folder / "profile.json", *arguments, jvm)
-    used = children_cpu() - before
-    profile = json.loads((jvm.folder / "profile.json").read_text())
-    detail = (f"{used:.2f} s in {seconds:g} s; "
-              f"{profile['samples']:,} samples, {profile['lost']:,} lost")
-    return Row(f"Own CPU, {what}", 100 * used / seconds, "% of a core", at_most, detail=detail)
+    with tempfile.NamedTemporaryFile(suffix=".json") as output:
+        before = children_cpu()
+        command = [program, "sample", "-d", seconds, "-o", output.name, *arguments, jvm]
+        with spawn(command, stderr=subprocess.DEVNULL) as process:
+            began, cpu_then = reading_after(seconds / 4)
+            ended, cpu_now = reading_after(seconds * 5 / 8)
+            if process.wait() != 0:
+                sys.exit(f"{command} failed")
+        return Cost(100 * (children_cpu() - before) / seconds,
+                    100 * (cpu_now - cpu_then) / (ended - began),
+                    json.loads(Path(output.name).read_text()))
+
+
+def own_cpu(setup: Setup, what: str, start: Callable[[], contextlib.AbstractContextManager[Jvm]],
+            at_most: float, *arguments: object) -> list[Row]:
+    def cost_on_a_new_jvm(program: Path) -> Cost:
+        with start() as jvm:
+            return cost_of(program, jvm, setup.seconds, arguments)
+
+    cost = cost_on_a_new_jvm(jpns.PATH)
+    whole = f"{cost.profile['samples']:,} samples, {cost.profile['lost']:,} lost"
+    under_way = ""
+    if program := measure.baseline():
+        earlier = cost_on_a_new_jvm(program)
+        whole += f"; earlier {earlier.whole:.1f}%"
+        under_way = f"earlier {earlier.under_way:.1f}%"
+    unit = "% of a core"
+    return [Row(f"Own CPU, {what}: a whole run of {setup.seconds:g} s", cost.whole, unit, at_most,
+                detail=whole),
+            Row(f"Own CPU, {what}: under way", cost.under_way, unit, at_most, detail=under_way)]
 
 
 def costs(setup: Setup) -> list[Row]:
-    busy = f"one busy thread at {RATE:,} Hz"
-    with launch(setup.jdk, "Split", small=False) as jvm:
-        rows = [own_cpu(f"{busy} with perf", jvm, setup.seconds, 5, "-r", RATE, "--engine", "perf"),
-                own_cpu(f"{busy} with ptrace", jvm, setup.seconds, None, "-r", RATE,
-                        "--engine", "ptrace")]
-    with launch(setup.jdk, "Fleet", setup.threads, 20, small=False) as jvm:
-        rows.append(own_cpu(f"wall mode on `Fleet {setup.threads} 20` at 10 Hz", jvm, setup.seconds,
-                            10, "-m", "wall", "-r", 10))
-    return rows
+    @contextlib.contextmanager
+    def cold_javac() -> Iterator[Jvm]:
+        with javac(setup.jdk) as running:
+            yield running.jvm
+
+    busy = functools.partial(launch, setup.jdk, "Split", small=False)
+    fleet = functools.partial(launch, setup.jdk, "Fleet", setup.threads, 20, small=False)
+    what = f"`Split` at {RATE:,} Hz"
+    return [
+        *own_cpu(setup, f"{what} with perf", busy, 1.5, "-r", RATE, "--engine", "perf"),
+        *own_cpu(setup, f"{what} with ptrace", busy, 10, "-r", RATE, "--engine", "ptrace"),
+        *own_cpu(setup, "javac from a cold start at 500 Hz", cold_javac, 5, "-r", 500),
+        *own_cpu(setup, f"wall mode on `Fleet {setup.threads} 20` at 10 Hz", fleet, 2,
+                 "-m", "wall", "-r", 10),
+    ]
 
 
 def loop_growth(setup: Setup) -> Row:
@@ -181,18 +243,31 @@ def loop_growth(setup: Setup) -> Row:
                detail=f"{late:.1f} MB against {early:.1f} MB")
 
 
+def completeness(setup: Setup) -> list[Row]:
+    return [rooted(setup, name, program) for name, program in PROGRAMS.items()]
+
+
+def shares(setup: Setup) -> list[Row]:
+    return [row for engine in ENGINES for flags in ((), ("-Xint",))
+            for row in split(setup, engine, *flags)]
+
+
+PARTS: dict[str, Callable[[Setup], list[Row]]] = {
+    "costs": costs, "slowdowns": slowdowns, "completeness": completeness, "shares": shares,
+    "growth": lambda setup: [loop_growth(setup)],
+}
+
+
 def main() -> int:
-    parser = measure.options(__doc__, rounds=15)
+    parser = measure.options(__doc__, rounds=9)
     parser.add_argument("--async-profiler", type=Path, metavar="ASPROF",
                         help="the path of its asprof, to measure it on the same work")
     parser.add_argument("--jdk", type=int, default=17, help="a release that comes with src.zip")
+    parser.add_argument("--part", choices=PARTS, action="append", help="measure only this")
     options = parser.parse_args()
     seconds, rounds, threads = (1, 1, 100) if options.quick else (8, options.rounds, 2000)
     setup = Setup(jdks.of_release(options.jdk), seconds, rounds, threads, options.async_profiler)
-    rows = [rooted(setup, name, program) for name, program in PROGRAMS.items()]
-    for engine in ("perf", "ptrace"):
-        rows += split(setup, engine) + split(setup, engine, "-Xint")
-    rows += [*slowdowns(setup), *costs(setup), loop_growth(setup)]
+    rows = [row for part in options.part or PARTS for row in PARTS[part](setup)]
     return measure.report(f"Sampling on JDK {setup.jdk.version}", rows)
 
 

@@ -64,6 +64,7 @@ static void drain_samples(struct engine *engine, bool all)
             hand_over(self, thread);
     }
     engine->jvm->lost += lost;
+    perf_source_pace(&self->source);
 }
 
 static void drain(struct engine *engine, bool all)

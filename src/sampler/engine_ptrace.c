@@ -23,12 +23,11 @@ enum {
 /* The pauses between sweeps of the cold threads, and between checks for the need of one. */
 #define SWEEP_PAUSE_PER_THREAD_NS (150 * NS_PER_US)
 #define CHECK_PAUSE_PER_THREAD_NS (15 * NS_PER_US)
+#define SHORTEST_PAUSE_NS (2 * NS_PER_MS)
 #define REST_CHECK_NS NS_PER_SECOND
 #define LATE_NS NS_PER_MS
 /* How long the caller is kept waiting while ticks are served. */
 #define BATCH_NS (15 * NS_PER_MS)
-/* After code or a library has changed, each tick's stacks are walked at once for this long. */
-#define HURRY_FOR_NS NS_PER_SECOND
 
 /* With several in one loop, none may keep the others waiting. */
 static unsigned running_engines;
@@ -36,7 +35,7 @@ static unsigned running_engines;
 struct ptrace_engine {
     struct engine engine;
     struct poller poller;
-    uint64_t next_sweep_ns, hurry_until_ns;
+    uint64_t next_sweep_ns;
     struct map resting_pcs;
 
     struct avoided_cpu avoided;
@@ -74,18 +73,13 @@ static void spend_cpu(struct ptrace_engine *self, const struct held_capture *hel
 static void walk_held(struct ptrace_engine *self)
 {
     struct sample_walker *walker = &self->engine.jvm->walker;
-    size_t contests = walker->libraries.contests;
     if (self->held_count)
         sample_walker_advance(walker);
     for (size_t i = 0; i < self->held_count; i++) {
         const struct held_capture *held = &self->held[i];
         const struct snapshot *snapshot = &self->poller.snapshots[i];
-        if (!held->thread)
-            continue;
-        if (sample_walker_walk(walker, held->thread, snapshot))
+        if (held->thread && sample_walker_walk(walker, held->thread, snapshot))
             spend_cpu(self, held, sample_walker_event(walker, held->thread, snapshot, NULL, 0));
-        if (walker->stack.end == WALK_CODE_REPLACED || walker->libraries.contests != contests)
-            self->hurry_until_ns = monotonic_ns() + HURRY_FOR_NS;
     }
     self->held_count = 0;
 }
@@ -171,8 +165,9 @@ static void poll_threads(struct ptrace_engine *self)
     poller_poll_hot(&self->poller, consider_thread);
     if (now >= self->next_sweep_ns) {
         size_t polled = poller_sweep(&self->poller, consider_thread);
-        self->next_sweep_ns = now + SWEEP_PAUSE_PER_THREAD_NS * polled +
-                              CHECK_PAUSE_PER_THREAD_NS * self->poller.cold.count;
+        uint64_t pause_ns = SWEEP_PAUSE_PER_THREAD_NS * polled +
+                            CHECK_PAUSE_PER_THREAD_NS * self->poller.cold.count;
+        self->next_sweep_ns = now + MAX(pause_ns, SHORTEST_PAUSE_NS);
     }
 }
 
@@ -201,7 +196,7 @@ static void serve_ticks(void *context)
             return;
         uint64_t now = monotonic_ns();
         if (MAX(now, poller->tick_ns) >= self->batch_end_ns ||
-            (self->held_count && now < self->hurry_until_ns) ||
+            (self->held_count && now < self->engine.jvm->walker.hurry_until_ns) ||
             thread_table_listing_due(&self->engine.jvm->threads, now))
             return;
     }
@@ -278,7 +273,7 @@ static struct engine *start(struct sampled_jvm *jvm, bool serves_perf)
 {
     struct ptrace_engine *self = NEW(struct ptrace_engine);
     self->engine = (struct engine){jvm, "ptrace", .drain = drain, .settle = settle, .stop = stop};
-    self->poller.may_stop = true;
+    self->poller.may_stop = self->poller.weighs_cpu = true;
     self->poller.serves_perf = serves_perf;
     poller_start(&self->poller, &self->engine);
     poll_threads(self); /* for the CPU time that each starts from */

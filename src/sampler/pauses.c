@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "hotspot/gc/counters.h"
 
-/* Collections between two polls make one event, so polls are frequent while there are any. */
+/* Pauses between two polls make one event, so polls are frequent while that is likely. */
 #define BUSY_INTERVAL_NS (20 * NS_PER_MS)
 #define BUSY_FOR_NS NS_PER_SECOND
 
@@ -77,6 +77,8 @@ void pause_poller_poll(struct pause_poller *poller, const struct sampled_jvm *jv
     int64_t end = (int64_t)((uint64_t)now.application_time + (uint64_t)now.safepoint_time);
     emit_pause(jvm, safepoints, &poller->safepoint_origin_ns, end, window);
 
+    if (safepoints.count > 1)
+        poller->busy_ns = window.to_ns;
     window.from_ns -= MIN(window.from_ns, safepoints.duration_ns);
     for (size_t i = 0; i < PERF_COLLECTORS; i++) {
         const struct perf_collector *was = &last->collectors[i], *is = &now.collectors[i];
@@ -84,7 +86,7 @@ void pause_poller_poll(struct pause_poller *poller, const struct sampled_jvm *jv
                                     .count = growth(finished(was), finished(is))};
         if (!collections.duration_ns || !collector_counts_pauses(is))
             continue;
-        poller->collected_ns = window.to_ns;
+        poller->busy_ns = window.to_ns;
         collections.collector = stack_table_string(jvm->options.table, is->name);
         if (collections.count == 1 && now.last_cause[0] && ended_last(&now, is))
             collections.cause = stack_table_string(jvm->options.table, now.last_cause);
@@ -95,7 +97,6 @@ void pause_poller_poll(struct pause_poller *poller, const struct sampled_jvm *jv
 
 uint64_t pause_poller_due_ns(const struct pause_poller *poller)
 {
-    return poller->polled_ns < poller->collected_ns + BUSY_FOR_NS
-               ? poller->polled_ns + BUSY_INTERVAL_NS
-               : UINT64_MAX;
+    return poller->polled_ns < poller->busy_ns + BUSY_FOR_NS ? poller->polled_ns + BUSY_INTERVAL_NS
+                                                             : UINT64_MAX;
 }

@@ -6,7 +6,7 @@
 
 struct pause_poller {
     uint64_t watched; /* the address of the time spent at safepoints; 0 if there is none */
-    uint64_t polled_ns, collected_ns;
+    uint64_t polled_ns, busy_ns;
     struct perf_data last;
     /* Where the counters' two clocks began, on the monotonic one. 0 if that is unknown so far. */
     uint64_t collector_origin_ns, safepoint_origin_ns;

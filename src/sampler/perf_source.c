@@ -1,15 +1,16 @@
 #include "sampler/perf_source.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "base/notice.h"
 #include "target/live/poll.h"
 
 /* Code can be freed between a sample and its walk, so the wait is short; but each wake-up costs. */
 #define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
-/* Short-lived code needs more haste, as do a virtual thread's frames, which last until it yields.
- */
+/* While the samples are all in known code and need nothing but their copies, it grows to this. */
+#define LONGEST_DRAIN_INTERVAL_NS (120 * NS_PER_MS)
 #define HURRIED_DRAIN_NS NS_PER_MS
-#define HURRY_FOR_NS NS_PER_SECOND
 /* The code that an older sample ran may be gone, and other code in its place. */
 #define OLDEST_SAMPLE_NS (2 * NS_PER_SECOND)
 #define REAP_INTERVAL_NS (5 * NS_PER_SECOND)
@@ -20,6 +21,10 @@
 enum {
     MISS_COST = 20,
     CREDIT_LIMIT = 5 * MISS_COST,
+};
+
+enum {
+    SAMPLES_PER_NEW_CODE = 16
 };
 
 static bool arm(struct perf_source *source, struct sampled_thread *thread, struct error *error)
@@ -53,7 +58,7 @@ static bool arm_first_threads(struct perf_source *source, struct error *error)
         if (any_armed && source->arms_lazily)
             break;
     }
-    table->outdated = true; /* for those that were started meanwhile */
+    table->outdated |= source->inherits; /* for those that were started meanwhile */
     return any_armed;
 }
 
@@ -175,13 +180,15 @@ bool perf_source_walk(struct perf_source *source, struct sampled_thread *thread,
     struct sample_walker *walker = &source->engine->jvm->walker;
     struct snapshot snapshot = perf_snapshot(batch, sample, walker->inspection->target->cpu);
     if (monotonic_ns() > sample->time_ns + OLDEST_SAMPLE_NS ||
-        !sample_walker_walk(walker, thread, &snapshot) || library_came_later(source, sample))
+        !sample_walker_walk(walker, thread, &snapshot) || library_came_later(source, sample)) {
+        source->unsettled = true;
         return false;
+    }
     const uint64_t *kernel_pcs =
         sample->kernel_count ? batch->kernel_pcs.items + sample->kernel_start : NULL;
     *event = sample_walker_event(walker, thread, &snapshot, kernel_pcs, sample->kernel_count);
-    if (walker->stack.end == WALK_CONTINUATION_CHANGED || walker->stack.end == WALK_CODE_REPLACED)
-        source->hurry_until_ns = monotonic_ns() + HURRY_FOR_NS;
+    source->unsettled |=
+        thread->is_carrier || walker->needed_more || walker->stack.end != WALK_COMPLETE;
     if (event->thread && event->thread->is_virtual)
         weigh_stops(source, thread, walker->stack.end == WALK_CONTINUATION_CHANGED);
     return true;
@@ -192,7 +199,9 @@ struct sampled_thread *perf_source_thread(struct perf_source *source,
 {
     struct sampled_jvm *jvm = source->engine->jvm;
     struct sampled_thread *thread = thread_table_find(&jvm->threads, sample->tid);
-    if (thread && sample->stack_cut && !thread->exited) {
+    uint64_t sp = sample->registers.value[sampled_target(jvm)->cpu->sp];
+    bool overshoots = thread && sp + sample->stack_size > thread->thread.stack_high;
+    if (overshoots && !thread->exited) {
         struct capture_request own =
             thread_capture_request(jvm->walker.inspection, &thread->thread);
         if (own.stack_high)
@@ -206,11 +215,28 @@ void perf_source_take(struct perf_source *source)
     struct sample_walker *walker = &source->engine->jvm->walker;
     uint64_t now = monotonic_ns();
     source->taken_ns = now;
-    source->due_ns = now + (now < source->hurry_until_ns ? HURRIED_DRAIN_NS : DRAIN_INTERVAL_NS);
+    source->due_ns = now + (now < walker->hurry_until_ns ? HURRIED_DRAIN_NS : DRAIN_INTERVAL_NS);
     walker->before_batch = code_reuse_mark_drain(&walker->last_drain, walker->inspection);
     perf_take(source->perf, &source->batch);
     read_news(source);
     cover_new_threads(source);
+}
+
+void perf_source_pace(struct perf_source *source)
+{
+    const struct sample_walker *walker = &source->engine->jvm->walker;
+    const struct vm *vm = walker->inspection->vm;
+    uint64_t code_known = vm ? vm->code_known : 0;
+    const struct perf_batch *batch = &source->batch;
+    bool calm = !source->unsettled && !batch->news.count && !batch->library_loaded &&
+                !batch->lost && source->taken_ns >= walker->hurry_until_ns &&
+                code_known - source->code_known <= batch->samples.count / SAMPLES_PER_NEW_CODE;
+    source->code_known = code_known;
+    source->unsettled = false;
+    source->interval_ns =
+        calm ? MIN(MAX(2 * source->interval_ns, DRAIN_INTERVAL_NS), LONGEST_DRAIN_INTERVAL_NS) : 0;
+    if (calm)
+        source->due_ns = source->taken_ns + source->interval_ns;
 }
 
 void perf_source_prepare(struct perf_source *source)

@@ -15,7 +15,10 @@ struct perf_source {
     bool inherits;
     bool has_probes;  /* and not the clock, so that no stop can stand in for a sample */
     bool arms_lazily; /* only the threads that the engine asks it to cover */
-    uint64_t taken_ns, due_ns, hurry_until_ns, next_reap_ns;
+    uint64_t taken_ns, due_ns, next_reap_ns;
+    uint64_t interval_ns; /* to the next drain, if that was put off */
+    uint64_t code_known;  /* the vm's count of that name, at the last drain */
+    bool unsettled;       /* a sample since then would not have stood a longer wait */
     uint64_t covered_listing_ns;
     uint64_t newest_mapping_ns, refreshes_seen;
     unsigned credit;       /* from samples of virtual threads that came in time */
@@ -40,6 +43,8 @@ void perf_source_take_probed(struct perf_source *source);
 void perf_source_take(struct perf_source *source);
 /* Then lists threads and libraries as needed. Threads that it finds may yet inherit events. */
 void perf_source_prepare(struct perf_source *source);
+/* Optional, after the walks: puts `due_ns` off if they have lost nothing by their wait. */
+void perf_source_pace(struct perf_source *source);
 
 /* The selected thread that one of the batch's samples counts for, or NULL. */
 struct sampled_thread *perf_source_thread(struct perf_source *source,

@@ -13,9 +13,12 @@ enum {
     /* Reading the hot threads again pays only if there are this many cold ones for each. */
     COLD_PER_HOT = 4,
     CLOCK_READINGS = 3,
+    /* Where CPU time is weighed, a thread stays hot for this many times what it has used. */
+    HOT_PER_CPU = 400,
 };
 
 #define HOT_FOR_NS (2 * NS_PER_SECOND)
+#define RUNNING_HOT_FOR_NS (20 * NS_PER_MS)
 
 static void schedule_tick(struct poller *poller)
 {
@@ -61,6 +64,15 @@ bool poller_begin_tick(struct poller *poller)
     return true;
 }
 
+static void keep_hot(const struct poller *poller, struct sampled_thread *thread, bool running,
+                     uint64_t used_ns)
+{
+    uint64_t now = monotonic_ns();
+    uint64_t from_ns = MAX(thread->hot_until_ns, running ? now + RUNNING_HOT_FOR_NS : now);
+    uint64_t earned_ns = poller->weighs_cpu ? HOT_PER_CPU * used_ns : HOT_FOR_NS;
+    thread->hot_until_ns = MIN(from_ns + earned_ns, now + HOT_FOR_NS);
+}
+
 bool poller_poll(struct poller *poller, struct sampled_thread *thread,
                  struct thread_activity *activity)
 {
@@ -70,8 +82,9 @@ bool poller_poll(struct poller *poller, struct sampled_thread *thread,
         return false;
     }
     bool is_baseline = !thread->polled_cpu_ns && !thread->born_while_sampling;
-    if (activity->running || (!is_baseline && activity->cpu_ns != thread->polled_cpu_ns))
-        thread->hot_until_ns = monotonic_ns() + HOT_FOR_NS;
+    uint64_t used_ns = is_baseline ? 0 : activity->cpu_ns - thread->polled_cpu_ns;
+    if (activity->running || used_ns)
+        keep_hot(poller, thread, activity->running, used_ns);
     poller->polled_cpu_ns += activity->cpu_ns - thread->polled_cpu_ns;
     thread->polled_cpu_ns = activity->cpu_ns;
     return true;
@@ -144,8 +157,9 @@ size_t poller_sweep(struct poller *poller, poll_handler *handle)
 {
     size_t cold_before = poller->cold.count;
     uint64_t cpu_ns = 0;
-    bool has_clock = poller->engine->jvm->threads.threads.count > FEW_THREADS &&
-                     read_process_cpu(poller, &cpu_ns);
+    bool has_clock =
+        (poller->weighs_cpu || poller->engine->jvm->threads.threads.count > FEW_THREADS) &&
+        read_process_cpu(poller, &cpu_ns);
     /* Those that were hot once are the likeliest to have run, and come first. */
     for (int pass = 0; pass < 2 && !(has_clock && explains(poller, cpu_ns)); pass++) {
         size_t kept = 0;

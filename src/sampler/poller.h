@@ -11,6 +11,7 @@ enum {
 struct poller {
     struct engine *engine;
     bool may_stop, reads_states;
+    bool weighs_cpu;  /* so a thread that hardly uses any may be noticed a little late */
     bool serves_perf; /* and so polls only the threads that are left to stops */
     uint64_t random;
 

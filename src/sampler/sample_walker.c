@@ -1,13 +1,35 @@
 #include "sampler/sample_walker.h"
 
+#include <sys/param.h>
+
+#include "base/clock.h"
 #include "stack/capture.h"
 #include "stack/symboliser.h"
 #include "stack/virtual.h"
 #include "target/live/live.h"
 
 enum {
-    SAMPLE_WALK_ATTEMPTS = 3
+    SAMPLE_WALK_ATTEMPTS = 3,
+    /* Haste is dear, so it is brief unless more than one stack in CUT_COST is cut. */
+    CUT_COST = 400,
+    CUT_DEBT_LIMIT = 20 * CUT_COST,
 };
+
+#define BRIEF_HURRY_NS (150 * NS_PER_MS)
+#define LONG_HURRY_NS NS_PER_SECOND
+
+static void hurry_for(struct sample_walker *walker, uint64_t time_ns)
+{
+    walker->hurry_until_ns = MAX(walker->hurry_until_ns, monotonic_ns() + time_ns);
+}
+
+/* Code is mostly freed in several steps, so one cut foretells more. */
+static void note_cut(struct sample_walker *walker)
+{
+    walker->stack.end = WALK_CODE_REPLACED;
+    walker->cut_debt = MIN(walker->cut_debt + CUT_COST, CUT_DEBT_LIMIT);
+    hurry_for(walker, walker->cut_debt == CUT_DEBT_LIMIT ? LONG_HURRY_NS : BRIEF_HURRY_NS);
+}
 
 void sample_walker_expect(struct sample_walker *walker)
 {
@@ -28,6 +50,10 @@ static void walk_once(struct sample_walker *walker, struct sampled_thread *threa
     struct stack *stack = &walker->stack;
     walk_stack(inspection, &thread->thread, snapshot, stack);
     stack_leave_thaw_to_carrier(stack);
+    /* A virtual thread's frozen frames last only until it yields. */
+    if (stack->end == WALK_CONTINUATION_CHANGED)
+        hurry_for(walker, LONG_HURRY_NS);
+    walker->needed_more = stack->end != WALK_COMPLETE;
     if (snapshot->method != CAPTURE_SAMPLED || stack->end == WALK_COMPLETE ||
         stack->end == WALK_CONTINUATION_CHANGED || thread->exited)
         return;
@@ -53,6 +79,8 @@ bool sample_walker_walk(struct sample_walker *walker, struct sampled_thread *thr
         walk_once(walker, thread, snapshot);
         if (library_reuse_confirms(&walker->libraries, inspection, &walker->stack, walker->batch))
             return walker->stack.end == WALK_COMPLETE || live_is_alive(inspection->target);
+        if (snapshot->method != CAPTURE_SAMPLED)
+            hurry_for(walker, LONG_HURRY_NS);
     }
     return false;
 }
@@ -143,7 +171,9 @@ static const struct stack_trace *intern_stack(struct sample_walker *walker, pid_
 {
     code_reuse_cut_if_likely(&walker->before_batch, walker->inspection, &part);
     if (part.end == WALK_CODE_REPLACED)
-        walker->stack.end = part.end;
+        note_cut(walker);
+    else if (walker->cut_debt)
+        walker->cut_debt--;
     const struct call *top =
         call_stack(walker, &part, &walker->recent[(size_t)tid % RECENT_STACKS]);
     top = call_kernel(walker, top, kernel_pcs, kernel_count);

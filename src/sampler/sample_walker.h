@@ -25,9 +25,12 @@ struct sample_walker {
 
     struct inspection *inspection;
     struct stack stack; /* the last one walked */
+    bool needed_more;   /* than its snapshot had */
     struct stack completed;
     uint64_t batch;
     uint64_t longest_pause_ns;
+    uint64_t cut_debt;       /* from stacks that were cut, as their code may have been replaced */
+    uint64_t hurry_until_ns; /* until then, stacks should be walked as soon as they can be */
     struct library_reuse libraries;
     struct code_moment before_batch, last_drain;
     VEC(const uint32_t *) frames_of_site;

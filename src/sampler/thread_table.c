@@ -137,7 +137,7 @@ static void update_thread(struct thread_table *table, struct inspection *inspect
     thread->is_carrier = carries;
     thread_table_rename(table, thread, thread->thread.name ? thread->thread.name : thread->name);
     /* The JVM takes a moment to record a thread that it has started. */
-    if (is_new && !listed->java_thread)
+    if (is_new && !listed->java_thread && thread->born_while_sampling)
         table->outdated = true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/os/job.h"
 #include "target/live/process.h"
+#include "target/live/tracer.h"
 
 enum {
     THREADS_PER_PIECE = 4,
@@ -35,7 +36,11 @@ static void sweep_piece(void *context, size_t piece)
         struct capture_request request = batch->requests[i];
         request.copy_more = NULL;
         begin_snapshot(&batch->snapshots[i], request.tid);
-        batch->outcomes[i] = live_capture_resting(batch->process, &request, &batch->snapshots[i]);
+        /* This pass spares the tracer a wake-up. It looks for itself before each stop. */
+        batch->outcomes[i] =
+            request.may_stop && in_tracer()
+                ? RESTING_RUNS
+                : live_capture_resting(batch->process, &request, &batch->snapshots[i]);
     }
 }
 

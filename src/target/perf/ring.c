@@ -79,7 +79,6 @@ static bool take_user_state(struct reader *reader, struct perf_inbox *inbox,
         copied = *base - sp;
     sample->stack_start = inbox->batch.stacks.length;
     sample->stack_size = copied;
-    sample->stack_cut = room && copied == room;
     text_add_bytes(&inbox->batch.stacks, stack, copied);
     return true;
 }

@@ -28,7 +28,6 @@ struct perf_sample {
     size_t probe;                /* an index into perf_options.probes */
     uint64_t address, page_size; /* of a page fault; the size is 0 where the kernel does not tell */
     bool inherited;
-    bool stack_cut; /* the copy is as large as one can be, so the stack may go on */
     struct registers registers;
     size_t kernel_start, kernel_count; /* in perf_batch.kernel_pcs, innermost first */
     size_t stack_start, stack_size;    /* in perf_batch.stacks */

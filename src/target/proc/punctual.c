@@ -9,7 +9,8 @@
 
 /* Less than any that the scheduler gives by default, and more than a sample's work. */
 #define SLICE_NS (400 * NS_PER_US)
-#define AVOID_FOR_NS NS_PER_SECOND
+#define AVOID_FOR_NS (5 * NS_PER_SECOND)
+#define BAR_FOR_NS (100 * NS_PER_MS)
 
 void punctual_ask_for_short_slices(void)
 {
@@ -31,13 +32,15 @@ void punctual_avoid_thread(struct avoided_cpu *avoided, int tasks, pid_t tid)
 {
     struct procfs_stat stat;
     if (procfs_read_stat(tasks, tid, &stat) && stat.processor == sched_getcpu())
-        *avoided = (struct avoided_cpu){stat.processor, monotonic_ns() + AVOID_FOR_NS};
+        *avoided = (struct avoided_cpu){stat.processor, monotonic_ns() + AVOID_FOR_NS, 0};
 }
 
-void punctual_sleep_until(const struct avoided_cpu *avoided, uint64_t time_ns)
+void punctual_sleep_until(struct avoided_cpu *avoided, uint64_t time_ns)
 {
+    if (time_ns < avoided->until_ns && sched_getcpu() == avoided->number)
+        avoided->barred_until_ns = time_ns + BAR_FOR_NS;
     cpu_set_t allowed;
-    bool avoids = time_ns < avoided->until_ns &&
+    bool avoids = time_ns < avoided->barred_until_ns &&
                   sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > 1;
     if (avoids) {
         cpu_set_t others = allowed;

@@ -17,10 +17,11 @@ void punctual_ask_for_short_slices(void);
 struct avoided_cpu {
     int number;
     uint64_t until_ns;
+    uint64_t barred_until_ns; /* since the scheduler has put the caller there of late */
 };
 
 /* For a caller that woke late: if that thread shares its CPU, it avoids the CPU for a while. */
 void punctual_avoid_thread(struct avoided_cpu *avoided, int tasks, pid_t tid);
 
 /* Wakes on another CPU than that, if it may use one. A signal ends it early. */
-void punctual_sleep_until(const struct avoided_cpu *avoided, uint64_t time_ns);
+void punctual_sleep_until(struct avoided_cpu *avoided, uint64_t time_ns);

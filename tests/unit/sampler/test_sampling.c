@@ -107,7 +107,6 @@ static void samples_survive_wrapping_at_every_offset(void **state)
         assert_int_equal(sample->tid, TID);
         assert_int_equal(sample->registers.pc, mark);
         assert_int_equal(sample->kernel_count, 1);
-        assert_true(sample->stack_cut);
     }
     assert_int_equal(batch->lost, 0);
     free_ring(fake);
