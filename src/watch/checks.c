@@ -40,6 +40,7 @@ void checks_take_vitals(struct checks *checks, const struct vitals *vitals)
     const struct vitals *then = &checks->last.dump.vitals;
     checks->is_stirred |= vitals->threads.value != then->threads.value ||
                           vitals->compiling != then->compiling ||
+                          vitals->recent.stopped_by != then->recent.stopped_by ||
                           vitals->threw_out_of_memory != then->threw_out_of_memory ||
                           reaches(vitals->recent.cpu_ns, STIRRING_CPU_PERCENT,
                                   figure_if(true, vitals->recent.span_ns));
@@ -85,13 +86,34 @@ const struct finding *finding_of_episode(const struct dump *dump, const struct e
     return NULL;
 }
 
+/* A full heap is only a note while the JVM gets on, but by then it may be failing its requests. */
+static bool is_trouble(const struct dump *dump, const struct finding *finding)
+{
+    return finding->is_problem ||
+           (finding->kind == FINDING_MEMORY && finding->memory.shortage == SHORT_OF_HEAP &&
+            dump->vitals.threw_out_of_memory);
+}
+
+/* The error may well have freed the memory, by ending the thread that held it. */
+static void follow_out_of_memory(struct checks *checks, const struct vitals *vitals,
+                                 uint64_t now_ns)
+{
+    bool is_news = checks->is_unharmed && vitals->threw_out_of_memory;
+    VEC_EACH(&checks->episodes->open, episode)
+        is_news &= episode->kind != INCIDENT_MEMORY;
+    if (is_news)
+        episodes_see(checks->episodes, INCIDENT_MEMORY, SHORT_OF_HEAP,
+                     "Memory: the JVM has thrown its first OutOfMemoryError", now_ns);
+    checks->is_unharmed = !vitals->threw_out_of_memory;
+}
+
 /* A problem that has become a note is not over yet. */
 static void follow_findings(struct checks *checks, const struct dump *dump, uint64_t now_ns)
 {
     VEC_EACH(&dump->findings, finding) {
         enum incident_kind kind = (enum incident_kind)finding->kind;
         uint64_t identity = identity_of(dump, finding);
-        if (!finding->is_problem && !episodes_find(checks->episodes, kind, identity))
+        if (!is_trouble(dump, finding) && !episodes_find(checks->episodes, kind, identity))
             continue;
         AUTO_TEXT struct text headline = {0};
         text_add_headline(&headline, dump, finding);
@@ -169,6 +191,7 @@ void checks_run(struct checks *checks, struct inspection *inspection, const stru
         checks->last = builder;
         checks->is_stirred = options.unmounted_virtual && may_run_virtual_threads(&builder.dump);
         follow_findings(checks, &builder.dump, began_ns);
+        follow_out_of_memory(checks, vitals, began_ns);
         end_problems(checks, &builder.dump, began_ns);
     } else {
         dump_builder_free(&builder);
@@ -185,6 +208,6 @@ void checks_forget(struct checks *checks)
     dump_builder_free(&checks->last);
     map_free(&checks->rests);
     map_free(&checks->past_rests);
-    *checks = (struct checks){checks->episodes, .telling_ns = checks->telling_ns,
-                              .has_left_out = checks->has_left_out};
+    checks->last = (struct dump_builder){0};
+    checks->done_ns = 0;
 }

@@ -15,6 +15,7 @@ struct checks {
     uint64_t done_ns, cost_ns;
     uint64_t telling_ns; /* when the last check began that could tell that a problem is over */
 
+    bool is_unharmed;  /* the last check saw that no OutOfMemoryError had been thrown */
     bool has_left_out; /* unmounted virtual threads, in some check */
 
     bool is_stirred; /* something may have changed since the last check */

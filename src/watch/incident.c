@@ -99,8 +99,7 @@ static void add_earlier_readings(struct text *text, const struct incident *incid
 static void write_text(struct writer *writer, const struct incident *incident)
 {
     struct text *text = &writer->text;
-    /* A finding leads the text of `why` itself. */
-    if (incident->kind >= INCIDENT_PAUSE || incident->is_from_earlier) {
+    if (!incident->is_finding || incident->is_from_earlier) {
         text_add_printable(text, incident->summary);
         text_add(text, ".\n");
         if (incident->death)

@@ -36,6 +36,7 @@ struct incident {
     const char *summary; /* one line, raw */
     const struct ring *ring;
     const struct dump *dump;
+    bool is_finding; /* of the dump, which then needs no introduction */
     /* Where the JVM could be read no more, the dump is of earlier readings. */
     bool is_from_earlier;
     uint64_t vitals_unix_ns;

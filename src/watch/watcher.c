@@ -216,7 +216,7 @@ static char *store(struct watcher *watcher, struct incident incident)
     AUTO_FREE char *path = alloc_printf("%s/%s", options->folder, name);
     notice("%s; wrote %s", incident.summary, path);
     if (removed)
-        notice("removed the %zu oldest %s, to keep within %s", removed,
+        notice("removed %zu old %s, to keep within %s", removed,
                removed == 1 ? "incident" : "incidents", size_in_words(options->folder_limit).text);
     if (options->command)
         hook_start(&watcher->hooks, options->command, &incident, path);
@@ -228,7 +228,8 @@ static void credit(struct watcher *watcher, const struct dump *dump, struct epis
                    const char *name)
 {
     VEC_EACH(&watcher->episodes.open, episode)
-        if (!episode->incident && (episode == cause || finding_of_episode(dump, episode)))
+        if (!episode->incident && (episode == cause || (cause->kind < INCIDENT_PAUSE &&
+                                                        finding_of_episode(dump, episode))))
             episode->incident = alloc_string(name);
 }
 
@@ -265,9 +266,10 @@ static void record(struct watcher *watcher, struct episode *cause)
     bool has_passed = incident.dump && cause && !finding_of_episode(incident.dump, cause);
     if (has_passed && finding_of_episode(checked, cause))
         incident.dump = checked;
+    incident.is_finding = incident.dump && cause && finding_of_episode(incident.dump, cause);
     AUTO_FREE char *name =
         has_passed && cause->kind == INCIDENT_STARVATION ? NULL : store(watcher, incident);
-    if (name)
+    if (name && cause)
         credit(watcher, incident.dump ? incident.dump : checked, cause, name);
     dump_builder_free(&builder);
     inspection_close(fresh);

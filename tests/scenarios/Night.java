@@ -14,7 +14,8 @@ import sun.misc.Unsafe;
  * Night [WORKERS]: a server at rest, which gets into trouble on request. "deadlock NAME" starts two
  * threads that deadlock, and "follow" one more that waits behind them. "spin" burns a core, "fill"
  * keeps 40 MB, and "churn" replaces threads and classes without end. "calm" undoes them all. "gc"
- * collects, "exit N" exits, "crash" faults, and "swell" takes native memory without end.
+ * collects, "overflow" catches an OutOfMemoryError, "exit N" exits,
+ * "crash" faults, and "swell" takes native memory without end.
  */
 public class Night {
     static final List<Thread> TROUBLE = new ArrayList<>();
@@ -137,6 +138,13 @@ public class Night {
                 break;
             case "swell":
                 trouble("swell", Night::swell);
+                break;
+            case "overflow":
+                try {
+                    sink = new long[100_000_000].length;
+                } catch (OutOfMemoryError e) {
+                    sink++;
+                }
                 break;
             case "gc":
                 System.gc();

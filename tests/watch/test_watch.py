@@ -119,6 +119,17 @@ def test_a_pause_that_never_ends(default_jdk, launch, watch):
 
 
 @pytest.mark.plain_only
+def test_a_stopped_jvm_and_an_out_of_memory_error_that_has_passed(default_jdk, launch, watch):
+    jvm = launch(default_jdk, "Night")
+    jvm.process.send_signal(signal.SIGSTOP)
+    night = watch(*NO_PAUSES, jvm)
+    assert dump_of(night.incident("stopped"))["findings"][0]["kind"] == "stopped"
+    jvm.process.send_signal(signal.SIGCONT)
+    assert jvm.ask("overflow") == "done"
+    assert why_of(night.incident("memory")).startswith("Memory: the JVM has thrown its first Out")
+
+
+@pytest.mark.plain_only
 def test_a_crash_keeps_the_jvms_own_report(jdk, launch, watch, tmp_path):
     place = ["-XX:ErrorFile=crash-%p.txt"] if jdk.release % 2 else []
     jvm = launch(jdk, "Night", flags=["-Xint", *place], prefix=["prlimit", "--core=0"])
@@ -170,16 +181,16 @@ def test_no_thread_is_stopped_between_incidents(default_jdk, launch, tmp_path):
     jvm = launch(default_jdk, "Night")
     assert jvm.ask("spin") == "done"
 
-    def calls(*prefix):
+    def calls(seconds, *prefix):
         trace = [need_tool("strace"), "-f", "--seccomp-bpf", "-e", "trace=ptrace,perf_event_open",
                  "-o", tmp_path / "trace", *prefix]
-        result = jpns.run("watch", "-d", "1.2", "-r", 20, *NO_PAUSES, jvm, prefix=trace,
+        result = jpns.run("watch", "-d", seconds, "-r", 20, *NO_PAUSES, jvm, prefix=trace,
                           cwd=tmp_path)
         traced = (tmp_path / "trace").read_text()
         return set(re.findall(r"^\d+ +(\w+)\(", traced, re.M)), result.stderr
 
-    assert calls()[0] == {"perf_event_open"}
-    assert "Falling back to ptrace" in calls(*isolation.refusing("perf_event_open"))[1]
+    assert calls(1.2)[0] == {"perf_event_open"}
+    assert "Falling back to ptrace" in calls(0.1, *isolation.refusing("perf_event_open"))[1]
     assert list((tmp_path / "jpns-incidents").iterdir()) == []
 
 

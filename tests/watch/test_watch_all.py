@@ -31,6 +31,7 @@ def test_systemd_accepts_the_unit(tmp_path):
     assert complaints(UNIT.replace("KillMode", "KilMode"))[1]
 
 
+@pytest.mark.plain_only
 @pytest.mark.skipif(not isolation.available(), reason="namespaces need root")
 def test_jvms_come_and_go(default_jdk, launch, tmp_path):
     words = shlex.split(re.search("^ExecStart=(.*)", UNIT, re.MULTILINE)[1])

@@ -63,7 +63,7 @@ def test_the_cap_removes_only_the_oldest_of_jpnss_own(jvm, watch, tmp_path):
 
     night = watch("--max-size", "10M", *NO_PAUSES, jvm)
     written = night.request()
-    night.wait_for("removed the 3 oldest incidents, to keep within 10.0 MiB")
+    night.wait_for("removed 3 old incidents, to keep within 10.0 MiB")
     assert tree(tmp_path) == before - doomed | {written, *tree(written)}
     assert newer.exists() and newest.exists()
 

@@ -122,7 +122,7 @@ static struct read_request record_read(const struct capture_request *request,
 
 bool live_has_more(const struct capture_request *request, const struct snapshot *snapshot)
 {
-    uint64_t word;
+    uint64_t word = 0;
     return request->copy_more &&
            span_copy((struct span){snapshot->record, snapshot->record_size}, request->more_offset,
                      &word, sizeof word) &&
