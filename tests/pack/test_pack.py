@@ -185,6 +185,7 @@ def test_it_has_the_findings(default_jdk, launch, tmp_path, incident):
         packed = next(filter(lambda answer: answer["findings"],
                              (why(pack(jvm, path, "-d", "0.2")) for _ in range(attempts))))
         assert summaries(packed) == summaries(live)
+        assert packed["vitals"].keys() == live["vitals"].keys()
         assert summaries(jpns.dump(path)) == summaries(jpns.dump(jvm, *QUICK))
     for index in live["findings"][0]["threads"]:
         name = live["threads"][index]["name"]

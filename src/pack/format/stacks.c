@@ -24,7 +24,7 @@ static void transfer_copy(struct transfer *io, struct memory_copy *copy)
         NUMBER(io, block->label);
         struct span bytes = transfer_bytes(
             io, (struct span){is_reading(io) ? NULL : block_bytes(copy, block), block->size});
-        if (is_reading(io)) {
+        if (is_reading(io) && require(io, bytes.size)) {
             block->offset = copy->bytes.length;
             block->size = bytes.size;
             text_add_bytes(&copy->bytes, bytes.bytes, bytes.size);
