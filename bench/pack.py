@@ -11,10 +11,10 @@ from testkit.measure import Row
 
 def essence(dump: Json) -> tuple[dict[str, object], list[object]]:
     """The frames and waits of the program's threads, and the findings."""
-    threads = dump["threads"]
-    return ({each["name"]: (each["frames"], each.get("waiting_for")) for each in threads
-             if each.get("name", "").startswith(("worker-", "main"))},
-            [(finding["kind"], finding["severity"], [threads[i]["name"] for i in finding["threads"]])
+    names = [each.get("name", "") for each in dump["threads"]]
+    return ({name: (each["frames"], each.get("waiting_for"))
+             for name, each in zip(names, dump["threads"]) if name.startswith(("worker-", "main"))},
+            [(finding["kind"], finding["severity"], [names[i] for i in finding["threads"]])
              for finding in dump["findings"]])
 
 

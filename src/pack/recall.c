@@ -8,7 +8,7 @@
 static bool is_only_for_why(const struct finding *finding)
 {
     return finding->kind == FINDING_BOTTLENECK || finding->kind == FINDING_RUNAWAY ||
-           finding->kind == FINDING_THROTTLED ||
+           finding->kind == FINDING_THROTTLED || finding->kind == FINDING_STOPPED ||
            (finding->kind == FINDING_MEMORY && finding->memory.shortage == SHORT_OF_TIME);
 }
 

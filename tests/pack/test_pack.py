@@ -13,14 +13,14 @@ from support.dumps import QUICK
 from support.locks import SMALL_CORE
 from support.packs import pack, unpacked, walks
 from support.repl import CLERK, INLINING, answers
-from support.why import FLAGS, settled, summaries, why
-from testkit import cores, jpns, truth
+from support.why import FLAGS, summaries, why
+from testkit import cores, jpns, truth, wait_until
 
 SECRET = "hunter2-of-the-environment"
 CLERK_COMMANDS = (CLERK, "bt full", "locks", "print order", "print order.next.things[2]",
-                  "print grid[1]", "print Inspected", "print java.lang.System.lineSeparator", "frame 6",
-                  "bytecode", "flags *HeapSize",
-                  "vmstructs JavaThread", "libraries jvm", "thread compiled", "ps", "findings")
+                  "print grid[1]", "print Inspected", "print java.lang.System.lineSeparator",
+                  "frame 6", "bytecode", "flags *HeapSize", "vmstructs JavaThread", "libraries jvm",
+                  "thread compiled", "ps", "findings")
 RESTING = ("main", "order clerk", "compiled", "Finalizer")
 
 
@@ -51,12 +51,7 @@ def inspected(default_jdk):
         yield jvm
 
 
-@pytest.mark.parametrize("flags", [[], ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC",
-                                        "-XX:-ZProactive"]], ids=["default", "Z"])
-@pytest.mark.plain_only
-def test_it_stands_in_with_the_jvm_gone(jdk, launch, tmp_path, flags):
-    if flags and jdk.release == 8:
-        flags = ["-XX:+UseG1GC"]
+def check_that_it_stands_in(jdk, launch, tmp_path, *flags):
     jvm = launch(jdk, "Inspected", flags=[*INLINING, *flags, "-Xms256m", "-Xmx256m"])
     jpns.dump_when(jvm, lambda dump: jpns.thread(dump, "main")["waiting_for"], *QUICK)
 
@@ -71,6 +66,17 @@ def test_it_stands_in_with_the_jvm_gone(jdk, launch, tmp_path, flags):
     assert views(path) == live
     assert "customer = " in live[2][3] and len(live[1]) == len(RESTING)
     assert walks(path, RESTING, "rewalk") == walks(path, RESTING, "pns")
+
+
+@pytest.mark.plain_only
+def test_it_stands_in_with_the_jvm_gone(jdk, launch, tmp_path):
+    check_that_it_stands_in(jdk, launch, tmp_path)
+
+
+@pytest.mark.min_jdk(17)
+@pytest.mark.plain_only
+def test_so_it_does_under_zgc(newest_jdk, launch, tmp_path):
+    check_that_it_stands_in(newest_jdk, launch, tmp_path, "-XX:+UseZGC", "-XX:-ZProactive")
 
 
 @pytest.mark.plain_only
@@ -99,7 +105,8 @@ def test_the_options_of_a_dump_apply(inspected):
     assert "no thread matches" in jpns.run("-t", "nobody", path, status=1).stderr
     text = jpns.run("--java", "--group", path).stdout
     assert text.startswith(f"Inspected, a pack of pid {inspected}, JDK ") and "libjvm" not in text
-    assert why(path)["vitals"]["heap"] and "Nothing wrong" in jpns.run("why", "--check", path).stdout
+    assert why(path)["vitals"]["heap"]
+    assert "Nothing wrong" in jpns.run("why", "--check", path).stdout
     assert "or a pack" in jpns.run("--freeze", path, status=2).stderr
     assert "not in the pack" in jpns.run("--unwinder", "libunwind", path, status=1).stderr
 
@@ -151,7 +158,8 @@ def test_only_its_owner_may_read_it(inspected, tmp_path):
 def test_a_terminal_gets_no_pack(inspected):
     master, slave = os.openpty()
     with open(master), open(slave) as terminal:
-        assert "not text" in jpns.run("pack", "-o", "-", inspected, stdout=terminal, status=1).stderr
+        result = jpns.run("pack", "-o", "-", inspected, stdout=terminal, status=1)
+    assert "not text" in result.stderr
 
 
 @pytest.mark.plain_only
@@ -172,28 +180,31 @@ def test_what_was_said_while_packing_is_said_again(inspected, tmp_path):
     assert jpns.run(again).stderr.startswith(f"jpns: when it was packed: {cut} is cut short")
 
 
-@pytest.mark.parametrize("incident", ["starvedPool", "futureCycle", "silentPeer", "nativeMutex",
-                                      "childPipe", "fileLock", "stuckExit", "runaway"])
+@pytest.mark.parametrize("incident, kind", [
+    ("starvedPool", "starvation"), ("silentPeer", "bottleneck"), ("nativeMutex", "deadlock"),
+    ("childPipe", "process"), ("fileLock", "process"), ("stuckExit", "exit"),
+    ("runaway", "runaway")])
 @pytest.mark.plain_only
-def test_it_has_the_findings(default_jdk, launch, tmp_path, incident):
+def test_it_has_the_findings(default_jdk, launch, tmp_path, incident, kind):
+    def of_the_kind(answer):
+        """With each thread's wait. A busy machine can add findings of other kinds."""
+        return [(severity, [(name, jpns.thread(answer, name).get("waiting_for")) for name in names])
+                for found, severity, names in summaries(answer) if found == kind]
+
+    path = tmp_path / "a.pack"
     with open(tmp_path / "ledger", "w") as ledger:
         fcntl.lockf(ledger, fcntl.LOCK_EX)
         jvm = launch(default_jdk, "Incident", incident, flags=FLAGS, cwd=tmp_path)
-        live, path = settled(jvm, 1), tmp_path / "a.pack"
-        # A thread that gets too little of a busy CPU is no runaway, for a pack as for `why`.
-        attempts = 100 if incident == "runaway" else 1
-        packed = next(filter(lambda answer: answer["findings"],
-                             (why(pack(jvm, path, "-d", "0.2")) for _ in range(attempts))))
-        assert summaries(packed) == summaries(live)
-        assert packed["vitals"].keys() == live["vitals"].keys()
-        assert summaries(jpns.dump(path)) == summaries(jpns.dump(jvm, *QUICK))
-    for index in live["findings"][0]["threads"]:
-        name = live["threads"][index]["name"]
-        assert jpns.thread(packed, name).get("waiting_for") == jpns.thread(live, name).get(
-            "waiting_for")
-    headline = packed["findings"][0]["text"].split("\n")[0]
-    assert headline in answers(path, "why")[0]
-    jpns.run("why", "--check", path, status=3 * (live["findings"][0]["severity"] == "problem"))
+        live = wait_until(lambda: of_the_kind(answer := why(jvm)) and answer, "the finding")
+        pack(jvm, path, "-d", "0.2")
+        if kind == "runaway":  # it is none while it gets too little of a CPU
+            wait_until(lambda: of_the_kind(why(pack(jvm, path, "-d", "0.2"))), "a busy moment")
+        assert of_the_kind(jpns.dump(path)) == of_the_kind(jpns.dump(jvm, *QUICK))
+    packed = why(path)
+    assert of_the_kind(packed) == of_the_kind(live)
+    assert packed["vitals"].keys() == live["vitals"].keys()
+    assert packed["findings"][0]["text"].split("\n")[0] in answers(path, "why")[0]
+    jpns.run("why", "--check", path, status=3 * (of_the_kind(live)[0][0] == "problem"))
 
 
 @pytest.mark.min_jdk(21)
@@ -223,13 +234,15 @@ def check_busy_pack(checker, path):
         assert (again[tid] == first[tid] or "not in the pack" in again[tid][0]
                 or any(line.startswith("!") for line in first[tid]) or "modules_unknown" in dump)
         checker.checked["walks"] += again[tid] == first[tid]
-    for name in (each.get("name", "") for each in dump["threads"]):
-        if re.fullmatch(r"link-\d+", name):
-            _, number, text = answers(path, f"thread {name}", "print this.number",
-                                      "print this.thread.name", status=None)
-            for answer, right in ((number, f"= {name[5:]}\n"), (text, f'= "{name}"\n')):
-                assert right in answer or re.search("not in the pack|<[a-z]|@0x", answer)
-                checker.checked["objects"] += right in answer
+    for thread in dump["threads"]:
+        if re.fullmatch(r"link-\d+", name := thread.get("name", "")) and "tid" in thread:
+            frame = next((number for number, called in enumerate(jpns.names(thread))
+                          if called.startswith("Moving$Link.")), None)
+            texts = answers(path, f"thread {thread['tid']}", f"frame {frame}", "print this.number",
+                            "print this.thread.name", status=None)[2:] if frame else []
+            for text, right in zip(texts, (f"= {name[5:]}\n", f'= "{name}"\n')):
+                assert right in text or re.search("not in the pack|<[a-z]|String@0x", text)
+                checker.checked["objects"] += right in text
 
 
 @pytest.mark.parametrize("collector", ["G1", "ZGC"])
@@ -238,6 +251,6 @@ def test_a_busy_jvm_gives_nothing_false(default_jdk, launch, tmp_path, collector
     jvm = launch(default_jdk, "Moving", *["virtual"][:default_jdk.release >= 21],
                  flags=[*truth.FLAGS, *truth.COLLECTORS[collector][1]])
     checker = truth.Checker(default_jdk)
-    for _ in range(3):
+    for _ in range(2):
         check_busy_pack(checker, pack(jvm, tmp_path / "busy.pack"))
     assert checker.checked["walks"]

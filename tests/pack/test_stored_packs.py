@@ -47,7 +47,8 @@ def test_version_1_has_its_findings_and_vitals():
     text = jpns.run("why", "--check", VERSION_1, status=3).stdout
     assert "(cat), which is writing to stdout, a full pipe" in text and " of 64 MB; " in text
     crash = jpns.dump(STORED / "crash-17.pack")["findings"][0]
-    assert crash["signal"] == "SIGSEGV" and "called from Crash.copy (about Crash.java:21)" in crash["text"]
+    assert crash["signal"] == "SIGSEGV"
+    assert "called from Crash.copy (about Crash.java:21)" in crash["text"]
 
 
 def test_version_1_has_its_memory():
@@ -98,7 +99,8 @@ def test_a_cut_pack_gives_what_survives(written):
             error = jpns.run(path, status=1).stderr
             assert "cut short" in error and "no stack survives" in error
         else:
-            assert_survives(path, f"is cut short: {(len(content) - offset - size // 2) / 1024:.1f} KiB")
+            missing = len(content) - path.stat().st_size
+            assert_survives(path, f"is cut short: {missing / 1024:.1f} KiB")
 
 
 def test_a_damaged_part_is_never_used(written):

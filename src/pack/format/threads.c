@@ -228,7 +228,7 @@ static void transfer_locals(struct model_transfer *model, struct dump_thread *th
     bool is_current = model->heap_epoch && capture->heap_epoch == model->heap_epoch;
     if (!transfer_number(io, thread->locals && thread->selected))
         return;
-    if (is_reading(io))
+    if (!thread->locals)
         thread->locals = arena_alloc(io->arena, thread->frame_count * sizeof(struct local_list *));
     for (size_t i = 0; i < thread->frame_count && !io->failed; i++) {
         const struct site *site = thread->sites[i];

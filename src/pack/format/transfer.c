@@ -75,8 +75,8 @@ static const char *transfer_either(struct transfer *io, const char *string, bool
     const char *known = transfer_shared(io, &io->known_strings, is_lone ? NULL : string);
     if (known)
         return known;
-    struct span bytes =
-        transfer_bytes(io, (struct span){(const uint8_t *)string, string ? strlen(string) : 0});
+    string = string ? string : "";
+    struct span bytes = transfer_bytes(io, (struct span){(const uint8_t *)string, strlen(string)});
     if (is_reading(io))
         string = is_lone ? arena_string(io->arena, (const char *)bytes.bytes, bytes.size)
                          : intern_bytes(io->strings, bytes.bytes, bytes.size);

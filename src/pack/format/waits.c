@@ -9,7 +9,7 @@ size_t transfer_thread_or_none(struct model_transfer *model, size_t index)
 
 const size_t *transfer_indexes(struct model_transfer *model, const size_t *indexes, size_t *count)
 {
-    size_t *items = ARRAY(&model->io, indexes, *count);
+    size_t *items = transfer_array(&model->io, indexes, count, sizeof *indexes);
     for (size_t i = 0; i < *count; i++)
         BELOW(&model->io, items[i], model->thread_count);
     return items;
