@@ -20,28 +20,20 @@ struct dump_options pack_dump_options(bool minimal)
                                  .for_why = true};
 }
 
-static void list_mappings(const struct dump_builder *builder, bool minimal, struct target *pack)
+/* Even a minimal pack has every library: a mended walk may pass through one that the dump missed.
+ */
+static void list_mappings(struct inspection *source, bool minimal, struct target *pack)
 {
-    struct inspection *source = builder->inspection;
-    struct map used = {0};
-    map_put(&used, (uintptr_t)source->libjvm, &used);
-    VEC_EACH(&builder->dump.threads, thread)
-        for (size_t i = 0;
-             minimal && has_stack_in_pack(&builder->dump, thread) && i < thread->frame_count; i++)
-            map_put(&used, (uintptr_t)modules_at(source->modules, thread->sites[i]->locations->pc),
-                    &used);
     uint64_t reached = 0;
     VEC_EACH(&source->target->mappings, mapping) {
-        const struct module *module = modules_at(source->modules, mapping->start);
-        bool is_wanted = module ? !minimal || map_get(&used, (uintptr_t)module)
-                                : mapping->executable || (!minimal && mapping->path[0]);
+        bool is_wanted = modules_at(source->modules, mapping->start) || mapping->executable ||
+                         (!minimal && mapping->path[0]);
         /* A list that was read while it changed may have one range twice. */
         if (is_wanted && mapping->start >= reached && mapping->end > mapping->start) {
             VEC_PUSH(&pack->mappings, *mapping);
             reached = mapping->end;
         }
     }
-    map_free(&used);
 }
 
 /* What the pack takes first, such as ZGC's colours, must be of the same epoch as its objects. */
@@ -53,7 +45,7 @@ static void begin(struct gathering *gathering, bool minimal)
         inspection_close(gathering->inspection);
         struct target *target = pack_new(source);
         struct memory_recorder *recorder = gathering->recorder = &pack_of(target)->recorder;
-        list_mappings(gathering->builder, minimal, target);
+        list_mappings(source, minimal, target);
         if (source->vm && vm_heap(source->vm)->collector != COLLECTOR_Z)
             heap_extent(source->vm, &recorder->heap_start, &recorder->heap_end);
         bool is_at_rest = source->vm && heap_await_rest(source->vm, &patience_ns);

@@ -68,7 +68,7 @@ void stacks_write(const struct dump_builder *builder, part_list *parts)
     for (size_t i = 0; i < builder->dump.threads.count; i++) {
         const struct dump_thread *thread = thread_at(builder, i);
         if (thread->thread.is_virtual || !capture_of(builder, thread)->snapshot ||
-            !has_stack_in_pack(&builder->dump, thread))
+            !(thread->selected || thread_at(builder, dump_topmost(&builder->dump, i))->selected))
             continue;
         struct snapshot snapshot = *capture_of(builder, thread)->snapshot;
         snapshot.stack_size = size_worth_keeping(builder, thread);

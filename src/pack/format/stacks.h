@@ -4,12 +4,7 @@
 #include "dump/threads/builder.h"
 #include "pack/format/container.h"
 
-/* A carrier and its virtual thread have one stack. */
-static inline bool has_stack_in_pack(const struct dump *dump, const struct dump_thread *thread)
-{
-    return thread->selected || (thread->partner && dump_partner(dump, thread)->selected);
-}
-
+/* Those of the selected threads. */
 void stacks_write(const struct dump_builder *builder, part_list *parts);
 /* Gives the builder's threads their snapshots, up to the first one that makes no sense. */
 void stacks_read(struct dump_builder *builder, struct span part);
