@@ -75,6 +75,7 @@ static int finish(struct output *output)
 
 int command_pack(const struct options *options)
 {
+    prefer_huge_pages();
     struct error error;
     struct output output = OUTPUT_CLOSED;
     struct remarks remarks = {0};

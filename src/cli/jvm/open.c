@@ -18,7 +18,8 @@ struct native_options native_options_for(const struct options *options)
         .unwinder = options->unwinder,
         .debug_dirs = options->debug_dirs.items,
         .debug_dir_count = options->debug_dirs.count,
-        .prefetch = options->command == COMMAND_DUMP || options->command == COMMAND_WHY,
+        .prefetch = options->command == COMMAND_DUMP || options->command == COMMAND_WHY ||
+                    options->command == COMMAND_PACK,
     };
 }
 

@@ -45,15 +45,34 @@ static struct page *page_at(struct memory_recorder *recorder, uint64_t address)
     return page;
 }
 
+/*
+ * A page costs about as much to read as a word. The very last one that was read is no older than
+ * any reference that has been taken, so it may serve the words that follow.
+ */
+static size_t read_source(struct memory_recorder *recorder, uint64_t address, void *buffer,
+                          size_t size)
+{
+    struct target *source = recorder->source;
+    __auto_type last = &recorder->last_page;
+    size_t offset = address % GRAIN_PAGE;
+    if (!last->is_whole || last->address != address - offset) {
+        last->address = address - offset;
+        last->is_whole = target_read(source, last->address, last->bytes, GRAIN_PAGE);
+    }
+    if (!last->is_whole)
+        return source->operations->read(source, address, buffer, size);
+    memcpy(buffer, last->bytes + offset, size);
+    return size;
+}
+
 /* Fills the absent words from `first` up to `end`, as far as the source has them. */
 static void load(struct memory_recorder *recorder, struct page *page, size_t first, size_t end)
 {
-    struct target *source = recorder->source;
     uint8_t bytes[GRAIN_PAGE];
     while (first < end) {
-        size_t count = source->operations->read(source, page->address + first * GRAIN_WORD, bytes,
-                                                (end - first) * GRAIN_WORD) /
-                       GRAIN_WORD;
+        uint64_t address = page->address + first * GRAIN_WORD;
+        size_t count =
+            read_source(recorder, address, bytes, (end - first) * GRAIN_WORD) / GRAIN_WORD;
         for (size_t i = 0; i < count; i++, first++) {
             if (page->states[first] != WORD_ABSENT)
                 continue;
@@ -63,7 +82,7 @@ static void load(struct memory_recorder *recorder, struct page *page, size_t fir
                 VEC_PUSH(&recorder->unconfirmed, page->address + first * GRAIN_WORD);
         }
         /* Only a pack goes on after a hole. */
-        first = source->packed ? first + 1 : end;
+        first = recorder->source->packed ? first + 1 : end;
     }
 }
 

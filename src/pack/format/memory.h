@@ -13,8 +13,8 @@ enum grain {
 };
 
 /*
- * A word is taken once and never changes. The Java heap is taken word by word, each at the moment
- * when it is first asked for, so that no object is older than the reference that led to it.
+ * A word is taken once and never changes. The Java heap is taken word by word, each when it is
+ * first asked for, so that no object is older than the reference that led to it.
  */
 struct memory_recorder {
     struct target *source;
@@ -23,6 +23,11 @@ struct memory_recorder {
     bool heap_sealed; /* no more of it is taken */
     uint64_t heap_bytes;
     struct map pages;
+    struct {
+        uint64_t address;
+        bool is_whole;
+        uint8_t bytes[GRAIN_PAGE];
+    } last_page;               /* that was read from the source */
     VEC(uint64_t) unconfirmed; /* the words of the heap since the last verdict */
 };
 
