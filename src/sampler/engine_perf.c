@@ -64,13 +64,15 @@ static void drain_samples(struct engine *engine, bool all)
             hand_over(self, thread);
     }
     engine->jvm->lost += lost;
-    perf_source_pace(&self->source);
+    if (!engine->jvm->options
+             .at_once) /* a command's JVM will end, and the waiting samples with it */
+        perf_source_pace(&self->source);
 }
 
 static void drain(struct engine *engine, bool all)
 {
     struct perf_engine *self = (struct perf_engine *)engine;
-    if (all || monotonic_ns() >= self->source.due_ns)
+    if (all || (monotonic_ns() >= self->source.due_ns && !perf_source_can_wait(&self->source)))
         drain_samples(engine, all);
     if (self->helper)
         self->helper->drain(self->helper, all);

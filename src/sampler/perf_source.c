@@ -235,8 +235,16 @@ void perf_source_pace(struct perf_source *source)
     source->unsettled = false;
     source->interval_ns =
         calm ? MIN(MAX(2 * source->interval_ns, DRAIN_INTERVAL_NS), LONGEST_DRAIN_INTERVAL_NS) : 0;
-    if (calm)
-        source->due_ns = source->taken_ns + source->interval_ns;
+}
+
+bool perf_source_can_wait(struct perf_source *source)
+{
+    uint64_t now = monotonic_ns();
+    /* A thread that has started must be listed while it lasts, or it has only the kernel's name. */
+    if (now >= source->taken_ns + source->interval_ns || perf_has_news(source->perf))
+        return false;
+    source->due_ns = now + DRAIN_INTERVAL_NS;
+    return true;
 }
 
 void perf_source_prepare(struct perf_source *source)

@@ -16,7 +16,7 @@ struct perf_source {
     bool has_probes;  /* and not the clock, so that no stop can stand in for a sample */
     bool arms_lazily; /* only the threads that the engine asks it to cover */
     uint64_t taken_ns, due_ns, next_reap_ns;
-    uint64_t interval_ns; /* to the next drain, if that was put off */
+    uint64_t interval_ns; /* for which samples may wait, while nothing else comes */
     uint64_t code_known;  /* the vm's count of that name, at the last drain */
     bool unsettled;       /* a sample since then would not have stood a longer wait */
     uint64_t covered_listing_ns;
@@ -43,8 +43,10 @@ void perf_source_take_probed(struct perf_source *source);
 void perf_source_take(struct perf_source *source);
 /* Then lists threads and libraries as needed. Threads that it finds may yet inherit events. */
 void perf_source_prepare(struct perf_source *source);
-/* Optional, after the walks: puts `due_ns` off if they have lost nothing by their wait. */
+/* Optional, after the walks: lets later samples wait longer, if these would have stood that. */
 void perf_source_pace(struct perf_source *source);
+/* Whether they can wait for another turn. It then sets `due_ns`. */
+bool perf_source_can_wait(struct perf_source *source);
 
 /* The selected thread that one of the batch's samples counts for, or NULL. */
 struct sampled_thread *perf_source_thread(struct perf_source *source,

@@ -19,6 +19,7 @@ struct polled_thread {
     bool keeps_files;
     bool resting;
     struct thread_progress progress;
+    struct polled_rest rest; /* a pc of 0 for none */
 };
 
 static void count_descriptors(struct live_process *process)
@@ -68,6 +69,7 @@ static bool poll_once(struct polled_thread *thread, struct thread_activity *acti
         .run_count = now.run_count,
     };
     thread->progress = now;
+    thread->rest.pc = 0;
     if (!activity->ran && !now.coarse)
         return true;
     uint64_t sp;
@@ -76,6 +78,8 @@ static bool poll_once(struct polled_thread *thread, struct thread_activity *acti
     activity->running = position == POSITION_RUNNING;
     activity->ran |= activity->running;
     thread->resting = position == POSITION_IN_SYSTEM_CALL || position == POSITION_HALTED;
+    if (position == POSITION_IN_SYSTEM_CALL && !now.coarse && thread->keeps_files)
+        thread->rest = (struct polled_rest){sp, pc, now.cpu_ns, now.run_count};
     return position != POSITION_GONE;
 }
 
@@ -128,6 +132,16 @@ struct thread_probe *live_polled_probe(const struct live_process *process, pid_t
 {
     struct polled_thread *thread = map_get(&process->polled, (uint64_t)tid);
     return thread && thread->keeps_files ? &thread->probe : NULL;
+}
+
+bool live_take_polled_rest(const struct live_process *process, pid_t tid, struct polled_rest *rest)
+{
+    struct polled_thread *thread = map_get(&process->polled, (uint64_t)tid);
+    if (!thread || !thread->rest.pc)
+        return false;
+    *rest = thread->rest;
+    thread->rest.pc = 0;
+    return true;
 }
 
 void live_end_all_polls(struct live_process *process)

@@ -114,4 +114,11 @@ const struct registers *live_frozen_registers(const struct live_process *process
 
 /* poll.c: the open files of a polled thread, or NULL. */
 struct thread_probe *live_polled_probe(const struct live_process *process, pid_t tid);
+/* Where a poll has just found a thread in a system call, and its progress before that. */
+struct polled_rest {
+    uint64_t sp, pc;
+    uint64_t cpu_ns, run_count;
+};
+/* Gives each such finding once. */
+bool live_take_polled_rest(const struct live_process *process, pid_t tid, struct polled_rest *rest);
 void live_end_all_polls(struct live_process *process);

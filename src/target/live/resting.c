@@ -120,10 +120,34 @@ static void capture_hidden(struct live_process *process, const struct capture_re
     snapshot->stack_size = size;
 }
 
+static void copy_at(struct live_process *process, const struct thread_probe *probe, uint64_t sp,
+                    uint64_t pc, const struct capture_request *request, struct snapshot *snapshot)
+{
+    snapshot->method = CAPTURE_RESTING;
+    snapshot->registers = (struct registers){.pc = pc};
+    snapshot->call = probe->call;
+    register_set(&snapshot->registers, process->target.cpu->sp, sp);
+    live_copy_thread(process, request, snapshot);
+}
+
+/* A poll makes the first two readings of a capture. */
+static bool copy_as_polled(struct live_process *process, struct thread_probe *probe,
+                           const struct capture_request *request, struct snapshot *snapshot)
+{
+    struct polled_rest rest;
+    if (!live_take_polled_rest(process, request->tid, &rest) || process->freeze)
+        return false;
+    copy_at(process, probe, rest.sp, rest.pc, request, snapshot);
+    return stayed_put(probe, &(struct thread_progress){rest.cpu_ns, rest.run_count, false},
+                      snapshot);
+}
+
 static enum resting_outcome capture(struct live_process *process, struct thread_probe *probe,
                                     const struct capture_request *request,
                                     struct snapshot *snapshot)
 {
+    if (copy_as_polled(process, probe, request, snapshot))
+        return RESTING_SETTLED;
     struct thread_progress progress = {0};
     note_progress(probe, &progress, snapshot);
     if (copy_frozen(process, request, snapshot))
@@ -142,11 +166,7 @@ static enum resting_outcome capture(struct live_process *process, struct thread_
             capture_hidden(process, request, snapshot);
             return RESTING_SETTLED;
         }
-        snapshot->method = CAPTURE_RESTING;
-        snapshot->registers = (struct registers){.pc = pc};
-        snapshot->call = probe->call;
-        register_set(&snapshot->registers, process->target.cpu->sp, sp);
-        live_copy_thread(process, request, snapshot);
+        copy_at(process, probe, sp, pc, request, snapshot);
         if (stayed_put(probe, &progress, snapshot))
             return position == POSITION_HALTED ? RESTING_HALTED : RESTING_SETTLED;
     }

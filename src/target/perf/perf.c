@@ -21,6 +21,7 @@ enum {
     SMALLEST_RING = 2 * PERF_RECORD_LIMIT,
     LARGEST_RING = 8 << 20,
     ALL_RINGS_LIMIT = 256 << 20,
+    LARGE_BATCH_BYTES = 1 << 20,
     SAMPLES_BETWEEN_JITTERS = 256,
 };
 
@@ -137,7 +138,8 @@ static void drain_rings(struct perf *perf)
         govern_breakpoints(perf);
 }
 
-uint64_t perf_patience_ns(const struct perf *perf)
+/* How long the rings may be left alone. */
+static uint64_t patience_ns(const struct perf *perf)
 {
     uint64_t full_ns = perf->rings.items[0].size / PERF_RECORD_LIMIT * perf->options.period_ns;
     return has_clock(perf) ? full_ns / 2 : MAX(full_ns / 3, SHORTEST_DRAIN_PAUSE_NS);
@@ -176,7 +178,7 @@ static void start_drainer(struct perf *perf)
     perf->drainer_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     if (perf->drainer_timer >= 0 && !start_quiet_thread(&perf->drainer, keep_draining, perf))
         close(take_descriptor(&perf->drainer_timer));
-    wake_drainer_every(perf, perf_patience_ns(perf));
+    wake_drainer_every(perf, patience_ns(perf));
 }
 
 static void stop_drainer(struct perf *perf)
@@ -386,7 +388,7 @@ void perf_take(struct perf *perf, struct perf_batch *batch)
     perf->inbox.batch = spare;
     forget_old_mappings(&perf->inbox);
     pthread_mutex_unlock(&perf->lock);
-    wake_drainer_every(perf, perf_patience_ns(perf));
+    wake_drainer_every(perf, patience_ns(perf));
 
     if (batch->news.count)
         qsort(batch->news.items, batch->news.count, sizeof *batch->news.items, compare_news);
@@ -397,6 +399,18 @@ void perf_take(struct perf *perf, struct perf_batch *batch)
         if (event && !sample->inherited && has_clock(perf))
             jitter_now_and_then(perf, event);
     }
+}
+
+bool perf_has_news(struct perf *perf)
+{
+    const struct perf_batch *batch = &perf->inbox.batch;
+    pthread_mutex_lock(&perf->lock);
+    drain_rings(perf);
+    bool has_news = batch->news.count || batch->library_loaded || batch->lost ||
+                    batch->stacks.length > LARGE_BATCH_BYTES;
+    pthread_mutex_unlock(&perf->lock);
+    wake_drainer_every(perf, patience_ns(perf));
+    return has_news;
 }
 
 struct snapshot perf_snapshot(const struct perf_batch *batch, const struct perf_sample *sample,

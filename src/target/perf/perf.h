@@ -29,8 +29,11 @@ void perf_reap(struct perf *perf);
 
 /* Replaces the batch's contents with all that came since the last call. */
 void perf_take(struct perf *perf, struct perf_batch *batch);
-/* How long the rings hold out after that. From then on, another thread keeps emptying them. */
-uint64_t perf_patience_ns(const struct perf *perf);
+/*
+ * Whether that would bring more than a moderate number of samples. While neither is called, a
+ * thread of its own empties the rings.
+ */
+bool perf_has_news(struct perf *perf);
 /* Lets the rings overflow until the next perf_take, so that nothing wakes for them. */
 void perf_neglect(struct perf *perf);
 
