@@ -10,7 +10,8 @@
 #define DRAIN_INTERVAL_NS (15 * NS_PER_MS)
 /* While the samples are all in known code and need nothing but their copies, it grows to this. */
 #define LONGEST_DRAIN_INTERVAL_NS (120 * NS_PER_MS)
-#define HURRIED_DRAIN_NS NS_PER_MS
+#define NEWS_INTERVAL_NS (25 * NS_PER_MS) /* between looks for news meanwhile */
+#define HURRIED_DRAIN_NS NS_PER_MS        /* while the walker asks for haste */
 /* The code that an older sample ran may be gone, and other code in its place. */
 #define OLDEST_SAMPLE_NS (2 * NS_PER_SECOND)
 #define REAP_INTERVAL_NS (5 * NS_PER_SECOND)
@@ -23,6 +24,7 @@ enum {
     CREDIT_LIMIT = 5 * MISS_COST,
 };
 
+/* New code is in doubt if any was freed during the wait, so the wait grows only if it is rare. */
 enum {
     SAMPLES_PER_NEW_CODE = 16
 };
@@ -243,7 +245,7 @@ bool perf_source_can_wait(struct perf_source *source)
     /* A thread that has started must be listed while it lasts, or it has only the kernel's name. */
     if (now >= source->taken_ns + source->interval_ns || perf_has_news(source->perf))
         return false;
-    source->due_ns = now + DRAIN_INTERVAL_NS;
+    source->due_ns = MIN(now + NEWS_INTERVAL_NS, source->taken_ns + source->interval_ns);
     return true;
 }
 
