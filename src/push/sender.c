@@ -19,6 +19,7 @@
 #define OLDEST_ACCEPTED_NS (3600 * NS_PER_SECOND)
 #define LAST_PATIENCE_NS (5 * NS_PER_SECOND)
 #define HURRIED_PATIENCE_NS (500 * NS_PER_MS)
+#define ABORT_PATIENCE_NS (250 * NS_PER_MS)
 
 enum {
     QUEUE_REQUESTS = 256,
@@ -51,6 +52,7 @@ struct sender {
     size_t first, count, bytes;
     uint64_t asked_ns; /* when the request under way began, or 0 */
     bool finishing, in_a_hurry;
+    bool abandoned; /* by its owner, so that the destination may be gone */
     struct push_counts counts;
     VEC(char *) news;
 };
@@ -163,13 +165,16 @@ static bool back_off(struct sender *sender, const struct http_answer *answer)
         random_between(&sender->random, sender->backoff_ns * 3 / 4, sender->backoff_ns * 5 / 4));
 }
 
-/* Gives whether the sender is in a hurry. */
+/* Gives whether the sender is in a hurry. An abandoned thread goes no further. */
 static bool mark_asked(struct sender *sender, uint64_t asked_ns)
 {
     pthread_mutex_lock(&sender->lock);
     sender->asked_ns = asked_ns;
-    bool in_a_hurry = sender->in_a_hurry;
+    bool in_a_hurry = sender->in_a_hurry, abandoned = sender->abandoned;
     pthread_mutex_unlock(&sender->lock);
+    if (abandoned)
+        for (;;)
+            pause();
     return in_a_hurry;
 }
 
@@ -299,6 +304,20 @@ static void await_while_it_advances(struct sender *sender, int interrupt)
     }
 }
 
+/* Gives false if the thread is stuck, as libcurl is in a name lookup even after its timeout. */
+static bool end_thread(struct sender *sender)
+{
+    eventfd_write(sender->abort, 1);
+    await_end(sender, -1, monotonic_ns() + ABORT_PATIENCE_NS);
+    pthread_mutex_lock(&sender->lock);
+    bool is_stuck = sender->abandoned = sender->asked_ns != 0;
+    sender->counts.of[FATE_LEFT] += is_stuck;
+    pthread_mutex_unlock(&sender->lock);
+    if (!is_stuck)
+        pthread_join(sender->thread, NULL);
+    return !is_stuck;
+}
+
 struct push_counts sender_finish(struct sender *sender, int interrupt, bool in_a_hurry)
 {
     pthread_mutex_lock(&sender->lock);
@@ -307,16 +326,17 @@ struct push_counts sender_finish(struct sender *sender, int interrupt, bool in_a
     uint64_t asked_ns = sender->asked_ns ?: monotonic_ns();
     pthread_mutex_unlock(&sender->lock);
     eventfd_write(sender->wake, 1);
+    /* One Ctrl-C can be two signals: the terminal's, and that of a parent which passes it on. */
     if (in_a_hurry)
-        await_end(sender, interrupt, asked_ns + HURRIED_PATIENCE_NS);
+        await_end(sender, -1, asked_ns + HURRIED_PATIENCE_NS);
     else
         await_while_it_advances(sender, interrupt);
-    eventfd_write(sender->abort, 1);
-    pthread_join(sender->thread, NULL);
+    bool has_ended = end_thread(sender);
 
     while (sender->count)
         settle(sender, take_first(sender), FATE_LEFT);
     struct push_counts counts = sender_report(sender);
-    sender_free(sender);
+    if (has_ended)
+        sender_free(sender);
     return counts;
 }

@@ -30,6 +30,6 @@ struct push_counts sender_report(struct sender *sender);
 
 /*
  * Sends what it can in a few seconds, or until `interrupt` is readable, and frees the sender.
- * `in_a_hurry` means no retries, and no waiting for a server that is already late.
+ * `in_a_hurry` means no retries, and half a second at most, which nothing interrupts.
  */
 struct push_counts sender_finish(struct sender *sender, int interrupt, bool in_a_hurry);

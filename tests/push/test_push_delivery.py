@@ -12,7 +12,7 @@ import pytest
 
 from support.needs import need_tool
 from support.pyroscope import HANG, HANG_UP, LOOPBACK_ONLY, Server, pushing
-from testkit import jpns
+from testkit import jpns, scenarios
 from testkit.processes import output_of
 
 ONCE = ("--loop", "10m", "-d", 0.05, "--debuginfo", "none")
@@ -25,8 +25,9 @@ def push(url, jvm, env=None, **options):
                     **options).stderr
 
 
-def looping(folder, url, jvm, period="100ms"):
-    return pushing(folder, "sample", "--push", url, "--loop", period, "--debuginfo", "none", jvm)
+def looping(folder, url, jvm, period="100ms", env=None):
+    return pushing(folder, "sample", "--push", url, "--loop", period, "--debuginfo", "none", jvm,
+                   env=env)
 
 
 def basic(pair):
@@ -177,6 +178,15 @@ def test_a_server_that_hangs_holds_up_neither_sampling_nor_ctrl_c(resting, tmp_p
     dropped = run.said.count(" samples in ")
     assert run.said.endswith(f"and dropped {dropped}: {dropped - 257} from a full queue, "
                              "257 unsent at the end\n")
+
+
+@pytest.mark.plain_only
+def test_a_libcurl_that_hangs_does_not_hold_up_ctrl_c(resting, unused, tmp_path):
+    with looping(tmp_path, unused.url, resting,
+                 env={"LD_PRELOAD": str(scenarios.library("stuck_connect"))}) as run:
+        run.until(lambda: "stuck in connect" in run.said)
+        assert run.end(signal.SIGINT) == 1
+    assert f": {run.said.count(' samples in ')} unsent at the end" in run.said
 
 
 @pytest.mark.plain_only
