@@ -109,7 +109,9 @@ static void write_text(struct writer *writer, const struct incident *incident)
         text_add_char(text, '\n');
     }
     const struct dump *dump = incident->dump;
-    if (dump->threads.count)
+    if (dump->threads.count && incident->is_from_earlier)
+        write_earlier_why(writer, dump);
+    else if (dump->threads.count)
         write_why(writer, dump, false);
     else
         text_add_header(text, &dump->target, incident->vitals_unix_ns, &dump->vitals,

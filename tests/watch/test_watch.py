@@ -40,7 +40,7 @@ def handles_on_memory(watch):
     numbers = set()
     for link in Path(f"/proc/{watch.process.pid}/fd").iterdir():
         with contextlib.suppress(FileNotFoundError):
-            numbers |= {link.name} if link.readlink().name == "mem" else set()
+            numbers |= {int(link.name)} if link.readlink().name == "mem" else set()
     return numbers
 
 
@@ -48,6 +48,7 @@ def test_a_night_of_deadlocks_and_a_kill(default_jdk, launch, watch):
     jvm = launch(default_jdk, "Night")
     assert jvm.ask("deadlock early") == "done"
     night = watch(*NO_PAUSES, jvm, umask=0)
+    first_handle = min(handles_on_memory(night))  # an incident has a second one for a while
     first = night.incident("deadlock")
     assert re.fullmatch(r"\d{8}T\d{6}\.\d{3}Z-deadlock", first.name)
     assert {path.name: stat.S_IMODE(path.stat().st_mode)
@@ -64,11 +65,11 @@ def test_a_night_of_deadlocks_and_a_kill(default_jdk, launch, watch):
     assert count(stacks(profile, "early-1"), lambda stack: "Night.cross" in stack.names) > 0
     printed = output_of(default_jdk.tool("jfr"), "print", "--stack-depth", 1, second / "before.jfr")
     assert sum(map(int, re.findall(r"^  samples = (\d+)", printed, re.M))) == profile["samples"]
-    lasting = handles_on_memory(night)
 
     assert jvm.ask("calm") == jvm.ask("churn") == "done"
     assert set(night.wait_for(r"the trouble of (\S+) has ended", 2)) == {first.name, second.name}
-    wait_until(lambda: handles_on_memory(night) - lasting, "the churn to make it start afresh")
+    wait_until(lambda: first_handle not in handles_on_memory(night),
+               "the churn to make it start afresh")
     assert jvm.ask("calm") == "done"
     night.request()
 
@@ -78,6 +79,7 @@ def test_a_night_of_deadlocks_and_a_kill(default_jdk, launch, watch):
     assert night.kinds() == ["deadlock", "deadlock", "signal", "death"]
     assert why_of(death).startswith("Death: the JVM was killed by SIGKILL")
     dump = dump_of(death)
+    assert dump["findings"] or "\nAt that earlier time, nothing wrong was found" in why_of(death)
     assert dump["incident"]["signal"] == signal.SIGKILL
     assert {"vitals_age_ms", "threads_age_ms"} <= set(dump["incident"])
     assert dump["vitals"]["heap"]["limit"] == 64 << 20 and threads_of_findings(death) == []

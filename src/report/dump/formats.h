@@ -18,3 +18,5 @@ void write_dump_jstack(struct writer *writer, const struct dump *dump);
 
 /* The findings, and the other threads in groups, on one screen. */
 void write_why(struct writer *writer, const struct dump *dump, bool color);
+/* For a dump from before the trouble, which must not read as an all-clear. */
+void write_earlier_why(struct writer *writer, const struct dump *dump);

@@ -105,14 +105,16 @@ static void add_waiting_main(struct screen *screen)
 }
 
 static void add_all_clear(struct screen *screen, const thread_groups *groups,
-                          const struct thread_group *idle)
+                          const struct thread_group *idle, bool is_past)
 {
     const struct dump *dump = screen->dump;
     struct text *line = &screen->line;
+    const char *is = is_past ? "was" : "is";
     size_t unknown = 0;
     VEC_EACH(&dump->threads, thread)
         unknown += thread->selected && (!thread->frame_count || thread->thread.heap_unknown);
-    text_add(line, "Nothing wrong was found");
+    text_add(line,
+             is_past ? "At that earlier time, nothing wrong was found" : "Nothing wrong was found");
     if (unknown)
         text_printf(line, ", but %zu %s could not be read in full", unknown,
                     unknown == 1 ? "thread" : "threads");
@@ -123,14 +125,17 @@ static void add_all_clear(struct screen *screen, const thread_groups *groups,
              activity_of(dump, &dump->threads.items[group->threads.items[0]]) == ACTIVITY_RUNNING))
             busiest = group;
     if (busiest != idle && (!dump->watched_ns || is_busy(dump, busiest))) {
-        text_add(line, ". The JVM is busy with ");
+        text_printf(line, ". The JVM %s busy with ", is);
         text_add_names(line, dump, busiest->threads.items, busiest->threads.count);
         add_where(line, busiest->place, ", in ");
     } else if (is_busy(dump, idle)) {
-        text_add(line, ". The JVM is busy with short tasks, in pools that have idle workers");
+        text_printf(line, ". The JVM %s busy with short tasks, in pools that have idle workers",
+                    is);
     } else {
-        text_add(line, dump->watched_ns ? ". The JVM is all but idle"
-                                        : ". No thread is running Java code");
+        text_printf(line,
+                    dump->watched_ns ? ". The JVM %s all but idle"
+                                     : ". No thread %s running Java code",
+                    is);
     }
     text_add_char(line, '.');
     print_line(screen, COLOR_JAVA);
@@ -198,7 +203,7 @@ static void add_groups(struct screen *screen, const thread_groups *groups)
     }
 }
 
-void write_why(struct writer *writer, const struct dump *dump, bool color)
+static void write_screen(struct writer *writer, const struct dump *dump, bool color, bool is_past)
 {
     struct screen screen = {&writer->text, dump, color, writer->text.length, {0}};
     text_add_needed_jdk(&writer->text, dump, color);
@@ -224,7 +229,7 @@ void write_why(struct writer *writer, const struct dump *dump, bool color)
     thread_groups groups = {0};
     group_threads(dump, others.items, others.count, &groups);
     if (!dump->findings.count)
-        add_all_clear(&screen, &groups, &idle);
+        add_all_clear(&screen, &groups, &idle, is_past);
     add_groups(&screen, &groups);
     add_idle(&screen, &idle, &workers);
     thread_groups_free(&groups);
@@ -232,4 +237,14 @@ void write_why(struct writer *writer, const struct dump *dump, bool color)
     VEC_FREE(&workers);
     VEC_FREE(&idle.threads);
     text_free(&screen.line);
+}
+
+void write_why(struct writer *writer, const struct dump *dump, bool color)
+{
+    write_screen(writer, dump, color, false);
+}
+
+void write_earlier_why(struct writer *writer, const struct dump *dump)
+{
+    write_screen(writer, dump, false, true);
 }
