@@ -18,6 +18,7 @@ from testkit.processes import output_of
 
 QUICK = ("--debuginfo", "none")
 ONCE = ("--loop", "10m", "-d", 0.2, "-m", "wall", *QUICK)
+WITH_SAMPLES = ("--loop", "10m", "-d", 1, "-m", "wall", *QUICK)
 
 
 def push(server, *arguments, **options):
@@ -48,8 +49,8 @@ def test_each_period_is_sent_once_and_no_file_is_written(resting, tmp_path):
 
 def test_the_body_has_what_a_file_has(resting, tmp_path):
     with Server() as server:
-        push(server, *ONCE, "-o", tmp_path / "out.json", "-o", tmp_path / "out.jfr", "-r", 100,
-             resting)
+        push(server, *WITH_SAMPLES, "-o", tmp_path / "out.json", "-o", tmp_path / "out.jfr",
+             "-r", 100, resting)
     profile = json.loads((tmp_path / "out.json").read_text())
     [request] = server.accepted
     assert request.types == ["wall:wall:nanoseconds:wall:nanoseconds"]
@@ -60,7 +61,7 @@ def test_the_body_has_what_a_file_has(resting, tmp_path):
 @pytest.mark.plain_only
 def test_a_recording_alone_does_not_cost_the_push_its_stacks(resting, tmp_path):
     with Server() as server:
-        push(server, *ONCE, "-o", tmp_path / "out.jfr", resting)
+        push(server, *WITH_SAMPLES, "-o", tmp_path / "out.jfr", resting)
     assert total(server.accepted, "Fleet.block")
 
 
@@ -99,17 +100,21 @@ def test_each_mode_has_its_own_profile_type(costs, tmp_path, mode, work, types):
 @pytest.mark.min_jdk(21)
 def test_a_large_profile_is_split_to_fit_the_limits(default_jdk, launch, tmp_path):
     jvm = launch(default_jdk, "Thicket", flags=["-Xint", "-Xmx256m"])
-    with Server() as server:
-        push(server, "--loop", "10m", "-d", 1.5, "-r", 2, "-m", "wall", "--virtual", "--threads",
-             "-o", tmp_path / "out.json", *QUICK, jvm)
-    parts = server.accepted
+    # The end of a period waits until every thread has been read, and that of -d would not.
+    with Server() as server, pushing(tmp_path, "sample", "--push", server.url, "--loop", "1200ms",
+                                     "-r", 10, "-m", "wall", "--virtual", "--threads",
+                                     "-o", "%t.json", *QUICK, jvm) as run:
+        run.until(lambda: len({each.query["from"] for each in server.accepted}) > 1)
+        run.end(signal.SIGINT)
+    parts = [each for each in server.accepted if each.query == server.accepted[0].query]
     assert sum(part.size for part in parts) > 2 * MIB
     assert len({part.time_ns // 1_000_000 for part in parts}) == len(parts), "or a query skips some"
     assert all(later.arrived - part.arrived > part.size / (4 * MIB)
                for part, later in zip(parts, parts[1:]))
     samples = [sample for part in parts for sample in part.samples]
     assert len(samples) > 16000
-    assert total(parts) == profiles.weight(json.loads((tmp_path / "out.json").read_text())) * 5e8
+    first_file = min((tmp_path / "cwd").iterdir())
+    assert total(parts) == profiles.weight(json.loads(first_file.read_text())) * 1e8
     deep = max(samples, key=lambda sample: sample.locations)
     assert 990 < deep.locations <= 1000
     assert "Thicket.rest" in deep.names and "[incomplete: too deep for the server]" in deep.names
