@@ -35,6 +35,22 @@ def test_every_sample_is_pushed_up_to_the_jvms_death(default_jdk, launch, tmp_pa
 
 
 @pytest.mark.plain_only
+def test_sigusr1_does_not_cut_the_last_push_short(resting, tmp_path):
+    def interrupt_and_defer(_):
+        wait_until(lambda: started)
+        started[0].process.send_signal(signal.SIGUSR1)
+        return 503, {}, ""
+
+    started = []
+    with Server(interrupt_and_defer) as server, watching(
+            tmp_path / "incidents", "--push", server.url, "--loop", "10m", "-d", 0.2, *OPTIONS,
+            resting, env=ENVIRONMENT) as watch:
+        started.append(watch)
+        assert watch.process.wait(TIMEOUT) == 0
+        assert "pushed 1 profile to" in watch.log and len(server.accepted) == 1
+
+
+@pytest.mark.plain_only
 def test_a_server_that_hangs_holds_up_no_incident(resting, tmp_path):
     with Server(otherwise=HANG) as server, watching(
             tmp_path / "incidents", "--push", server.url, "--loop", "100ms", *OPTIONS, resting,

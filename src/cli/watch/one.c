@@ -42,7 +42,7 @@ static bool follow(struct watcher *watcher, const struct signal_queue *signals, 
         /* Even when told to leave: whatever stops a service may have stopped its JVM just before.
          */
         if (!watcher_step(watcher))
-            return !wakening.signal;
+            return !wakening.signal || wakening.signal == SIGUSR1;
         if (wakening.signal == SIGUSR1)
             watcher_record(watcher);
         else if (wakening.signal)
@@ -52,14 +52,22 @@ static bool follow(struct watcher *watcher, const struct signal_queue *signals, 
     }
 }
 
+/* Any signal in the queue cuts the last waits short, and SIGUSR1 is no request to leave. */
+static void ignore_requests(void)
+{
+    sigset_t request;
+    sigemptyset(&request);
+    sigaddset(&request, SIGUSR1);
+    signal(SIGUSR1, SIG_IGN);
+    pthread_sigmask(SIG_UNBLOCK, &request, NULL);
+}
+
 static void await_commands(struct watcher *watcher, const struct signal_queue *signals,
                            uint64_t deadline_ns)
 {
-    while (watcher_awaits_commands(watcher, deadline_ns)) {
-        int signal = signal_queue_wait(signals, -1, monotonic_ns() + COMMAND_POLL_NS).signal;
-        if (signal && signal != SIGUSR1)
+    while (watcher_awaits_commands(watcher, deadline_ns))
+        if (signal_queue_wait(signals, -1, monotonic_ns() + COMMAND_POLL_NS).signal)
             deadline_ns = monotonic_ns() + GRACE_NS;
-    }
 }
 
 int watch_one(const struct options *options, struct pusher *pusher,
@@ -85,6 +93,7 @@ int watch_one(const struct options *options, struct pusher *pusher,
     log_begin(subject);
     notice("watching; incidents go into %s", wanted.folder);
     bool has_died = follow(watcher, signals, end_ns);
+    ignore_requests();
     uint64_t now = monotonic_ns();
     watcher_push(watcher);
     pusher_finish(pusher, signals->descriptor, !has_died && now < end_ns);
