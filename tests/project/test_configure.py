@@ -17,6 +17,7 @@ PACKAGES = {
     "libunwind-ptrace": "libunwind-dev",
     "readline": "libreadline-dev",
     "zlib": "zlib1g-dev",
+    "libdeflate": "libdeflate-dev",
     "liblzma": "liblzma-dev",
     "libzstd": "libzstd-dev",
     "liblz4": "liblz4-dev",
