@@ -289,6 +289,13 @@ static bool is_inside_lock(const struct dump_thread *thread)
     return false;
 }
 
+/* Until a woken thread gets a CPU, it has the state of its wait, but no stack without a stop. */
+static bool is_just_woken(const struct dump_thread *thread)
+{
+    return !thread->frame_count && !thread->exited &&
+           (thread->thread.state == STATE_WAITING || thread->thread.state == STATE_BLOCKED);
+}
+
 void read_wait(struct dump_builder *builder, struct dump_thread *thread,
                const struct snapshot *snapshot)
 {
@@ -300,6 +307,6 @@ void read_wait(struct dump_builder *builder, struct dump_thread *thread,
                                    : thread->thread.is_virtual && read_unmounted(&reader))
         thread->locks.wait = arena_copy(&builder->dump.arena, &reader.wait, sizeof reader.wait);
     capture->clue = reader.clue;
-    thread->evidence.elusive =
-        !thread->locks.wait && thread->thread.java_thread && is_inside_lock(thread);
+    thread->evidence.elusive = !thread->locks.wait && thread->thread.java_thread &&
+                               (is_inside_lock(thread) || is_just_woken(thread));
 }
