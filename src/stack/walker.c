@@ -68,10 +68,12 @@ static enum walk_end step_native(struct inspection *inspection, struct java_walk
     case NATIVE_STACK_NOT_COPIED:
         return WALK_STACK_NOT_COPIED;
     }
-    /* A guess by frame pointer can leap over Java frames. The anchor says where they begin. */
-    bool leapt = walk->next_flags & FRAME_APPROXIMATE && frame->sp < walk->anchor.sp &&
-                 walk_sp(walk) > walk->anchor.sp + ANCHOR_SLACK;
-    return leapt ? WALK_NO_UNWIND_DATA : WALK_COMPLETE;
+    /* A guessed or damaged frame pointer can leap over Java frames, which begin at the anchor. */
+    if (frame->sp >= walk->anchor.sp || walk_sp(walk) <= walk->anchor.sp + ANCHOR_SLACK)
+        return WALK_COMPLETE;
+    if (walk->next_flags & FRAME_APPROXIMATE)
+        return WALK_NO_UNWIND_DATA;
+    return walk->snapshot->method == CAPTURE_RESTING ? WALK_UNKNOWN_REGISTER : WALK_COMPLETE;
 }
 
 static void note_end(struct stack *stack, enum walk_end end, uint64_t address)

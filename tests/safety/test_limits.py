@@ -117,6 +117,9 @@ class Memory:
 @pytest.fixture(scope="module")
 def stopped(jdk):
     with testkit.launch(jdk, "Fleet", 4, 3) as jvm, open(f"/proc/{jvm}/mem", "r+b") as file:
+        # Only once main is at rest does a seed damage the same frames in every run.
+        jpns.dump_when(jvm, lambda dump: "java.io.FileInputStream.readBytes"
+                       in jpns.names(jpns.thread(dump, "main")), *QUICK)
         os.kill(jvm.pid, signal.SIGSTOP)
         wait_until(lambda: all(each["State"][0] == "T" for each in proc.threads(jvm.pid).values()))
         memory = Memory(jvm, file.fileno())
