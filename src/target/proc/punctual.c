@@ -9,6 +9,7 @@
 
 /* Less than any that the scheduler gives by default, and more than a sample's work. */
 #define SLICE_NS (400 * NS_PER_US)
+#define LOOK_INTERVAL_NS (20 * NS_PER_MS)
 #define AVOID_FOR_NS (5 * NS_PER_SECOND)
 #define BAR_FOR_NS (100 * NS_PER_MS)
 
@@ -30,9 +31,15 @@ void punctual_ask_for_short_slices(void)
 
 void punctual_avoid_thread(struct avoided_cpu *avoided, int tasks, pid_t tid)
 {
+    uint64_t now = monotonic_ns();
+    if (now < avoided->next_look_ns)
+        return;
+    avoided->next_look_ns = now + LOOK_INTERVAL_NS;
     struct procfs_stat stat;
-    if (procfs_read_stat(tasks, tid, &stat) && stat.processor == sched_getcpu())
-        *avoided = (struct avoided_cpu){stat.processor, monotonic_ns() + AVOID_FOR_NS, 0};
+    if (procfs_read_stat(tasks, tid, &stat) && stat.processor == sched_getcpu()) {
+        avoided->number = stat.processor;
+        avoided->until_ns = now + AVOID_FOR_NS;
+    }
 }
 
 void punctual_sleep_until(struct avoided_cpu *avoided, uint64_t time_ns)

@@ -16,7 +16,7 @@ void punctual_ask_for_short_slices(void);
 /* A zeroed one avoids no CPU. */
 struct avoided_cpu {
     int number;
-    uint64_t until_ns;
+    uint64_t next_look_ns, until_ns;
     uint64_t barred_until_ns; /* since the scheduler has put the caller there of late */
 };
 
