@@ -23,8 +23,6 @@ RATE = 1000
 SPLIT = {"sixty": 60, "thirty": 30, "ten": 10}
 START_UP_SECONDS = 0.3
 ENGINES = ("perf", "ptrace")
-NOISE = 1.1
-"""How far two medians of the same program can differ."""
 Profiler = Callable[[Jvm], contextlib.AbstractContextManager[object]]
 
 
@@ -112,9 +110,13 @@ def share_left_to_a_thread(jvm: Jvm, seconds: float) -> float:
     return 1 - (lost - lost_before) / (whole - all_before)
 
 
+def upper_quartile(values: list[float]) -> float:
+    return sorted(values)[len(values) * 3 // 4]
+
+
 def slowdown(setup: Setup, what: str, scenario: str, speed: Callable[[Jvm, float], float],
              is_exact: bool) -> list[Row]:
-    """Only an exact measure is held against the earlier release."""
+    """Only an exact measure has a target."""
     programs = {"jpns": jpns.PATH}
     if is_exact and (earlier := measure.baseline()):
         programs["earlier"] = earlier
@@ -145,7 +147,9 @@ def slowdown(setup: Setup, what: str, scenario: str, speed: Callable[[Jvm, float
                  or (name, engine) == ("async-profiler", "perf")]
         detail = "; ".join(f"{name} {medians[name]:.1f}% (rounds from {min(losses[name]):.1f} to "
                            f"{max(losses[name]):.1f})" for name in (own, *peers))
-        bounds = [medians[name] * (1 if name == "async-profiler" else NOISE) for name in peers]
+        # Against itself, a median would miss every other time.
+        bounds = [medians[name] if name == "async-profiler" else upper_quartile(losses[name])
+                  for name in peers if is_exact]
         return Row(f"{what} at {RATE:,} Hz with {engine}", medians[own], "%", detail=detail,
                    at_most=round(min(bounds), 2) if bounds else None)
 

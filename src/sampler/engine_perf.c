@@ -99,7 +99,8 @@ struct engine *perf_engine_start(struct sampled_jvm *jvm)
 {
     struct perf_engine *self = NEW(struct perf_engine);
     self->engine = (struct engine){jvm, "perf", .drain = drain, .settle = settle, .stop = stop};
-    poller_start(&self->poller, &self->engine);
+    self->poller.engine = &self->engine; /* it has no ticks */
+    self->poller.random = monotonic_ns();
     struct perf_options options = {.period_ns = jvm->period_ns, .inherit = true};
     if (!perf_source_open(&self->source, &self->engine, &options)) {
         free(self);
