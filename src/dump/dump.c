@@ -182,8 +182,9 @@ static bool capture_all(struct dump_builder *builder, struct error *error)
 bool dump_take(struct inspection *inspection, const struct dump_options *options,
                struct dump_builder *builder, struct error *error)
 {
-    *builder = (struct dump_builder){
-        inspection, *options, .dump = {inspection_info(inspection), clock_ns(CLOCK_REALTIME)}};
+    *builder =
+        (struct dump_builder){inspection, *options, .dump.target = inspection_info(inspection)};
+    builder->dump.taken_unix_ns = clock_ns(CLOCK_REALTIME);
     builder->options.keep_snapshots |= !inspection->target->live || options->jstack_details;
     builder->dump.for_why = options->for_why;
     struct history *history = NULL;

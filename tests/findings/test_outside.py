@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import re
+import signal
 import time
 from pathlib import Path
 
@@ -189,6 +190,11 @@ def test_stdout_that_nobody_reads(default_jdk, launch):
     wait = waits(dump)["logger"]
     assert (wait["kind"], wait["fd"], wait["pid"]) == ("pipe", 1, os.getpid())
     assert "output is not being read" in process_findings(dump)["logger"]["text"]
+
+    # A stop can catch a write that has nothing to wait for, and it then looks the same.
+    os.kill(jvm.pid, signal.SIGSTOP)
+    testkit.wait_until(lambda: "State:\tT" in Path(f"/proc/{jvm}/status").read_text())
+    assert not process_findings(jpns.dump(jvm, *QUICK))
 
 
 def test_uninterruptible_io(default_jdk, launch, tmp_path):

@@ -130,6 +130,9 @@ static void report(struct search *search, bool waiters_for_the_end)
 
 void find_process(struct search *search)
 {
+    /* A stopped thread still shows the call that it was in, even if that call had finished. */
+    if (search->dump->vitals.stopped_by != NOT_STOPPED)
+        return;
     for (size_t i = 0; i < search->dump->threads.count && !search->looks; i++) {
         struct suspicion found;
         if (!suspect(search, &search->dump->threads.items[i], &found) ||
