@@ -179,9 +179,16 @@ static void settle(struct engine *engine, struct sampled_thread *thread, enum se
     }
 }
 
-static void settle_unmounted(struct engine *engine, enum settling settling)
+static void settle_others(struct engine *engine, enum settling settling)
 {
-    unmounted_settle(&((struct wall_engine *)engine)->unmounted, settling);
+    struct wall_engine *self = (struct wall_engine *)engine;
+    struct poller *poller = &self->poller;
+    unmounted_settle(&self->unmounted, settling);
+    /* No later tick accounts for those that have passed while the last one was served. */
+    if (settling == SETTLE_ALL && monotonic_ns() >= engine->jvm->end_ns && poller_take_tick(poller))
+        VEC_EACH(&engine->jvm->threads.threads, thread)
+            engine->jvm->lost +=
+                (*thread)->selected && !(*thread)->exited ? poller->missed_ticks : 0;
 }
 
 static void stop(struct engine *engine)
@@ -198,7 +205,7 @@ struct engine *wall_engine_start(struct sampled_jvm *jvm)
     const struct sampler_options *options = &jvm->options;
     struct wall_engine *self = NEW(struct wall_engine);
     self->engine = (struct engine){jvm, .drain = drain, .settle = settle,
-                                   .settle_others = settle_unmounted, .stop = stop};
+                                   .settle_others = settle_others, .stop = stop};
     self->unmounted.jvm = jvm;
     struct perf_options timer = {.period_ns = MIN(jvm->period_ns, PERF_PERIOD_LIMIT_NS)};
     if (options->may_use_perf && !perf_source_open(&self->source, &self->engine, &timer) &&
