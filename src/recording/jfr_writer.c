@@ -60,14 +60,15 @@ struct jfr_writer *jfr_writer_new(const struct stack_table *table)
 static void drop_rests(struct jfr_writer *jfr, uint64_t expired_by_ns)
 {
     size_t kept = 0;
-    VEC_EACH(&jfr->rests, rest) {
-        if ((*rest)->expiry_ns > expired_by_ns) {
-            jfr->rests.items[kept++] = *rest;
+    for (size_t i = 0, count = jfr->rests.count; i < count; i++) {
+        struct open_rest *rest = jfr->rests.items[i];
+        if (rest->expiry_ns > expired_by_ns) {
+            jfr->rests.items[kept++] = rest;
             continue;
         }
-        if (map_get(&jfr->rests_by_identity, (*rest)->identity) == *rest)
-            map_remove(&jfr->rests_by_identity, (*rest)->identity);
-        free(*rest);
+        if (map_get(&jfr->rests_by_identity, rest->identity) == rest)
+            map_remove(&jfr->rests_by_identity, rest->identity);
+        free(rest);
     }
     jfr->rests.count = kept;
 }
