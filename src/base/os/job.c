@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,7 +20,8 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t progress;
     struct job *queue; /* those with pieces to take */
-    long workers, allowed;
+    atomic_long workers;
+    long allowed;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .progress = PTHREAD_COND_INITIALIZER};
 
 static bool create_thread(pthread_t *thread, void *(*run)(void *), void *argument,
@@ -114,7 +116,7 @@ void job_offer(struct job *job)
     long idle = idle_cpus(&cpus);
     /* The kernel counts a thread that has just gone to sleep until it next picks one to run.
      */
-    if (idle == 0 && sched_yield() == 0)
+    if (pool.workers + idle == 0 && sched_yield() == 0)
         idle = idle_cpus(&cpus);
     /* In a virtual machine, the scheduler would rather share this CPU than wake another. */
     CPU_CLR((size_t)sched_getcpu(), &cpus);
