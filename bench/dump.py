@@ -73,13 +73,14 @@ def pauses(threads: int, rounds: int) -> list[Row]:
             return gap_during(lambda: measure.seconds(command))
 
         tools = commands(jvm)
-        duration = statistics.median(measure.seconds(tools["jpns"]) for _ in range(3))
+        duration = statistics.median(measure.seconds(tools[WITHOUT_DWARF]) for _ in range(3))
         gap = measure.medians({
-            **{name: gap_of(tools[name]) for name in ("jpns", "jattach", EARLIER) if name in tools},
+            **{name: gap_of(tools[name]) for name in (WITHOUT_DWARF, "jattach", EARLIER)
+               if name in tools},
             "nothing": gap_during(lambda: time.sleep(duration)),
         }, rounds)
     what = f"{threads:,} threads: longest pause of a running thread"
-    return [*(ratio(f"{what} against {peer}", gap["jpns"], gap[peer], " µs", at_most)
+    return [*(ratio(f"{what} against {peer}", gap[WITHOUT_DWARF], gap[peer], " µs", at_most)
               for peer, at_most in (("jattach", 0.02), (EARLIER, 1)) if peer in gap),
             Row(f"{what} with no tool at all", gap["nothing"], " µs")]
 
