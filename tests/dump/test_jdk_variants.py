@@ -95,7 +95,10 @@ def test_code_from_before_debug_non_safepoints_stays_approximate(jdk, launch):
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-Xbatch", "-XX:-TieredCompilation"]
     with testkit.launch(jdk, "Split", flags=[*flags, "-XX:+DebugNonSafepoints"]) as jvm:
         assert share_of_approximate_tops(jvm) < 50  # a prologue has no records
-    jvm = launch(jdk, "Split", flags=flags)
+    # What is compiled after the change is exact, so everything must have been compiled before it.
+    jvm = launch(jdk, "Split",
+                 flags=[*flags, "-XX:-UseOnStackReplacement", "-XX:CompileThreshold=100"])
+    testkit.wait_until(lambda: int(jvm.ask()) > 1000, "a thousand rounds")
     overwrite(jvm, "DebugNonSafepoints", b"\1")
     assert share_of_approximate_tops(jvm) == 100
 
