@@ -26,6 +26,8 @@ enum {
 #define SHORTEST_PAUSE_NS (2 * NS_PER_MS)
 #define REST_CHECK_NS NS_PER_SECOND
 #define LATE_NS NS_PER_MS
+/* Longer than a turn on a busy CPU. */
+#define STALL_NS (25 * NS_PER_MS)
 /* How long the caller is kept waiting while ticks are served. */
 #define BATCH_NS (15 * NS_PER_MS)
 
@@ -84,6 +86,24 @@ static void walk_held(struct ptrace_engine *self)
     self->held_count = 0;
 }
 
+/* Two stacks cannot stand for all that a thread did while jpns itself was held up. */
+static void note_cpu_after_stall(struct ptrace_engine *self, struct sampled_thread *thread,
+                                 uint64_t cpu_ns)
+{
+    struct sampled_jvm *jvm = self->engine.jvm;
+    uint64_t unspent_ns = thread->unspent_ns;
+    uint64_t limit_ns = MAX(STALL_NS, PERIODS_AFTER_LAST_STACK * jvm->period_ns);
+    poller_note_cpu(&self->poller, thread, cpu_ns);
+    if (thread->unspent_ns <= unspent_ns + limit_ns)
+        return;
+    uint64_t lost_ns = thread->unspent_ns - unspent_ns - limit_ns;
+    jvm->lost += poller_spend_cpu(&self->poller, thread, lost_ns);
+    /* Its captures that still wait for their walks leave what came after them unspent. */
+    for (size_t i = 0; i < self->held_count; i++)
+        if (self->held[i].thread == thread)
+            self->held[i].cpu_ns += lost_ns;
+}
+
 /* Gives whether the snapshot shows what the thread uses its CPU time for. */
 static bool note_snapshot(struct ptrace_engine *self, struct sampled_thread *thread,
                           const struct snapshot *snapshot)
@@ -96,7 +116,7 @@ static bool note_snapshot(struct ptrace_engine *self, struct sampled_thread *thr
     bool was_only_waking = snapshot->run_count != state->run_count &&
                            map_get(&self->resting_pcs, snapshot->registers.pc);
     if (snapshot->cpu_known) {
-        poller_note_cpu(&self->poller, thread, snapshot->cpu_ns);
+        note_cpu_after_stall(self, thread, snapshot->cpu_ns);
         state->run_count = snapshot->run_count;
     }
     if (snapshot->method == CAPTURE_RESTING)
@@ -148,7 +168,10 @@ static void consider_thread(struct engine *engine, struct sampled_thread *thread
     bool had_a_cpu =
         (thread->cpu_noted || thread->born_while_sampling) &&
         (activity->cpu_ns != thread->cpu_ns || activity->run_count != state->run_count);
-    poller_note_cpu(poller, thread, activity->cpu_ns);
+    if (poller->missed_ticks * engine->jvm->period_ns > STALL_NS)
+        note_cpu_after_stall((struct ptrace_engine *)engine, thread, activity->cpu_ns);
+    else
+        poller_note_cpu(poller, thread, activity->cpu_ns);
     state->run_count = activity->run_count;
     thread->may_cool = true;
     if (!had_a_cpu || (!activity->running && now < state->next_rest_check_ns))

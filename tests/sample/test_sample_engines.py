@@ -12,7 +12,7 @@ import pytest
 
 import testkit
 from support.needs import need_perf_events
-from testkit import jpns, profiles, scenarios, spawn, wait_until
+from testkit import harm, jpns, profiles, scenarios, spawn, wait_until
 from testkit.profiles import WITHOUT_PRIVILEGE, count, gather, percent, percent_under, stacks
 from testkit.workloads import running
 
@@ -213,6 +213,29 @@ def test_unloaded_classes_and_reused_code_give_no_stale_names(jvm, engine):
                - {""} for stack in taken]
     assert len(set().union(*numbers)) > 40
     assert all(len(in_one_stack) <= 1 for in_one_stack in numbers)
+
+
+def test_no_stack_stands_for_the_time_that_ptrace_was_held_up(jvm, tmp_path):
+    with running(jvm, "steady"):
+        usage = schedstat(jvm, "steady")
+        with harm.Job("sample", "-r", 1000, "--engine", "ptrace", "-o", tmp_path / "run.json",
+                      *QUICK, jvm) as job:
+            status = Path(f"/proc/{job.pid}/status")
+            wait_until(lambda: "Threads:\t1\n" not in status.read_text(), "the tracer")
+            runs = usage()[1]
+            wait_until(lambda: usage()[1] > runs + 200, "some stops")
+            os.kill(job.pid, signal.SIGTSTP)
+            assert job.await_change() == -signal.SIGTSTP
+            until = usage()[0] + 0.5
+            wait_until(lambda: usage()[0] > until, "the thread to use CPU")
+            runs = usage()[1]
+            os.kill(job.pid, signal.SIGCONT)
+            wait_until(lambda: usage()[1] > runs + 200, "more stops")
+            os.kill(job.pid, signal.SIGINT)
+            assert job.await_change() == 0
+    profile = json.loads((tmp_path / "run.json").read_text())
+    assert profile["lost"] > 400
+    assert profile["samples"] + profile["lost"] <= 1.2 * profile["jvm_cpu_ms"]
 
 
 def test_samples_that_jpns_slept_through_are_counted_as_lost(jvm, perf):
