@@ -10,15 +10,6 @@ enum {
     FLAG_COMPRESSED_INTEGERS = 1,
 };
 
-enum string_encoding {
-    STRING_NULL,
-    STRING_EMPTY,
-    STRING_POOLED,
-    STRING_UTF8,
-    STRING_UTF16,
-    STRING_LATIN1,
-};
-
 static const uint8_t *take_bytes(struct jfr_cursor *cursor, uint64_t size)
 {
     cursor->failed |= size > (size_t)(cursor->end - cursor->next);

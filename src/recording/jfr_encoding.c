@@ -5,11 +5,6 @@
 #include "base/codec/protobuf.h"
 #include "recording/jfr_schema.h"
 
-enum {
-    STRING_NULL = 0,
-    STRING_UTF8 = 3,
-};
-
 void jfr_add_padded(struct text *text, uint64_t value, size_t size)
 {
     for (; size > 1; size--, value >>= 7)
@@ -26,10 +21,12 @@ void jfr_add_number(struct text *text, uint64_t value)
         text_add_varint(text, value);
 }
 
+/* The JDK takes UTF-8 of no length for null if it is the first string that it reads. */
 void jfr_add_string(struct text *text, const char *string)
 {
-    text_add_char(text, string ? STRING_UTF8 : STRING_NULL);
-    if (string) {
+    enum string_encoding encoding = !string ? STRING_NULL : *string ? STRING_UTF8 : STRING_EMPTY;
+    text_add_char(text, (char)encoding);
+    if (encoding == STRING_UTF8) {
         jfr_add_number(text, strlen(string));
         text_add(text, string);
     }

@@ -18,6 +18,15 @@ enum {
     JFR_CHECKPOINT_ID = 1,
 };
 
+enum string_encoding {
+    STRING_NULL,
+    STRING_EMPTY,
+    STRING_POOLED,
+    STRING_UTF8,
+    STRING_UTF16,
+    STRING_LATIN1,
+};
+
 /* A type's number is its id in the files that jpns writes. */
 enum jfr_type {
     JFR_UNKNOWN = 2,

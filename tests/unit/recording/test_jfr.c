@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/os/mapped_file.h"
 #include "model/profile.h"
+#include "recording/jfr_encoding.h"
 #include "recording/jfr_reader.h"
 #include "recording/jfr_writer.h"
 
@@ -107,4 +108,17 @@ static void a_full_chunk_is_followed_by_one_that_stands_alone(void **state)
     stack_table_clear(&table);
 }
 
-UNIT_GROUP(recording, cmocka_unit_test(a_full_chunk_is_followed_by_one_that_stands_alone))
+static void null_and_empty_strings_have_the_encodings_of_the_jdk(void **state)
+{
+    (void)state;
+    AUTO_TEXT struct text text = {0};
+    jfr_add_string(&text, NULL);
+    jfr_add_string(&text, "");
+    jfr_add_string(&text, "x");
+    const char expected[] = {0, 1, 3, 1, 'x'};
+    assert_int_equal(text.length, sizeof expected);
+    assert_memory_equal(text.data, expected, sizeof expected);
+}
+
+UNIT_GROUP(recording, cmocka_unit_test(a_full_chunk_is_followed_by_one_that_stands_alone),
+           cmocka_unit_test(null_and_empty_strings_have_the_encodings_of_the_jdk))
