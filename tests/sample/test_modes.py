@@ -195,6 +195,10 @@ def test_a_holder_that_runs_is_blamed_whichever_threads_are_selected(default_jdk
     unstopped = profiles.sample(jvm, *words, "--never-stop")
     assert unstopped["longest_pause_us"] == 0
     assert {(each["thread"], each["complete"]) for each in unstopped["stacks"]} == {("hog", False)}
+    # At such a rate, the end of a run often falls inside a tick.
+    for _ in range(10):
+        brief = profiles.sample(jvm, *words, "-d", "50ms", "-r", 10000)
+        assert {each["thread"] for each in brief["stacks"]} <= {"hog"}
 
 
 @pytest.mark.parametrize("collector", ["G1", "Z"])

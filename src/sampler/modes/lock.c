@@ -142,6 +142,7 @@ static struct sampled_thread *holder_now(struct sample_walker *walker,
     return holder;
 }
 
+/* Gives no stack if the run ends first. */
 static struct holding capture_holder(struct lock_engine *self, const struct awaited_lock *lock)
 {
     struct sampled_jvm *jvm = self->engine.jvm;
@@ -152,8 +153,12 @@ static struct holding capture_holder(struct lock_engine *self, const struct awai
     if (holder) {
         VEC_PUSH(&self->poller.wanted, holder);
         self->poller.may_stop = jvm->options.may_stop && !jvm->options.must_use_perf;
-        poller_capture_wanted(&self->poller, take_holder);
+        size_t too_late = poller_capture_wanted(&self->poller, take_holder);
         self->poller.may_stop = false;
+        if (too_late)
+            return self->captured;
+        if (!self->captured.stack)
+            why_not = "the stack of the lock's holder could not be read";
     }
     /* If it has let go meanwhile, its stack may be from after that. */
     if (self->captured.stack && holder_now(&jvm->walker, lock, &why_not) == holder)
@@ -161,7 +166,7 @@ static struct holding capture_holder(struct lock_engine *self, const struct awai
     return (struct holding){NULL, stack_table_stack(jvm->options.table, NULL, why_not)};
 }
 
-static void note_holder(struct lock_engine *self, struct thread_state *state)
+static bool note_holder(struct lock_engine *self, struct thread_state *state)
 {
     uint64_t key = state->lock.monitor ? state->lock.monitor : state->lock.object;
     struct holding *holding = map_get(&self->holdings, key);
@@ -170,10 +175,13 @@ static void note_holder(struct lock_engine *self, struct thread_state *state)
         *holding = capture_holder(self, &state->lock);
         map_put(&self->holdings, key, holding);
     }
+    if (!holding->stack)
+        return false;
     if (holding->thread != state->wait.holder || holding->stack != state->wait.holder_stack)
         report_wait(self->engine.jvm, &state->wait);
     state->wait.holder = holding->thread;
     state->wait.holder_stack = holding->stack;
+    return true;
 }
 
 static void tick(struct lock_engine *self)
@@ -188,9 +196,10 @@ static void tick(struct lock_engine *self)
     poller_capture_wanted(poller, take_waiter);
     VEC_EACH(&self->waiters, thread) {
         struct thread_state *state = (*thread)->engine_state;
-        if (self->engine.jvm->options.wants_holders)
-            note_holder(self, state);
-        state->wait.count += state->ticks;
+        if (!self->engine.jvm->options.wants_holders || note_holder(self, state))
+            state->wait.count += state->ticks;
+        else
+            self->engine.jvm->lost += state->ticks;
     }
     map_free(&self->holdings);
     arena_free(&self->arena);
