@@ -41,10 +41,13 @@ def engine(request):
     return ("--engine", "ptrace", *QUICK)
 
 
+def tid_of(jvm, name):
+    return jpns.thread(jpns.dump(jvm, "--never-stop", *QUICK), name)["tid"]
+
+
 def schedstat(jvm, name):
     """CPU seconds, and how often the thread was given a CPU."""
-    tid = jpns.thread(jpns.dump(jvm, "--never-stop", *QUICK), name)["tid"]
-    path = Path(f"/proc/{jvm}/task/{tid}/schedstat")
+    path = Path(f"/proc/{jvm}/task/{tid_of(jvm, name)}/schedstat")
     return lambda: (int(path.read_text().split()[0]) / 1e9, int(path.read_text().split()[2]))
 
 
@@ -238,9 +241,14 @@ def test_no_stack_stands_for_the_time_that_ptrace_was_held_up(jvm, tmp_path):
     assert profile["samples"] + profile["lost"] <= 1.2 * profile["jvm_cpu_ms"]
 
 
-def test_samples_that_jpns_slept_through_are_counted_as_lost(jvm, perf):
+@pytest.mark.parametrize("moves", [False, True], ids=["same-cpu", "other-cpu"])
+def test_samples_that_jpns_slept_through_are_counted_as_lost(jvm, perf, moves):
+    cpus = sorted(os.sched_getaffinity(0))
+    if moves and (len(cpus) < 2 or int(os.uname().release.split(".")[0]) < 6):
+        pytest.skip("it takes two CPUs, and Linux 6.0 to tell of a loss on one that was left")
     with running(jvm, "steady"):
-        usage = schedstat(jvm, "steady")
+        usage, tid = schedstat(jvm, "steady"), tid_of(jvm, "steady")
+        os.sched_setaffinity(tid, cpus[:1])
 
         def let_it_burn(seconds):
             until = usage()[0] + seconds
@@ -253,6 +261,7 @@ def test_samples_that_jpns_slept_through_are_counted_as_lost(jvm, perf):
             let_it_burn(0.2)
             process.send_signal(signal.SIGSTOP)
             let_it_burn(0.5)
+            os.sched_setaffinity(tid, [cpus[moves]])
             process.send_signal(signal.SIGCONT)
             let_it_burn(0.1)
             process.send_signal(signal.SIGINT)

@@ -7,8 +7,10 @@
 #include "base/cleanup.h"
 #include "target/perf/syscall.h"
 
+/* Older headers lack these. */
 enum {
-    SAMPLE_DATA_PAGE_SIZE = 1 << 22 /* of Linux 5.11, which older headers lack */
+    SAMPLE_DATA_PAGE_SIZE = 1 << 22, /* of Linux 5.11 */
+    FORMAT_LOST = 1 << 4,            /* of Linux 6.0 */
 };
 
 struct perf_event_attr perf_software_event(uint64_t config)
@@ -71,6 +73,7 @@ bool perf_choose_attributes(const struct perf_options *options, int cpu,
     common.sample_stack_user = PERF_STACK_COPY;
     common.exclude_callchain_user = common.sample_id_all = true;
     common.inherit = options->inherit;
+    common.read_format = FORMAT_LOST;
     inbox->has_addresses = inbox->has_page_sizes = options->probes[0].kind == PROBE_FAULT_STACK;
     for (bool threads_only = options->inherit;;) {
 #ifdef PERF_ATTR_SIZE_VER7 /* from the headers of Linux 5.13, as the field is */
@@ -82,7 +85,9 @@ bool perf_choose_attributes(const struct perf_options *options, int cpu,
         chosen[0].task = chosen[0].comm = chosen[0].mmap = true;
         if (can_open(chosen[0], cpu))
             break;
-        if (errno == EINVAL && threads_only)
+        if (errno == EINVAL && common.read_format)
+            common.read_format = 0;
+        else if (errno == EINVAL && threads_only)
             threads_only = false;
         else if (errno == EINVAL && inbox->has_page_sizes)
             inbox->has_page_sizes = false;

@@ -34,6 +34,7 @@ struct event {
     pid_t tid;
     uint64_t id;
     size_t probe;
+    const struct perf_ring *ring;
     unsigned samples;
 };
 
@@ -281,8 +282,7 @@ static struct event *open_event(struct perf *perf, pid_t tid, size_t probe,
         ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0)
         return NULL;
     struct event *event = NEW(struct event);
-    *event = (struct event){
-        .descriptor = take_descriptor(&descriptor), .tid = tid, .id = id, .probe = probe};
+    *event = (struct event){take_descriptor(&descriptor), tid, id, probe, .ring = ring};
     map_put(&perf->events, id, event);
     return event;
 }
@@ -375,6 +375,22 @@ static int compare_news(const void *left, const void *right)
     return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
+/* A ring tells of a loss only with its next record, and the threads may have left its CPU. */
+static void ask_for_lost(struct perf *perf, struct perf_ring *ring)
+{
+    uint64_t total = 0;
+    MAP_EACH(&perf->events, entry) {
+        const struct event *event = entry->value;
+        struct {
+            uint64_t value, lost;
+        } counts;
+        if (event->ring == ring && read(event->descriptor, &counts, sizeof counts) == sizeof counts)
+            total += counts.lost;
+    }
+    perf_ring_note_lost(ring, &perf->inbox, total);
+    ring->was_full = false;
+}
+
 void perf_take(struct perf *perf, struct perf_batch *batch)
 {
     struct perf_batch spare = *batch;
@@ -384,6 +400,9 @@ void perf_take(struct perf *perf, struct perf_batch *batch)
 
     pthread_mutex_lock(&perf->lock);
     drain_rings(perf);
+    VEC_EACH(&perf->rings, ring)
+        if (ring->was_full && perf->attributes[0].read_format)
+            ask_for_lost(perf, ring);
     *batch = perf->inbox.batch;
     perf->inbox.batch = spare;
     forget_old_mappings(&perf->inbox);

@@ -168,15 +168,23 @@ static void read_throttle(struct reader *reader, struct perf_inbox *inbox, bool 
     *slot = (struct perf_throttle){stream, begins ? time_ns : 0};
 }
 
-static void read_loss(struct reader *reader, struct perf_inbox *inbox)
+void perf_ring_note_lost(struct perf_ring *ring, struct perf_inbox *inbox, uint64_t total)
 {
-    take_word(reader); /* the event's id */
-    uint64_t count = take_word(reader);
+    uint64_t count = total - MIN(total, ring->lost_counted);
+    ring->lost_counted += count;
     inbox->batch.lost += count;
     inbox->hits += count;
 }
 
-static void read_record(uint32_t type, struct reader *reader, struct perf_inbox *inbox)
+static void read_loss(struct reader *reader, struct perf_ring *ring, struct perf_inbox *inbox)
+{
+    take_word(reader); /* the event's id */
+    ring->lost_in_records += take_word(reader);
+    perf_ring_note_lost(ring, inbox, ring->lost_in_records);
+}
+
+static void read_record(uint32_t type, struct reader *reader, struct perf_ring *ring,
+                        struct perf_inbox *inbox)
 {
     switch (type) {
     case PERF_RECORD_SAMPLE:
@@ -199,7 +207,7 @@ static void read_record(uint32_t type, struct reader *reader, struct perf_inbox 
         read_throttle(reader, inbox, type == PERF_RECORD_THROTTLE);
         break;
     case PERF_RECORD_LOST:
-        read_loss(reader, inbox);
+        read_loss(reader, ring, inbox);
         break;
     default:
         break;
@@ -209,6 +217,7 @@ static void read_record(uint32_t type, struct reader *reader, struct perf_inbox 
 void perf_ring_drain(struct perf_ring *ring, struct perf_inbox *inbox)
 {
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    ring->was_full |= head - ring->control->data_tail > ring->size - PERF_RECORD_LIMIT;
     struct perf_event_header header;
     for (uint64_t tail = ring->control->data_tail; tail < head; tail += header.size) {
         size_t offset = tail & (ring->size - 1);
@@ -223,7 +232,7 @@ void perf_ring_drain(struct perf_ring *ring, struct perf_inbox *inbox)
             record = inbox->unwrapped;
         }
         struct reader reader = {record + sizeof header, record + header.size, false};
-        read_record(header.type, &reader, inbox);
+        read_record(header.type, &reader, ring, inbox);
     }
     __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }

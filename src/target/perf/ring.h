@@ -67,6 +67,8 @@ struct perf_ring {
     struct perf_event_mmap_page *control;
     const uint8_t *data;
     size_t size; /* of `data`: a power of two */
+    bool was_full;
+    uint64_t lost_in_records, lost_counted;
 };
 
 struct perf_mapping {
@@ -95,3 +97,5 @@ struct perf_inbox {
 bool perf_ring_map(struct perf_ring *ring, size_t size);
 void perf_ring_unmap(struct perf_ring *ring);
 void perf_ring_drain(struct perf_ring *ring, struct perf_inbox *inbox);
+/* The ring has lost at least `total` records in its life. Counts those that are news. */
+void perf_ring_note_lost(struct perf_ring *ring, struct perf_inbox *inbox, uint64_t total);
