@@ -189,6 +189,26 @@ static void describe_absent_owner(struct owners *owners, struct wait *wait, stru
     wait->owner_ended = has_ended(vm, thread);
 }
 
+static bool may_be_same(const struct lock_object *one, const struct lock_object *other)
+{
+    return !one->class_name || !other->class_name ||
+           strcmp(one->class_name, other->class_name) == 0;
+}
+
+/* One lock under its addresses of two epochs would look like two. */
+static bool may_have_moved_twin(const struct owners *owners, const struct dump_thread *owner,
+                                const struct dump_thread *waiter)
+{
+    const struct wait *wait = waiter->locks.wait;
+    uint64_t epoch = epoch_of(owners, waiter);
+    if (wait->monitor && epoch_of(owners, owner) != epoch)
+        for (size_t i = 0; i < owner->locks.count; i++)
+            if (may_be_same(&owner->locks.items[i].object, &wait->lock))
+                return true;
+    const struct dump_thread *first = map_get(&owners->listers, (uintptr_t)owner);
+    return first && epoch_of(owners, first) != epoch;
+}
+
 static void list_lock(struct owners *owners, struct dump_thread *owner,
                       const struct dump_thread *waiter)
 {
@@ -199,10 +219,7 @@ static void list_lock(struct owners *owners, struct dump_thread *owner,
     if (!object || wait->kind == WAIT_JOIN || wait->kind == WAIT_PARK ||
         map_get(&owners->listed, key) || (wait->monitor && map_get(&owners->by_frame_lock, key)))
         return;
-    /* One lock under its addresses of two epochs would look like two. */
-    const struct dump_thread *first = map_get(&owners->listers, (uintptr_t)owner);
-    if ((first && epoch_of(owners, first) != epoch) ||
-        (wait->monitor && epoch_of(owners, owner) != epoch))
+    if (may_have_moved_twin(owners, owner, waiter))
         return;
     /* It has taken the lock since it was seen waiting for it. */
     if (owner->locks.wait && owner->locks.wait->lock.address == object)
