@@ -84,9 +84,13 @@ def test_stacks_are_whole_during_a_full_collection(jdk, launch, collector):
 
 
 def share_of_approximate_tops(jvm):
-    """Of the samples that caught an optimised Split.burn between calls."""
-    stacks = [stack for stack in profiles.gather(jvm, "busy", 200, "-r", 1000, *QUICK)
-              if stack.names[:1] == ["Split.burn"] and stack.frames[0]["kind"] == "compiled"]
+    """Of the samples that caught an optimised Split.burn between calls.
+
+    A prologue or an epilogue has no line, and is always exact, since nothing is inlined into it.
+    """
+    stacks = [stack for stack in profiles.gather(jvm, "busy", 200, "-r", 1000, "--lines", *QUICK)
+              if stack.names[:1] == ["Split.burn"] and stack.frames[0]["kind"] == "compiled"
+              and "line" in stack.frames[0]]
     assert stacks
     return profiles.percent(stacks, lambda stack: stack.frames[0].get("approximate"))
 
@@ -94,7 +98,7 @@ def share_of_approximate_tops(jvm):
 def test_code_from_before_debug_non_safepoints_stays_approximate(jdk, launch):
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-Xbatch", "-XX:-TieredCompilation"]
     with testkit.launch(jdk, "Split", flags=[*flags, "-XX:+DebugNonSafepoints"]) as jvm:
-        assert share_of_approximate_tops(jvm) < 50  # a prologue has no records
+        assert share_of_approximate_tops(jvm) == 0
     # What is compiled after the change is exact, so everything must have been compiled before it.
     jvm = launch(jdk, "Split",
                  flags=[*flags, "-XX:-UseOnStackReplacement", "-XX:CompileThreshold=100"])

@@ -33,12 +33,17 @@ def process_findings(dump):
             for index in finding["threads"] if finding["kind"] == "process"}
 
 
+def reapers(dump):
+    return [each for each in dump["threads"] if each["name"].startswith("process reaper")]
+
+
 def is_settled(dump):
     found = waits(dump)
     return (all(found[name]["action"] == action for name, action in SOCKETS.items())
             and all(found[name]["kind"] == "mutex" for name in [*MUTEXES, "abandoned"])
             and all(found[name]["process_state"] == "S" for name in SLOW)
             and all(found[name]["command"].startswith("sleep") for name in ("slow", "slow-output"))
+            and all("state" in each and "waiting_for" in each for each in reapers(dump))
             and found["joiner"] and process_findings(dump).keys() >= STUCK.keys())
 
 
@@ -119,9 +124,8 @@ def test_children(outside):
     assert found["stderr"]["process_waiting_for"]["command"] == "seq 1000001"
     assert found["pipeline"]["process_waiting_for"]["command"] == "cat"
     assert found["stopped"]["process_state"] == "T"
-    reapers = [each["waiting_for"] for each in outside.dump["threads"]
-               if each["name"].startswith("process reaper") and each["state"] == "RUNNABLE"]
-    assert reapers and all(wait["kind"] == "process" and wait["listening"] for wait in reapers)
+    busy = [each["waiting_for"] for each in reapers(outside.dump) if each["state"] == "RUNNABLE"]
+    assert busy and all(wait["kind"] == "process" and wait["listening"] for wait in busy)
 
 
 def test_file_locks(outside):
