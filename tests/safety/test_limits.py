@@ -1,18 +1,20 @@
 """JVMs that change under jpns, are damaged or are too large: all under a cap on memory and time."""
 
 import contextlib
+import json
 import os
 import random
 import re
 import signal
 import struct
+import time
 import zipfile
 from pathlib import Path
 
 import pytest
 
 import testkit
-from testkit import jpns, proc, wait_until
+from testkit import jpns, proc, profiles, wait_until
 from testkit.processes import output_of
 
 QUICK = ("--debuginfo", "none")
@@ -243,6 +245,21 @@ def check_churn(jvm, engine):
 @pytest.mark.parametrize("engine", ["auto", "ptrace"])
 def test_classes_redefined_and_unloaded(jdk, churn, engine):
     check_churn(churn(jdk, "-XX:ReservedCodeCacheSize=2496k"), engine)
+
+
+@pytest.mark.plain_only
+def test_classes_replaced_while_jpns_is_held_up(default_jdk, churn, tmp_path):
+    """A Method that it read before the delay may be another when it reads an nmethod after it."""
+    jvm = churn(default_jdk, "-XX:ReservedCodeCacheSize=2496k")
+    with profiles.recording(jvm, tmp_path, "-r", 2000, "-t", "churn", *QUICK) as process:
+        for _ in range(150):
+            time.sleep(random.uniform(0.0001, 0.001))
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(random.uniform(0.02, 0.06))
+            process.send_signal(signal.SIGCONT)
+    profile = json.loads((tmp_path / "run.json").read_text())
+    assert set().union(*(check_churn_stack(stack.frames, not stack.incomplete_reason)
+                         for stack in profiles.stacks(profile)))
 
 
 @pytest.mark.min_jdk(17)

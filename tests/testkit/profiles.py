@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,7 +73,7 @@ def gather(target: object, thread: str, samples: int, *arguments: object,
 
 @contextlib.contextmanager
 def recording(target: object, folder: Path, *arguments: object,
-              prefix: Sequence[object] = ()) -> Iterator[None]:
+              prefix: Sequence[object] = ()) -> Iterator[subprocess.Popen[bytes]]:
     """Samples for as long as the block runs, into run.jfr, run.json and run.log in the folder."""
     file = folder / "run.jfr"
     file.unlink(missing_ok=True)
@@ -80,7 +81,7 @@ def recording(target: object, folder: Path, *arguments: object,
     with open(folder / "run.log", "wb") as log, spawn([*words, target], stderr=log) as process:
         wait_until(lambda: process.poll() is not None or file.exists() and file.stat().st_size,
                    "the recording to begin")
-        yield
+        yield process
         process.send_signal(signal.SIGINT)
         assert process.wait(TIMEOUT) == 0, (folder / "run.log").read_text()
 

@@ -77,6 +77,37 @@ static bool has_records_between_calls(struct vm *vm, const struct blob *blob)
     return size > (safepoints + 2) * peek_layout(&peek, layout->pc_desc_size) && !peek.failed;
 }
 
+/*
+ * What is known of a Method is as old as the epoch, but a blob may be younger, and mean another
+ * Method at the same address. So what a new blob names is checked again in a later epoch.
+ */
+struct method_use {
+    const struct method *method;
+    const struct method_use *next;
+};
+
+const struct method *blob_method_at(struct vm *vm, const struct blob *blob, uint64_t address)
+{
+    const struct method *method = method_at(vm, address);
+    if (!method || blob->confirmed || !vm->target->live)
+        return method;
+    for (const struct method_use *use = blob->unconfirmed; use; use = use->next)
+        if (use->method == method)
+            return method;
+    struct method_use use = {method, blob->unconfirmed};
+    ((struct blob *)blob)->unconfirmed = arena_copy(&vm->arena, &use, sizeof use);
+    return method;
+}
+
+static bool confirm_methods(struct vm *vm, struct blob *blob)
+{
+    for (; blob->unconfirmed; blob->unconfirmed = blob->unconfirmed->next)
+        if (method_at(vm, blob->unconfirmed->method->address) != blob->unconfirmed->method)
+            return false;
+    blob->confirmed = true;
+    return true;
+}
+
 static bool read_compiled(struct vm *vm, struct blob *blob)
 {
     const struct vm_layout *layout = &vm->layout;
@@ -91,7 +122,8 @@ static bool read_compiled(struct vm *vm, struct blob *blob)
         if (blob->parts[part] <= blob->code_begin || blob->parts[part] >= blob->code_end)
             blob->parts[part] = 0;
     blob->records_every_pc = vm->records_every_pc && has_records_between_calls(vm, blob);
-    blob->method = method_at(vm, peek_field(&peek, blob->address, layout->nmethod_method));
+    blob->method =
+        blob_method_at(vm, blob, peek_field(&peek, blob->address, layout->nmethod_method));
     return !peek.failed && blob->method;
 }
 
@@ -144,7 +176,7 @@ bool blob_is_current(struct vm *vm, const struct blob *blob)
     if (blob->checked_epoch != vm->code_epoch && !blob->freed) {
         /* Only the record of the check changes; to its holders the blob stays the same. */
         struct blob *checked = (struct blob *)blob;
-        checked->freed = !header_matches(vm, blob);
+        checked->freed = !header_matches(vm, blob) || !confirm_methods(vm, checked);
         checked->checked_epoch = vm->code_epoch;
     }
     return !blob->freed;

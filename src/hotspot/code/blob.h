@@ -42,12 +42,17 @@ struct blob {
     uint64_t name_address;
     uint64_t number; /* see vm.code_known */
     uint64_t checked_epoch;
+    const struct method_use *unconfirmed; /* the methods that it named in its first epoch */
+    bool confirmed;
     bool has_predecessor; /* another blob was seen at this address */
     bool freed;
 };
 
 /* NULL if what is there is no blob, or one that is still being built. */
 struct blob *blob_read(struct vm *vm, uint64_t address);
+
+/* The method that a blob refers to by this address: its own, or one that it has inlined. */
+const struct method *blob_method_at(struct vm *vm, const struct blob *blob, uint64_t address);
 
 /* Whether the code cache still holds this very blob. It asks the target once in each epoch. */
 bool blob_is_current(struct vm *vm, const struct blob *blob);

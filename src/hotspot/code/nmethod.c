@@ -66,7 +66,7 @@ static bool read_scope(struct vm *vm, const struct blob *nmethod, uint32_t offse
     if (!peek_bytes(&peek, address, bytes, stream.size) || !scope_decode(&stream, &inlined->scope))
         return false;
     uint64_t slot = nmethod->parts[PART_METADATA] + 8 * (uint64_t)(inlined->scope.method_index - 1);
-    inlined->method = method_at(vm, peek_word(&peek, slot));
+    inlined->method = blob_method_at(vm, nmethod, peek_word(&peek, slot));
     return inlined->method != NULL;
 }
 
