@@ -1,6 +1,7 @@
 """The modes alloc, lock and rss, against what the program itself has measured."""
 
 import json
+import math
 import re
 import signal
 import subprocess
@@ -66,21 +67,32 @@ def run(request, usual_jvm, tmp_path_factory):
     return record(usual_jvm, tmp_path_factory.mktemp("run"), request.param, REQUESTS[request.param])
 
 
-def assert_allocations_are_right(run):
+def tolerance_of_shares(run, jdk):
+    """In points. By Hoeffding's inequality, chance exceeds it less than once in 10,000 times.
+
+    Samples that make up for a pause of the breakpoints weigh more, so their number does not tell.
+    """
+    printed = output_of(jdk.tool("jfr"), "print", "--json", "--stack-depth", 1,
+                        "--events", "jdk.ObjectAllocationSample", run.file)
+    sizes = [event["values"]["weight"] for event in json.loads(printed)["recording"]["events"]]
+    return 225 * math.hypot(*sizes) / sum(sizes)
+
+
+def assert_allocations_are_right(run, jdk):
     total = weight(run.profile, "Costs.allocate")
     assert total == approx(int(run.answer), rel=0.05)
     assert not run.profile["approximate"] and "skewed" not in run.said
-    samples = weight(run.profile, "Costs.allocate", key="count")
+    tolerance = tolerance_of_shares(run, jdk)
     for method, (name, share) in SHARES.items():
         own = weight(run.profile, method, **{"class": name})
         assert own == weight(run.profile, method)
-        assert 100 * own / total == approx(share, abs=300 / samples ** 0.5)
+        assert 100 * own / total == approx(share, abs=tolerance)
 
 
 @pytest.mark.plain_only
-def test_allocations_have_their_stacks_classes_and_bytes(jvm, tmp_path):
+def test_allocations_have_their_stacks_classes_and_bytes(jvm, default_jdk, tmp_path):
     run = record(jvm, tmp_path, "alloc", "allocate 400 0")
-    assert_allocations_are_right(run)
+    assert_allocations_are_right(run, default_jdk)
     own = [stack for stack in profiles.stacks(run.profile) if "Costs.allocateOne" in stack.names]
     assert {stack.names[0] for stack in own} == set(SHARES)
     assert not any(stack.incomplete_reason for stack in own)
@@ -104,7 +116,8 @@ def test_breakpoints_need_no_privilege(default_jdk, launch, tmp_path):
     need_perf_events(profiles.WITHOUT_PRIVILEGE)
     jvm = launch(default_jdk, "Costs", flags=ROOMY, prefix=profiles.WITHOUT_PRIVILEGE)
     assert_allocations_are_right(
-        record(jvm, tmp_path, "alloc", "allocate 300 0", prefix=profiles.WITHOUT_PRIVILEGE))
+        record(jvm, tmp_path, "alloc", "allocate 300 0", prefix=profiles.WITHOUT_PRIVILEGE),
+        default_jdk)
 
 
 def test_breakpoints_are_paused_and_the_weights_scaled(default_jdk, launch, tmp_path):
