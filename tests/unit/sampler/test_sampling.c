@@ -51,7 +51,8 @@ struct fake_ring {
 static struct fake_ring *fake_ring(void)
 {
     struct fake_ring *fake = NEW(struct fake_ring);
-    fake->ring = (struct perf_ring){0, -1, &fake->control, (uint8_t *)fake->words, RING_SIZE};
+    fake->ring = (struct perf_ring){
+        .control = &fake->control, .data = (uint8_t *)fake->words, .size = RING_SIZE};
     fake->inbox.pid = PID;
     fake->inbox.cpu = &cpu_x86_64;
     return fake;
