@@ -1,5 +1,10 @@
 #include "model/vitals.h"
 
+#include "base/clock.h"
+
+/* Stopping takes a thread a moment, which can tip user and system time over a clock tick each. */
+#define CPU_OF_STOPPED_NS (20 * NS_PER_MS)
+
 static struct figure growth(struct figure now, struct figure before)
 {
     return figure_if(now.known && before.known && now.value >= before.value,
@@ -28,7 +33,7 @@ void vitals_compare(struct vitals *now, const struct vitals *before)
             growth(now->cgroup.throttled_periods, before->cgroup.throttled_periods),
         .throttled_ns = growth(now->cgroup.throttled_ns, before->cgroup.throttled_ns),
     };
-    if (now->stopped_by == before->stopped_by && now->cpu_ns.value == before->cpu_ns.value)
+    if (now->stopped_by == before->stopped_by && now->recent.cpu_ns.value <= CPU_OF_STOPPED_NS)
         now->recent.stopped_by = now->stopped_by;
     if (!now->recent.gc_pause_ns.known && now->recent.collections.known &&
         !now->recent.collections.value && now->gc.in_pause == before->gc.in_pause)

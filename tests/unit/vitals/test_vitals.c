@@ -137,7 +137,21 @@ static void the_header_and_a_full_cgroup(void **state)
     dump_free(&dump);
 }
 
+static void a_stopped_process_may_have_used_a_tick(void **state)
+{
+    (void)state;
+    struct vitals before = {.stopped_by = STOPPED_BY_SIGNAL, .cpu_ns = {true, NS_PER_SECOND}};
+    struct vitals now = before;
+    now.cpu_ns.value += 10 * NS_PER_MS;
+    vitals_compare(&now, &before);
+    assert_int_equal(now.recent.stopped_by, STOPPED_BY_SIGNAL);
+    now.cpu_ns.value += 20 * NS_PER_MS;
+    vitals_compare(&now, &before);
+    assert_int_equal(now.recent.stopped_by, NOT_STOPPED);
+}
+
 UNIT_GROUP(vitals, cmocka_unit_test(version_2_takes_the_tightest_ancestor),
            cmocka_unit_test(version_1_is_found_below_a_containers_mounts),
            cmocka_unit_test(damaged_counters_give_nothing_false),
+           cmocka_unit_test(a_stopped_process_may_have_used_a_tick),
            cmocka_unit_test(the_header_and_a_full_cgroup))
