@@ -217,9 +217,9 @@ static void read_record(uint32_t type, struct reader *reader, struct perf_ring *
 void perf_ring_drain(struct perf_ring *ring, struct perf_inbox *inbox)
 {
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    ring->was_full |= head - ring->control->data_tail > ring->size - PERF_RECORD_LIMIT;
+    uint64_t start = ring->control->data_tail;
     struct perf_event_header header;
-    for (uint64_t tail = ring->control->data_tail; tail < head; tail += header.size) {
+    for (uint64_t tail = start; tail < head; tail += header.size) {
         size_t offset = tail & (ring->size - 1);
         const uint8_t *record = ring->data + offset;
         memcpy(&header, record, sizeof header); /* records are aligned, so a header never wraps */
@@ -234,7 +234,10 @@ void perf_ring_drain(struct perf_ring *ring, struct perf_inbox *inbox)
         struct reader reader = {record + sizeof header, record + header.size, false};
         read_record(header.type, &reader, ring, inbox);
     }
-    __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+    __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
+    /* It may have filled up while it was being read. */
+    head = __atomic_load_n(&ring->control->data_head, __ATOMIC_SEQ_CST);
+    ring->was_full |= head - start + PERF_RECORD_LIMIT > ring->size;
 }
 
 void perf_batch_free(struct perf_batch *batch)
