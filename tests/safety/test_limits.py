@@ -7,7 +7,6 @@ import random
 import re
 import signal
 import struct
-import time
 import zipfile
 from pathlib import Path
 
@@ -253,10 +252,7 @@ def test_classes_replaced_while_jpns_is_held_up(default_jdk, churn, tmp_path):
     jvm = churn(default_jdk, "-XX:ReservedCodeCacheSize=2496k")
     with profiles.recording(jvm, tmp_path, "-r", 2000, "-t", "churn", *QUICK) as process:
         for _ in range(150):
-            time.sleep(random.uniform(0.0001, 0.001))
-            process.send_signal(signal.SIGSTOP)
-            time.sleep(random.uniform(0.02, 0.06))
-            process.send_signal(signal.SIGCONT)
+            profiles.hold_up(process)
     profile = json.loads((tmp_path / "run.json").read_text())
     assert set().union(*(check_churn_stack(stack.frames, not stack.incomplete_reason)
                          for stack in profiles.stacks(profile)))

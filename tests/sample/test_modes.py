@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import xml.etree.ElementTree as xml
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -118,6 +119,17 @@ def test_breakpoints_need_no_privilege(default_jdk, launch, tmp_path):
     assert_allocations_are_right(
         record(jvm, tmp_path, "alloc", "allocate 300 0", prefix=profiles.WITHOUT_PRIVILEGE),
         default_jdk)
+
+
+@pytest.mark.plain_only
+def test_allocated_bytes_add_up_though_jpns_is_held_up(usual_jvm, tmp_path):
+    with profiles.recording(usual_jvm, tmp_path, "-m", "alloc", *QUICK) as process, \
+            ThreadPoolExecutor() as pool:
+        allocated = pool.submit(usual_jvm.ask, "allocate 2000 0")
+        while not allocated.done():
+            profiles.hold_up(process)
+    profile = json.loads((tmp_path / "run.json").read_text())
+    assert weight(profile, thread="main") == approx(int(allocated.result()), rel=0.01)
 
 
 def test_breakpoints_are_paused_and_the_weights_scaled(default_jdk, launch, tmp_path):

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import random
 import signal
 import subprocess
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,6 +71,14 @@ def gather(target: object, thread: str, samples: int, *arguments: object,
         if count(gathered) >= samples:
             return gathered
     raise TimeoutError(f"{thread!r} had only {count(gathered)} of {samples} samples")
+
+
+def hold_up(process: subprocess.Popen[bytes]) -> None:
+    """Lets it run for a moment, and then stops it for as long as a loaded machine might."""
+    time.sleep(random.uniform(0.0001, 0.001))
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(random.uniform(0.02, 0.06))
+    process.send_signal(signal.SIGCONT)
 
 
 @contextlib.contextmanager

@@ -16,7 +16,8 @@ struct account {
     VEC(struct event) recent;  /* the latest ones, oldest first, with the weights they came with */
     uint64_t counted;          /* how far the thread's count has been turned out */
     bool has_count;
-    uint64_t gaps; /* the ledger's, at that time */
+    uint64_t counted_ns, gaps; /* when that was, and the ledger's gaps by then */
+    uint64_t unpaid;           /* the bytes before then that no sample had brought yet */
 };
 
 static struct account *account_of(struct ledger *ledger, pid_t tid)
@@ -38,13 +39,15 @@ static bool take_growth(struct ledger *ledger, const struct sampled_thread *thre
     struct vm *vm = ledger->jvm->walker.inspection->vm;
     bool had_count = account->has_count, missed = account->gaps != ledger->gaps;
     uint64_t count;
+    *growth = 0;
     account->gaps = ledger->gaps;
     account->has_count =
         thread && !thread->exited && thread_allocated_bytes(vm, &thread->thread, &count);
     if (!account->has_count)
         return false;
-    *growth = count - MIN(count, account->counted);
-    account->counted += *growth;
+    *growth = had_count ? count - MIN(count, account->counted) : 0;
+    account->counted = MAX(count, account->counted);
+    account->counted_ns = monotonic_ns() + ledger->jvm->unix_offset_ns;
     /* A carrier's count has the bytes of virtual threads that were not selected. */
     return had_count && (!ledger->holds_bytes || (missed && thread->matches));
 }
@@ -95,6 +98,15 @@ static uint64_t sum_of_samples(const struct account *account)
     return sum;
 }
 
+/* The bytes of the samples that were still on their way when the count was last read. */
+static uint64_t sum_of_latecomers(const struct account *account)
+{
+    uint64_t sum = 0;
+    VEC_EACH(&account->samples, sample)
+        sum += sample->time_ns < account->counted_ns ? sample->weight : 0;
+    return sum;
+}
+
 static void spread(struct ledger *ledger, struct account *account, uint64_t bytes)
 {
     uint64_t sum = sum_of_samples(account);
@@ -113,11 +125,17 @@ static void spread(struct ledger *ledger, struct account *account, uint64_t byte
 static void pay_samples(struct ledger *ledger, const struct sampled_thread *thread,
                         struct account *account, double coverage)
 {
-    uint64_t sum = sum_of_samples(account), bytes;
+    uint64_t sum = sum_of_samples(account), late = sum_of_latecomers(account), growth, bytes = 0;
     if (!sum || !account->samples.items)
         return;
-    if (!take_growth(ledger, thread, account, &bytes))
-        bytes = ledger->holds_bytes ? (uint64_t)((double)sum / coverage) : 0;
+    if (take_growth(ledger, thread, account, &growth)) {
+        bytes = growth + account->unpaid;
+        account->unpaid = 0;
+    } else if (ledger->holds_bytes) {
+        uint64_t fresh = (uint64_t)((double)(sum - late) / coverage);
+        bytes = fresh + MIN(late, account->unpaid);
+        account->unpaid = growth - MIN(growth, fresh);
+    }
     if (ledger->holds_bytes && bytes / 2 > sum)
         borrow_recent_samples(account, account->samples.items[account->samples.count - 1].time_ns);
     spread(ledger, account, bytes);
@@ -162,7 +180,11 @@ void ledger_settle(struct ledger *ledger, struct sampled_thread *thread, enum se
     pay_samples(ledger, thread, account, 1);
     uint64_t bytes, now_ns = monotonic_ns() + jvm->unix_offset_ns;
     if (!thread->matches || (ledger->holds_bytes && account->gaps == ledger->gaps) ||
-        !take_growth(ledger, thread, account, &bytes) || !bytes)
+        !take_growth(ledger, thread, account, &bytes))
+        return;
+    bytes += account->unpaid;
+    account->unpaid = 0;
+    if (!bytes)
         return;
     borrow_recent_samples(account, now_ns);
     if (!sum_of_samples(account)) {
