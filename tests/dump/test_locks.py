@@ -74,12 +74,12 @@ def wait_of(thread):
 
 
 def settled(jvm):
-    """A thread's state changes a moment before it is asleep."""
+    """A thread's state changes a moment before it is asleep, and a collector may be at work."""
     def is_asleep(thread):
         return thread["vm_state"] in ("_thread_blocked", "_thread_in_native")
 
-    return jpns.dump_when(
-        jvm, lambda dump: all(is_asleep(jpns.thread(dump, name)) for name in NAMES), *QUICK)
+    return jpns.dump_when(jvm, lambda dump: "addresses_differ" not in dump and all(
+        is_asleep(jpns.thread(dump, name)) for name in NAMES), *QUICK)
 
 
 def assert_locks_are_right(dump):
@@ -174,6 +174,16 @@ def test_modes_and_collectors(jdk, launch, flags):
     for _ in range(2):
         assert jvm.ask() == "ok"
         assert_locks_are_right(settled(jvm))
+
+
+@pytest.mark.min_jdk(17)
+def test_an_owner_that_has_ended_is_named_between_collections(default_jdk, launch):
+    jvm = launch(default_jdk, "Locks", 0, flags=["-XX:+UseG1GC", "-XX:G1PeriodicGCInterval=10"])
+    settled(jvm)
+    waits = [jpns.thread(jpns.dump(jvm, *QUICK), "behind-careless").get("waiting_for", {})
+             for _ in range(60)]
+    assert {(wait.get("owner_name"), wait.get("owner_ended")) for wait in waits
+            if "owner_java_id" in wait} == {("careless", True)}
 
 
 @pytest.mark.parametrize("flags", [

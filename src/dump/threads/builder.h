@@ -24,6 +24,7 @@ struct dump_options {
 struct owner_clue {
     struct lock_owner owner;
     uint64_t thread_object; /* its java.lang.Thread, where the clue came from that */
+    const char *ended_name; /* if that had ended: read at once, since a collection may move it */
     uint64_t queue_node;    /* the waiter's own, which each new wait for a lock allocates; or 0 */
 };
 

@@ -1,5 +1,6 @@
 #include "dump/threads/owners.h"
 
+#include "dump/threads/waits.h"
 #include "hotspot/heap/guard.h"
 #include "hotspot/loom/virtual_thread.h"
 #include "hotspot/threads/java_threads.h"
@@ -158,15 +159,6 @@ static struct dump_thread *find_owner(struct owners *owners, const struct wait *
     }
 }
 
-static bool has_ended(struct vm *vm, struct object thread)
-{
-    uint32_t status;
-    bool daemon;
-    bool known = is_virtual_thread(vm, thread) ? virtual_thread_status(vm, thread, &status)
-                                               : thread_object_status(vm, thread, &status, &daemon);
-    return known && status & STATUS_TERMINATED;
-}
-
 /* A thread that has ended, or a virtual one that the dump does not list. */
 static void describe_absent_owner(struct owners *owners, struct wait *wait, struct owner_clue clue)
 {
@@ -181,12 +173,14 @@ static void describe_absent_owner(struct owners *owners, struct wait *wait, stru
     if (clue.owner.kind != OWNER_JAVA_ID)
         return;
     wait->owner_id = (int64_t)clue.owner.value;
+    wait->owner_name = clue.ended_name;
+    wait->owner_ended = clue.ended_name != NULL;
     if (!object_at(vm, clue.thread_object, &thread) ||
         !field_integer(vm, thread, thread_class_field(vm, "tid"), &id) || id != wait->owner_id)
         return;
     wait->owner_name = thread_object_name(vm, thread, &owners->builder->dump.arena);
     wait->owner_may_be_unmounted = hides_unmounted && is_virtual_thread(vm, thread);
-    wait->owner_ended = has_ended(vm, thread);
+    wait->owner_ended = thread_has_ended(vm, thread);
 }
 
 static bool may_be_same(const struct lock_object *one, const struct lock_object *other)

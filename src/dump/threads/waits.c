@@ -1,5 +1,6 @@
 #include "dump/threads/waits.h"
 
+#include "hotspot/loom/virtual_thread.h"
 #include "hotspot/threads/class_init.h"
 #include "hotspot/threads/java_threads.h"
 #include "hotspot/values/frame_values.h"
@@ -42,6 +43,15 @@ static bool came_through(const struct dump_thread *thread, const char *class_nam
         if (is_call(cursor.location, class_name, prefix))
             return true;
     return false;
+}
+
+bool thread_has_ended(struct vm *vm, struct object thread)
+{
+    uint32_t status;
+    bool daemon;
+    bool known = is_virtual_thread(vm, thread) ? virtual_thread_status(vm, thread, &status)
+                                               : thread_object_status(vm, thread, &status, &daemon);
+    return known && status & STATUS_TERMINATED;
 }
 
 static void take_owner(struct reader *reader, struct object thread)
@@ -306,6 +316,10 @@ void read_wait(struct dump_builder *builder, struct dump_thread *thread,
     if (thread->thread.java_thread ? snapshot && !is_carrier(thread) && read_mounted(&reader)
                                    : thread->thread.is_virtual && read_unmounted(&reader))
         thread->locks.wait = arena_copy(&builder->dump.arena, &reader.wait, sizeof reader.wait);
+    struct object owner;
+    if (object_at(reader.vm, reader.clue.thread_object, &owner) && owner.klass &&
+        thread_has_ended(reader.vm, owner))
+        reader.clue.ended_name = thread_object_name(reader.vm, owner, &builder->dump.arena);
     capture->clue = reader.clue;
     thread->evidence.elusive = !thread->locks.wait && thread->thread.java_thread &&
                                (is_inside_lock(thread) || is_just_woken(thread));

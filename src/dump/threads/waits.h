@@ -10,3 +10,6 @@ void read_wait(struct dump_builder *builder, struct dump_thread *thread,
 struct lock_owner synchronizer_owner(struct vm *vm, struct object lock);
 
 struct lock_object lock_object_of(struct vm *vm, struct object object);
+
+/* Of a java.lang.Thread, virtual or not. */
+bool thread_has_ended(struct vm *vm, struct object thread);
