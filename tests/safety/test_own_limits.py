@@ -23,8 +23,8 @@ def runs(default_jdk):
                ("dump", testkit.gcore(jvm, jvm.folder / "core"))]
 
 
-def run_limited(arguments, *limits):
-    return jpns.run(*arguments, prefix=["prlimit", *limits], status=None,
+def run_limited(arguments, *limits, prefix=()):
+    return jpns.run(*arguments, prefix=[*prefix, "prlimit", *limits], status=None,
                     input="thread sandwich\nbt\n")
 
 
@@ -72,7 +72,8 @@ def test_small_stack(runs):
 @pytest.mark.skipif(not isolation.available(), reason="needs root")
 def test_no_more_processes(runs):
     """Root is exempt by its real user id or by either of two capabilities."""
-    limits = ("--nproc=0", "setpriv", "--ruid=65534", "--bounding-set=-sys_admin,-sys_resource")
-    results = [run_limited(arguments, *limits) for arguments in runs]
+    # The limit comes last: under it, a change to a user who has processes makes exec fail.
+    user = ("setpriv", "--ruid=65534", "--bounding-set=-sys_admin,-sys_resource")
+    results = [run_limited(arguments, "--nproc=0", prefix=user) for arguments in runs]
     assert [result.status for result in results] == [0, 1, 0, 0, 0]
     assert "ulimit -u" in results[1].stderr
