@@ -68,7 +68,8 @@ def dump_when(target: object, condition: Callable[[Json], object], *arguments: o
     last: Json = {}
 
     def attempt() -> Json | None:
-        last.update(dump(target, *arguments))
+        nonlocal last
+        last = dump(target, *arguments)
         try:
             return last if condition(last) else None
         except LookupError:
