@@ -186,9 +186,14 @@ def test_what_was_said_while_packing_is_said_again(inspected, tmp_path):
     ("runaway", "runaway")])
 @pytest.mark.plain_only
 def test_it_has_the_findings(default_jdk, launch, tmp_path, incident, kind):
+    def wait_of(answer, name):
+        """An owner is an index, which changes as the JVM's own threads come and go."""
+        wait = jpns.thread(answer, name).get("waiting_for", {})
+        return {**wait, "owner": "owner" in wait and answer["threads"][wait["owner"]]["tid"]}
+
     def of_the_kind(answer):
         """With each thread's wait. A busy machine can add findings of other kinds."""
-        return [(severity, [(name, jpns.thread(answer, name).get("waiting_for")) for name in names])
+        return [(severity, [(name, wait_of(answer, name)) for name in names])
                 for found, severity, names in summaries(answer) if found == kind]
 
     path = tmp_path / "a.pack"
