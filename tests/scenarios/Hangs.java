@@ -261,6 +261,13 @@ public class Hangs {
     static void warm(int rounds) throws Exception {
         ExecutorService pool = Executors.newFixedThreadPool(1);
         ForkJoinPool forkJoin = new ForkJoinPool(1);
+        // The only worker of JDK 8's pool can miss a task as it goes to sleep. Another task wakes it.
+        CountDownLatch done = new CountDownLatch(1);
+        Thread waker = start("waker", () -> {
+            while (!done.await(100, TimeUnit.MILLISECONDS)) {
+                forkJoin.submit(() -> 1);
+            }
+        });
         for (int i = 0; i < rounds; i++) {
             List<Future<?>> results = new ArrayList<>();
             for (int j = 0; j < 10; j++) {
@@ -272,6 +279,8 @@ public class Hangs {
                 result.get();
             }
         }
+        done.countDown();
+        waker.join();
         pool.shutdown();
         forkJoin.shutdown();
     }
