@@ -59,6 +59,12 @@ def dump_without_worker(jvm, *arguments, **options):
     return wait_until(attempt, "a dump that lacks the worker's stack")
 
 
+def test_a_freeze_ends_whatever_ctrl_z_interrupts(witness):
+    """Some of these rounds catch jpns inside malloc."""
+    figures = harm.run_rounds(witness, ["dump --freeze"], 100, seed=1, endings=["SIGTSTP"])
+    assert figures["rounds that caught jpns at work"] > 0
+
+
 @pytest.mark.parametrize("mode", harm.MODES)
 def test_ended_at_random_moments(witness, mode):
     rounds = 10 if jpns.sanitized() or mode.startswith("sample --mode") or mode == "sample" else 40

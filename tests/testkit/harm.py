@@ -138,7 +138,8 @@ def _one_round(jvm: Jvm, mode: str, ending: str, delay: float) -> bool:
     return at_work
 
 
-def run_rounds(jvm: Jvm, modes: Sequence[str], rounds: int, seed: int) -> Counter[str]:
+def run_rounds(jvm: Jvm, modes: Sequence[str], rounds: int, seed: int,
+               endings: Sequence[str] = ENDINGS) -> Counter[str]:
     """Checks that no harm was done, and gives the figures."""
     chance = random.Random(seed)
     figures: Counter[str] = Counter()
@@ -146,8 +147,8 @@ def run_rounds(jvm: Jvm, modes: Sequence[str], rounds: int, seed: int) -> Counte
     with working(jvm):
         durations = {mode: min(_duration(mode, jvm) for _ in range(2)) for mode in set(modes)}
         for number in range(rounds):
-            mode = modes[number // len(ENDINGS) % len(modes)]
-            ending = ENDINGS[number % len(ENDINGS)]
+            mode = modes[number // len(endings) % len(modes)]
+            ending = endings[number % len(endings)]
             at_work = _one_round(jvm, mode, ending, chance.uniform(0, durations[mode]))
             figures.update({"rounds": 1, "rounds that caught jpns at work": at_work})
     wait_until(lambda: report(jvm).from_outside == before.from_outside + rounds,

@@ -96,12 +96,12 @@ static void stop_all(void *context)
         continue;
 }
 
-static void end_freeze(struct freeze *freeze)
+static void end_freeze(struct freeze *freeze, bool in_handler)
 {
     if (freeze->over)
         return;
     freeze->over = true;
-    tracer_end(freeze->tracer);
+    tracer_end(freeze->tracer, in_handler);
     for (size_t i = 0; i < COUNT_OF(suspending); i++)
         sigaction(suspending[i], &freeze->displaced[i], NULL);
 }
@@ -110,7 +110,7 @@ static void thaw_and_suspend(int signal)
 {
     int saved = errno;
     if (current && !current->over) {
-        end_freeze(current);
+        end_freeze(current, true);
     } else { /* a line editor has put this handler back */
         sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     }
@@ -163,7 +163,7 @@ void live_thaw(struct target *target)
         return;
     sigset_t earlier;
     block_suspension(&earlier);
-    end_freeze(freeze);
+    end_freeze(freeze, false);
     current = process->freeze = NULL;
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
     tracer_free(freeze->tracer);

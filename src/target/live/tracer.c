@@ -29,6 +29,7 @@ struct tracer {
     pthread_t thread;
     atomic_int tid;
     atomic_bool ended;
+    bool ends_in_handler;
     sem_t asked, answered;
     void (*job)(void *); /* NULL to end */
     void *context;
@@ -98,6 +99,9 @@ static void *serve(void *argument)
     for (;;) {
         while (!take_within(&tracer->asked, IDLE_INTERVAL_NS))
             reap_dead_threads();
+        /* libc's end of a thread takes malloc's lock, which an interrupted thread may hold. */
+        if (!tracer->job && tracer->ends_in_handler)
+            syscall(SYS_exit, 0);
         if (!tracer->job)
             return NULL;
         tracer->job(tracer->context);
@@ -162,11 +166,12 @@ bool in_tracer(void)
     return is_tracer;
 }
 
-void tracer_end(struct tracer *tracer)
+void tracer_end(struct tracer *tracer, bool in_handler)
 {
     if (atomic_exchange(&tracer->ended, true))
         return;
     tracer->job = NULL;
+    tracer->ends_in_handler = in_handler;
     sem_post(&tracer->asked);
     /* pthread_join would return before the kernel has released the tracees. */
     struct timespec pause = timespec_from_ns(20 * NS_PER_US);
@@ -180,7 +185,7 @@ void tracer_free(struct tracer *tracer)
 {
     if (!tracer)
         return;
-    tracer_end(tracer);
+    tracer_end(tracer, false);
     pthread_join(tracer->thread, NULL);
     sem_destroy(&tracer->asked);
     sem_destroy(&tracer->answered);

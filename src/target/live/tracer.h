@@ -28,8 +28,8 @@ void tracer_run(struct tracer *tracer, void (*job)(void *), void *context);
 void tracer_run_until(struct tracer *tracer, void (*job)(void *), void *context, uint64_t end_ns);
 /* Whether the calling thread is a tracer's. */
 bool in_tracer(void);
-/* Returns once all that it held is released. Safe in a signal handler, and harmless twice. */
-void tracer_end(struct tracer *tracer);
+/* Returns once all that it held is released. A signal handler may call it. Harmless twice. */
+void tracer_end(struct tracer *tracer, bool in_handler);
 /* Ends it first. Accepts NULL. */
 void tracer_free(struct tracer *tracer);
 
