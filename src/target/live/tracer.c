@@ -186,7 +186,9 @@ void tracer_free(struct tracer *tracer)
     if (!tracer)
         return;
     tracer_end(tracer, false);
-    pthread_join(tracer->thread, NULL);
+    /* A thread that left behind libc's back keeps its stack: sanitizers take it to be running. */
+    if (!tracer->ends_in_handler)
+        pthread_join(tracer->thread, NULL);
     sem_destroy(&tracer->asked);
     sem_destroy(&tracer->answered);
     free(tracer);
