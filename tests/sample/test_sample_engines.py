@@ -175,12 +175,14 @@ def test_a_deep_stack_is_completed(jvm, engine):
             assert stack.frames[-1].get("approximate", False) == (engine[1] == "perf")
 
 
-def test_untouched_pages_in_a_frame_do_not_cut_stacks_short(default_jdk, launch, perf):
+def test_untouched_pages_in_a_frame_cut_only_the_first_stacks_short(default_jdk, launch, perf):
     fresh = launch(default_jdk, "Workloads")  # a new thread could reuse a stack that is all touched
-    with running(fresh, "sparse"):
-        taken = gather(fresh, "sparse-native", 200, "-r", 1000, *perf)
-    assert percent_under(taken, "spin_in_sparse_frame") > 90
-    assert percent(taken, lambda stack: not stack.incomplete_reason) > 50
+    assert fresh.ask("start sparse") == "ok"
+    gather(fresh, "sparse-native", 20, "-r", 1000, *perf)
+    later = gather(fresh, "sparse-native", 200, "-r", 1000, *perf)
+    assert percent_under(later, "spin_in_sparse_frame") == 100
+    assert not any(stack.incomplete_reason or stack.frames[-1].get("approximate")
+                   for stack in later)
 
 
 def test_a_deep_stack_that_keeps_changing_is_marked_and_not_guessed(jvm, perf):

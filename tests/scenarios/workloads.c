@@ -9,13 +9,12 @@ static void *spin_in_sparse_frame(void *unused)
 {
     volatile char buffer[40000];
     pthread_setname_np(pthread_self(), "sparse-native");
-    for (int i = 0; i < 300000000; i++)
-        buffer[0] = (char)i;
-    (void)buffer[0];
+    for (buffer[0] = 0; !buffer[0];)
+        continue;
     return unused;
 }
 
-/* Leaves whole pages of a frame untouched. On a thread of its own, since the JVM touches ahead. */
+/* Never returns. A thread of its own leaves pages of a frame untouched: the JVM's touch ahead. */
 JNIEXPORT void JNICALL Java_Workloads_sparseFrame(JNIEnv *env, jclass cls)
 {
     (void)env;
