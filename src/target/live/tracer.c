@@ -175,9 +175,7 @@ void tracer_end(struct tracer *tracer, bool in_handler)
     sem_post(&tracer->asked);
     /* pthread_join would return before the kernel has released the tracees. */
     struct timespec pause = timespec_from_ns(20 * NS_PER_US);
-    uint64_t deadline = monotonic_ns() + NS_PER_SECOND;
-    while ((!tracer->tid || syscall(SYS_tgkill, getpid(), tracer->tid, 0) == 0) &&
-           monotonic_ns() < deadline)
+    while (!tracer->tid || syscall(SYS_tgkill, getpid(), tracer->tid, 0) == 0)
         nanosleep(&pause, NULL);
 }
 
