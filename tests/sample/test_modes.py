@@ -17,8 +17,8 @@ import testkit
 from support.needs import need_perf_events
 from support.pprof import pprof
 from testkit import jpns, profiles, scenarios, spawn, wait_until
-from testkit.processes import output_of
 from testkit.profiles import weight
+from testkit.references import jfr_events
 from testkit.stripped import stripped_libjvm
 
 MB = 1 << 20
@@ -72,11 +72,10 @@ def tolerance_of_shares(run, jdk):
     """In points. By Hoeffding's inequality, chance exceeds it less than once in 10,000 times.
 
     Samples that make up for a pause of the breakpoints weigh more, so their number does not tell.
+    Whatever they weigh, a share of 60% must not pass for one of 30%.
     """
-    printed = output_of(jdk.tool("jfr"), "print", "--json", "--stack-depth", 1,
-                        "--events", "jdk.ObjectAllocationSample", run.file)
-    sizes = [event["values"]["weight"] for event in json.loads(printed)["recording"]["events"]]
-    return 225 * math.hypot(*sizes) / sum(sizes)
+    sizes = [each["weight"] for each in jfr_events(jdk, run.file, "jdk.ObjectAllocationSample", 0)]
+    return min(225 * math.hypot(*sizes) / sum(sizes), 15)
 
 
 def assert_allocations_are_right(run, jdk):
@@ -284,9 +283,7 @@ def test_other_tools_read_the_weights(run, default_jdk, tmp_path):
     top = pprof("-top", f"-unit={unit}", tmp_path / "out.pb.gz")
     assert f"Type: {mode}" in top and f"of {total}{unit} total" in top
     event = {"alloc": "ObjectAllocationSample", "lock": "JavaMonitorEnter", "rss": "MemoryTouch"}
-    printed = output_of(default_jdk.tool("jfr"), "print", "--json", "--stack-depth", 0, "--events",
-                        event[mode], run.file)
-    values = [each["values"] for each in json.loads(printed)["recording"]["events"]]
+    values = jfr_events(default_jdk, run.file, event[mode], 0)
     assert sum(each["samples"] for each in values) == run.profile["samples"]
     if mode == "lock":
         assert "Costs$Ledger" in {each["monitorClass"]["name"] for each in values}

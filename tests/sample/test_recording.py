@@ -13,9 +13,11 @@ import testkit
 from testkit import jpns, profiles, spawn, wait_until
 from testkit.processes import output_of
 from testkit.profiles import count, stacks
+from testkit.references import jfr_events
 from testkit.workloads import running
 
 QUICK = ("--debuginfo", "none")
+WALL_SAMPLE = "profiler.WallClockSample"
 FORMATS = {"json": "json", "collapsed": "collapsed", "svg": "svg", "pb.gz": "pprof", "html": "html",
            "speedscope": "speedscope", "table": "text"}
 
@@ -40,12 +42,6 @@ def runs(jvm, tmp_path_factory):
 
 def report(*arguments, **options):
     return jpns.run("report", "-f", "json", *arguments, **options).json()
-
-
-def events(jdk, path, kind):
-    printed = output_of(jdk.tool("jfr"), "print", "--json", "--stack-depth", 1000, "--events", kind,
-                        path)
-    return [event["values"] for event in json.loads(printed)["recording"]["events"]]
 
 
 def duration_so_far(path):
@@ -88,7 +84,7 @@ def test_the_jfr_tool_of_each_jdk_reads_it(runs, jdk):
 @pytest.mark.plain_only
 def test_a_rest_is_one_event_with_its_state(runs, default_jdk):
     live = json.loads((runs / "wall.json").read_text())
-    rest, = [event for event in events(default_jdk, runs / "wall.jfr", "profiler.WallClockSample")
+    rest, = [event for event in jfr_events(default_jdk, runs / "wall.jfr", WALL_SAMPLE)
              if event["sampledThread"]["osName"] == "idle"]
     assert rest["state"] == "STATE_TIMED_WAITING"
     assert rest["samples"] == count(stacks(live, "idle")) > 300
@@ -146,7 +142,7 @@ def test_chunks_through_a_pipe_and_files_of_a_loop_add_up(jvm, default_jdk, tmp_
     (tmp_path / "run.jfr").write_bytes(piped.raw)
     live = json.loads((tmp_path / "run.json").read_text())
     assert piped.raw.count(b"FLR\0") > 1 and report(tmp_path / "run.jfr") == live
-    idle = [event for event in events(default_jdk, tmp_path / "run.jfr", "profiler.WallClockSample")
+    idle = [event for event in jfr_events(default_jdk, tmp_path / "run.jfr", WALL_SAMPLE)
             if event["sampledThread"]["osName"] == "idle"]
     assert sum(event["samples"] for event in idle) == count(stacks(live, "idle"))
     assert all("sleep" in [frame["method"]["name"] for frame in event["stackTrace"]["frames"]]
@@ -175,7 +171,7 @@ def test_collections_agree_with_the_log_of_the_jvm(jdk, launch, default_jdk, tmp
     assert profile["collections"]["total_us"] == pytest.approx(logged_us, rel=0.5)
     assert profile["collections"]["total_us"] <= profile["safepoints"]["total_us"]
     slack = datetime.timedelta(milliseconds=20)
-    recorded = events(default_jdk, path, "jdk.GarbageCollection")
+    recorded = jfr_events(default_jdk, path, "jdk.GarbageCollection")
     assert recorded[0]["cause"] == "System.gc()"
     for event in recorded:
         began = datetime.datetime.fromisoformat(event["startTime"])

@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 import pytest
 
 from testkit import jpns, profiles
-from testkit.processes import output_of
 from testkit.profiles import percent_under, stacks
+from testkit.references import jfr_events
 
 STORED = Path(__file__).parent / "recordings"
 VERSION_1 = STORED / "version-1.jfr"
@@ -110,13 +110,11 @@ def test_reads_the_recorder_of_each_jdk_as_its_own_tool_does(jdk, launch, tmp_pa
     profiles.sample(jvm, "-d", "500ms", "--debuginfo", "none")
     jvm.process.send_signal(signal.SIGTERM)
     jvm.process.wait(60)
-    printed = output_of(jdk.tool("jfr"), "print", "--json", "--stack-depth", 100, "--events",
-                        "jdk.ExecutionSample", path)
     expected = collections.Counter(
-        (event["values"]["sampledThread"]["javaName"],
+        (event["sampledThread"]["javaName"],
          *((frame["method"]["name"], max(frame["lineNumber"], 0))
-           for frame in event["values"]["stackTrace"]["frames"]))
-        for event in json.loads(printed)["recording"]["events"])
+           for frame in event["stackTrace"]["frames"]))
+        for event in jfr_events(jdk, path, "jdk.ExecutionSample", 100))
     profile = report(path)
     found = collections.Counter()
     for stack in stacks(profile):

@@ -261,7 +261,7 @@ public class Hangs {
     static void warm(int rounds) throws Exception {
         ExecutorService pool = Executors.newFixedThreadPool(1);
         ForkJoinPool forkJoin = new ForkJoinPool(1);
-        // The only worker of JDK 8's pool can miss a task as it goes to sleep. Another task wakes it.
+        // In case the pool's only worker sleeps through a task, as JDK 8's seems able to, another wakes it.
         CountDownLatch done = new CountDownLatch(1);
         Thread waker = start("waker", () -> {
             while (!done.await(100, TimeUnit.MILLISECONDS)) {

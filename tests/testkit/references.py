@@ -1,10 +1,13 @@
-"""Independent views of a JVM: jstack, jcmd and gdb's gcore."""
+"""Independent views of a JVM: jstack, jcmd, jfr and gdb's gcore."""
 
+import json
 import re
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .jdks import Jdk
+from .jpns import Json
 from .jvm import Jvm
 from .processes import output_of
 from .scenarios import QUICK_TOOL_START
@@ -81,3 +84,10 @@ def gcore(target: Jvm | int, core: Path) -> Path:
     if not core.exists():
         raise RuntimeError(f"gdb wrote no core of process {target}")
     return core
+
+
+def jfr_events(jdk: Jdk, path: Path, kind: str, depth: int = 1000) -> list[Json]:
+    """The fields of each event of a kind, as the JDK's own tool reads them from a recording."""
+    printed = output_of(jdk.tool("jfr"), "print", "--json", "--stack-depth", depth, "--events",
+                        kind, path)
+    return [event["values"] for event in json.loads(printed)["recording"]["events"]]
