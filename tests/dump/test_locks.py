@@ -1,5 +1,6 @@
 """What each thread holds and waits for, in every locking mode and under every collector."""
 
+import itertools
 import re
 
 import pytest
@@ -184,6 +185,17 @@ def test_an_owner_that_has_ended_is_named_between_collections(default_jdk, launc
              for _ in range(60)]
     assert {(wait.get("owner_name"), wait.get("owner_ended")) for wait in waits
             if "owner_java_id" in wait} == {("careless", True)}
+
+
+def test_a_lock_that_moves_during_the_dump_is_listed_once(default_jdk, launch):
+    jvm = launch(default_jdk, "Locks", 0, "moving",
+                 flags=["-XX:+UseSerialGC", "-Xmn8m", "-XX:+NeverTenure"])
+    dumps = (jpns.dump(jvm, *QUICK) for _ in range(300))
+    moved = list(itertools.islice((dump for dump in dumps if "addresses_differ" in dump), 20))
+    assert moved
+    for dump in moved:
+        for name in NAMES:
+            assert len(jpns.thread(dump, name).get("locks", ())) <= len(WITHOUT_FRAME.get(name, ()))
 
 
 @pytest.mark.parametrize("flags", [

@@ -8,8 +8,9 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
- * Locks ROUNDS: threads at rest that hold, and wait for, every kind of lock, with no deadlock. Their
- * methods first run ROUNDS times. Any line on stdin makes the collector move the locks.
+ * Locks ROUNDS [moving]: threads at rest that hold, and wait for, every kind of lock, with no deadlock.
+ * Their methods first run ROUNDS times. Any line on stdin makes the collector move the locks, and with
+ * `moving` it does so all the time.
  */
 public class Locks {
     static class Outer {}
@@ -209,6 +210,13 @@ public class Locks {
         monitors();
         natives();
         synchronizers();
+        if (args.length > 1) {
+            Scenario.start("allocating", () -> {
+                while (true) {
+                    sink = new long[10_000];
+                }
+            });
+        }
         Scenario.ready(Locks::collect);
     }
 }
