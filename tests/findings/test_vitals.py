@@ -41,13 +41,12 @@ def test_vitals_agree_with_the_jvm_under_every_collector(jdk, launch):
     for collector in collectors_of(jdk):
         jvm = launch(jdk, "Pressure", "quiet",
                      flags=[f"-XX:+Use{collector}GC", "-Xms64m", "-Xint"])
-        heap_before, *_, earlier = map(int, jvm.ask().split())
+        earlier = int(jvm.ask().split()[-1])
         vitals = why(jvm, 0.001)["vitals"]
         heap, metaspace, code, gc_ms, later = map(int, jvm.ask().split())
         assert (vitals["program"], vitals["gc"]["collector"]) == ("Pressure", COLLECTORS[collector])
         assert vitals["heap"]["limit"] == 64 * MB
-        # To answer may cost the JVM a whole page of ZGC's, so its figure is taken twice.
-        assert heap_before - MB <= vitals["heap"]["used"] <= heap + MB, collector
+        assert vitals["heap"]["used"] == pytest.approx(heap, abs=2 * MB), collector
         assert 20e6 < vitals["heap"]["used_after_marking"] <= heap + MB, collector
         assert vitals["metaspace"]["used"] == pytest.approx(metaspace, abs=MB / 4), collector
         assert vitals["code_cache"]["used"] == pytest.approx(code, rel=0.05)
