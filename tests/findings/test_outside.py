@@ -203,9 +203,13 @@ def test_stdout_that_nobody_reads(default_jdk, launch):
 
 def test_uninterruptible_io(default_jdk, launch, tmp_path):
     jvm = launch(default_jdk, "Outside", "disk", cwd=tmp_path)
-    task = Path(f"/proc/{jvm}/task/{jpns.thread(jpns.dump(jvm, *QUICK), 'sync')['tid']}/stat")
+    task = Path(f"/proc/{jvm}/task/{jpns.thread(jpns.dump(jvm, *QUICK), 'sync-0')['tid']}/stat")
     if sum(") D " in task.read_text() for _ in range(5000) if not time.sleep(0.0001)) < 500:
         pytest.skip("fsync hardly ever waits on this file system")
-    dump = jpns.dump_when(jvm, lambda dump: waits(dump)["sync"]["uninterruptible"], "-t", "sync")
-    assert (waits(dump)["sync"]["kind"], waits(dump)["sync"]["path"]) == (
-        "io", str(tmp_path / "journal"))
+
+    def stalls(dump):
+        return {(wait["kind"], wait.get("path")) for wait in waits(dump).values()
+                if wait.get("uninterruptible")}
+
+    dump = jpns.dump_when(jvm, stalls, "-t", "sync-*")
+    assert stalls(dump) == {("io", str(tmp_path / "journal"))}

@@ -140,13 +140,16 @@ public class Outside {
         start("flock", Outside::flock);
     }
 
+    /** Each wait is brief, so it takes many threads for a dump to catch one. */
     static void disk() {
-        start("sync", () -> {
-            for (FileOutputStream out = new FileOutputStream("journal"); ; out.getChannel().position(0)) {
-                out.write(new byte[1 << 16]);
-                out.getFD().sync();
-            }
-        });
+        for (int i = 0; i < 16; i++) {
+            start("sync-" + i, () -> {
+                for (FileOutputStream out = new FileOutputStream("journal"); ; out.getChannel().position(0)) {
+                    out.write(new byte[1 << 16]);
+                    out.getFD().sync();
+                }
+            });
+        }
     }
 
     static String answer(String request) {
