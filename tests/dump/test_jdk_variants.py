@@ -88,10 +88,11 @@ def share_of_approximate_tops(jvm):
 
     A prologue or an epilogue has no line, and is always exact, since nothing is inlined into it.
     """
-    stacks = [stack for stack in profiles.gather(jvm, "busy", 200, "-r", 1000, "--lines", *QUICK)
-              if stack.names[:1] == ["Split.burn"] and stack.frames[0]["kind"] == "compiled"
-              and "line" in stack.frames[0]]
-    assert stacks
+    def is_wanted(stack):
+        return (stack.names[:1] == ["Split.burn"] and stack.frames[0]["kind"] == "compiled"
+                and "line" in stack.frames[0])
+
+    stacks = profiles.gather(jvm, "busy", 10, "-r", 1000, "--lines", *QUICK, only=is_wanted)
     return profiles.percent(stacks, lambda stack: stack.frames[0].get("approximate"))
 
 

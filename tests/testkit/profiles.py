@@ -63,11 +63,12 @@ def sample(target: object, *arguments: object, **options: Any) -> Json:
 
 
 def gather(target: object, thread: str, samples: int, *arguments: object,
-           **options: Any) -> list[Stack]:
+           only: Callable[[Stack], object] | None = None, **options: Any) -> list[Stack]:
     """Samples until the thread has had that many, which takes longer on a loaded machine."""
     gathered: list[Stack] = []
     for _ in range(20 + samples // 10):
-        gathered += stacks(sample(target, "-d", "600ms", *arguments, **options), thread)
+        profile = sample(target, "-d", "600ms", *arguments, **options)
+        gathered += filter(only, stacks(profile, thread))
         if count(gathered) >= samples:
             return gathered
     raise TimeoutError(f"{thread!r} had only {count(gathered)} of {samples} samples")
