@@ -228,9 +228,9 @@ def assert_right(hopper):
 def test_samples_of_threads_that_keep_yielding(newest_jdk, launch, work):
     jvm = start_hopping(launch, newest_jdk, 1, work, *C2,
                         "-XX:CompileCommand=exclude,Hopping::farRight*")
-    for options in (["--engine", "auto"], ["--engine", "ptrace"], ["-m", "wall"]):
-        # A run begins with perf events, and needs some late samples to see that it must stop.
-        taken = profiles.gather(jvm, "hopper-0", 500, "-d", "2s", "-r", 1000, *options, *QUICK)
+    # A run begins with perf events, and needs some late samples to see that it must stop.
+    for options in (["-d", "5s"], ["-d", "2s", "--engine", "ptrace"], ["-d", "2s", "-m", "wall"]):
+        taken = profiles.gather(jvm, "hopper-0", 500, "-r", 1000, *options, *QUICK)
         assert_right(taken)
         assert any("Hopping.hop" in stack.names for stack in taken)
         assert profiles.percent(taken, lambda stack: stack.incomplete_reason) < 10, options
