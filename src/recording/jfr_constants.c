@@ -41,8 +41,9 @@ const struct jvm_info *jfr_read_jvm(struct jfr_constants *constants, uint64_t ke
     const char *mode = string_of(constants, &record, FIELD_mode);
     const char *rate = string_of(constants, &record, FIELD_rate);
     struct jvm_info jvm = {
-        .target = {true, (pid_t)jfr_number(&record, FIELD_pid),
-                   string_of(constants, &record, FIELD_jvmVersion)},
+        .target = {.live = true,
+                   .pid = (pid_t)jfr_number(&record, FIELD_pid),
+                   .java_version = string_of(constants, &record, FIELD_jvmVersion)},
         .title = string_of(constants, &record, FIELD_title),
         .engine = string_of(constants, &record, FIELD_engine),
         .rate = rate ? strtod(rate, NULL) : 0,

@@ -98,8 +98,8 @@ static const struct site *transfer_site(struct model_transfer *model, const stru
     if (known)
         return known;
     size_t count = 1 + transfer_below(io, given ? given->count - 1U : 0, INLINE_DEPTH_LIMIT);
-    enum location_kind kind =
-        transfer_below(io, given ? given->locations->kind : 0, LOCATION_STUB + 1);
+    enum location_kind kind = given ? given->locations->kind : 0;
+    BELOW(io, kind, LOCATION_STUB + 1);
     uint64_t pc = transfer_number(io, given ? given->locations->pc : 0);
     struct site *site = (struct site *)given;
     if (!site) {
