@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 from support.dumps import (QUICK, assert_complete, assert_equals_jstack, assert_in_order,
-                           assert_stepped_right, frame_named, java_view)
+                           assert_stepped_right, check_polls, frame_named, java_view)
 from guest import PATIENCE, boot
 from testkit import jpns, parse_jstack, profiles, wait_until
 from testkit.call_check import CallCheck
-from testkit.call_graph import TIERS, compile_commands
+from testkit.call_graph import POLLS_FLAGS, TIERS, compile_commands
 
 STEPS = int(os.environ.get("JPNS_GUEST_STEPS", 3000))
 SANDWICH = ("innermost", "middle", "Java_Sandwich_inner", "Sandwich.inner", "Sandwich.callback",
@@ -145,6 +145,14 @@ def test_every_instruction(guest, tier):
     with guest.launch("Steps", rounds // 4, flags=flags) as pid:
         profile = guest.json("single-step", pid, "stepped", STEPS)
     assert ("Steps.farRound", level) in assert_stepped_right(profile, CallCheck(read_class))
+
+
+def test_every_instruction_of_a_safepoint(guest):
+    def step():
+        with guest.launch("Polls", flags=POLLS_FLAGS) as pid:
+            return check_polls(guest.json("single-step", pid, "stepped", 10_000))
+
+    wait_until(step, "a safepoint among the steps", PATIENCE)
 
 
 @pytest.mark.parametrize("engine", ["perf", "ptrace"])

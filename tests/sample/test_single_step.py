@@ -2,10 +2,10 @@
 
 import pytest
 
-from support.dumps import assert_stepped_right
-from testkit import jpns, scenarios
+from support.dumps import assert_stepped_right, check_polls
+from testkit import jpns, scenarios, wait_until
 from testkit.call_check import call_check
-from testkit.call_graph import CALLERS, TIERS, compile_commands
+from testkit.call_graph import CALLERS, POLLS_FLAGS, TIERS, compile_commands
 
 STEPS = 20_000 if jpns.sanitized() else 100_000
 
@@ -40,6 +40,11 @@ def test_every_instruction_with_a_concurrent_collector(jdk, launch, calls, colle
                  flags=[*flags, f"-XX:+Use{collector}GC", *compile_commands(jdk.release)])
     seen = assert_stepped_right(step_through(jvm, STEPS // 4), calls)
     assert ("Steps.farRound", level) in seen
+
+
+def test_every_instruction_of_a_safepoint(jdk, launch):
+    wait_until(lambda: check_polls(step_through(launch(jdk, "Polls", flags=POLLS_FLAGS), 20_000)),
+               "a safepoint among the steps")
 
 
 def test_loops_of_intrinsics_below_the_frame(jdk, launch):

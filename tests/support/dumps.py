@@ -86,3 +86,22 @@ def assert_stepped_right(profile, calls):
     assert verdict.calls_checked > verdict.samples
     assert verdict.incomplete <= verdict.samples / 10_000, incomplete
     return seen
+
+
+def check_polls(profile):
+    """In the scenario Polls, the safepoint's stub stands on the pc at which the poll trapped.
+    Gives whether the steps went from a trap into the stub."""
+    trapped, under_stub, entered = set(), set(), False
+    for stack in profile["stacks"]:
+        frames = [profile["frames"][index] for index in stack["frames"]]
+        names = [jpns.frame_name(frame) for frame in frames]
+        assert stack["complete"], (stack["incomplete_reason"], stack["pc"], names)
+        pc = int(frames[names.index("Polls.farSpin")]["pc"], 16)
+        if "SafepointBlob" in names:
+            under_stub.add(pc)
+            entered |= "JVM_handle_linux_signal" in names
+        elif "JVM_handle_linux_signal" in names:
+            trapped.add(pc)
+    # The stub returns to the instruction behind the poll.
+    assert all(0 <= pc - poll <= 8 for pc in under_stub for poll in trapped), (trapped, under_stub)
+    return entered and bool(trapped)

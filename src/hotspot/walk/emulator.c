@@ -50,6 +50,15 @@ bool emulator_word(const struct emulator *emulator, uint64_t address, uint64_t *
     return store->known;
 }
 
+/*
+ * Stubs fill in their return address through fp. Any other base than sp may be stale, and would
+ * spoil a word that the code never touches.
+ */
+static bool stores_in_frame(const struct cpu *cpu, const struct effect *effect)
+{
+    return effect->base == cpu->sp || (effect->base == cpu->fp && effect->offset == 8);
+}
+
 /* False if there is no room to remember the store. */
 static bool apply(struct emulator *emulator, const struct effect *effect)
 {
@@ -58,8 +67,7 @@ static bool apply(struct emulator *emulator, const struct effect *effect)
     uint64_t base = known ? registers->value[effect->base] : 0;
     uint64_t value = base + (uint64_t)effect->offset;
     if (effect->kind == EFFECT_STORE) {
-        /* Any other base may be stale, and would spoil a word that the code never touches. */
-        if (!known || effect->base != emulator->vm->target->cpu->sp)
+        if (!known || !stores_in_frame(emulator->vm->target->cpu, effect))
             return true;
         if (emulator->store_count == EMULATED_STORE_LIMIT)
             return false;
