@@ -234,9 +234,9 @@ def check_churn(jvm, engine):
         for _ in range(3):
             thread = jpns.thread(jpns.dump(jvm, *QUICK, prefix=capped()), "churn")
             check_churn_stack(thread["frames"], thread["complete"])
-        return len(generations) >= 20
+        return len(generations) >= 20 and total >= 300
 
-    wait_until(watch, "20 generations of classes")
+    wait_until(watch, "300 samples in 20 generations of classes")
     assert int(jvm.ask().split()[1]) > unloaded
     assert complete > 0.8 * total
 
