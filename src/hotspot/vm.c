@@ -130,9 +130,10 @@ static bool may_have_freed_metadata(struct vm *vm)
         return true;
     /* An odd value means that a safepoint is under way. One more epoch covers concurrent purges. */
     bool changed = value != counter->last_value || value % 2;
-    bool recent = changed || counter->changed_last_time;
+    bool recent = changed || counter->needs_one_more_epoch;
     counter->last_value = value;
-    counter->changed_last_time = changed;
+    counter->changes += changed;
+    counter->needs_one_more_epoch = changed;
     return recent;
 }
 

@@ -40,7 +40,8 @@ struct vm {
     uint64_t metadata_epoch;
     struct {
         uint32_t last_value;
-        bool changed_last_time;
+        uint64_t changes;
+        bool needs_one_more_epoch;
     } safepoint_counter;
     /* How many blobs and methods have been read. Each has its place in that order as a number. */
     uint64_t code_known;

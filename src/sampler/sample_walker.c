@@ -39,7 +39,7 @@ void sample_walker_expect(struct sample_walker *walker)
 
 void sample_walker_advance(struct sample_walker *walker)
 {
-    inspection_advance(walker->inspection);
+    code_reuse_advance(&walker->before_batch, walker->inspection);
     walker->batch++;
 }
 

@@ -15,6 +15,14 @@ struct code_moment code_reuse_mark_drain(struct code_moment *last_drain,
     return before;
 }
 
+void code_reuse_advance(const struct code_moment *before, struct inspection *inspection)
+{
+    inspection_advance(inspection);
+    struct vm *vm = inspection->vm;
+    if (vm && vm->safepoint_counter.changes != before->safepoint_changes)
+        vm->safepoint_counter.needs_one_more_epoch = true;
+}
+
 static bool is_new(const struct code_moment *before, const struct frame *frame)
 {
     uint64_t known = before->code_known;

@@ -4,6 +4,7 @@ unit_tests_SOURCES = \
 	tests/unit/base/test_job.c \
 	tests/unit/cli/test_options.c \
 	tests/unit/cli/test_output.c \
+	tests/unit/hotspot/test_code_reuse.c \
 	tests/unit/hotspot/test_emulator.c \
 	tests/unit/hotspot/test_unexported.c \
 	tests/unit/hotspot/test_values.c \

@@ -4,6 +4,7 @@ struct code_moment code_moment_now(struct vm *vm)
 {
     struct code_moment now = {.code_known = vm->code_known,
                               .metadata_epoch = vm->metadata_epoch,
+                              .safepoint_changes = vm->safepoint_counter.changes,
                               .collections = gc_counts_now(vm)};
     /* Code is freed by the sweeper where there is one, and by the collector. */
     uint64_t reclaimed_at = vm_symbol(vm, SYMBOL_SWEPT_METHODS);

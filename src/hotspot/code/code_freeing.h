@@ -6,6 +6,7 @@
 struct code_moment {
     uint64_t code_known; /* the vm's count of that name */
     uint64_t metadata_epoch;
+    uint64_t safepoint_changes;
     struct gc_counts collections;
     bool has_counters; /* false if libjvm has been stripped of the symbols that lead to them */
     uint64_t counters;
