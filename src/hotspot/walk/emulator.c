@@ -22,6 +22,7 @@ void emulator_start(struct emulator *emulator, const struct vm *vm, const struct
     emulator->budget = EMULATED_INSTRUCTION_LIMIT;
     emulator->patience = patience;
     emulator->calm = 0;
+    emulator->fills_return_slot = false;
     emulator->last_sp = 0;
     emulator->store_count = emulator->path_count = emulator->window_size = 0;
     emulator->window_address = 0;
@@ -50,13 +51,12 @@ bool emulator_word(const struct emulator *emulator, uint64_t address, uint64_t *
     return store->known;
 }
 
-/*
- * Stubs fill in their return address through fp. Any other base than sp may be stale, and would
- * spoil a word that the code never touches.
- */
-static bool stores_in_frame(const struct cpu *cpu, const struct effect *effect)
+/* Any other base than sp may be stale, and would spoil a word that the code never touches. */
+static bool follows_store(const struct emulator *emulator, const struct effect *effect)
 {
-    return effect->base == cpu->sp || (effect->base == cpu->fp && effect->offset == 8);
+    const struct cpu *cpu = emulator->vm->target->cpu;
+    return effect->base == cpu->sp ||
+           (emulator->fills_return_slot && effect->base == cpu->fp && effect->offset == 8);
 }
 
 /* False if there is no room to remember the store. */
@@ -67,7 +67,7 @@ static bool apply(struct emulator *emulator, const struct effect *effect)
     uint64_t base = known ? registers->value[effect->base] : 0;
     uint64_t value = base + (uint64_t)effect->offset;
     if (effect->kind == EFFECT_STORE) {
-        if (!known || !stores_in_frame(emulator->vm->target->cpu, effect))
+        if (!known || !follows_store(emulator, effect))
             return true;
         if (emulator->store_count == EMULATED_STORE_LIMIT)
             return false;

@@ -19,6 +19,7 @@ enum {
 struct emulator {
     struct registers registers;     /* the pc is that of `instruction`, which has not run */
     struct instruction instruction; /* where it stopped */
+    bool fills_return_slot;         /* the code stores its own return address, through fp */
 
     const struct vm *vm;
     const struct snapshot *snapshot;

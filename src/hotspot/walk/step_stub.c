@@ -89,6 +89,13 @@ static bool find_caller(struct java_walk *walk, const struct emulator *emulator,
     return true;
 }
 
+/* A link register still points behind the stub's last call. No stub with a frame calls itself. */
+static bool is_own_call(const struct blob *blob, uint64_t return_address)
+{
+    return blob->frame_size && return_address >= blob->code_begin &&
+           return_address < blob->code_end;
+}
+
 static enum walk_end leave_at_any_instruction(struct java_walk *walk, const struct blob *blob)
 {
     struct emulator emulator;
@@ -96,9 +103,11 @@ static enum walk_end leave_at_any_instruction(struct java_walk *walk, const stru
     enum flow stop;
     emulator_start(&emulator, walk->vm, walk->snapshot, &walk->cursor.registers, blob->code_begin,
                    blob->code_end, EMULATED_INSTRUCTION_LIMIT);
+    /* Other stubs store a handler's address there, and the old word says more about the caller. */
+    emulator.fills_return_slot = blob->kind == BLOB_SAFEPOINT;
     do {
         stop = emulator_run(&emulator);
-        if (find_caller(walk, &emulator, stop, blob, &caller)) {
+        if (find_caller(walk, &emulator, stop, blob, &caller) && !is_own_call(blob, caller.pc)) {
             enter_caller(walk, &caller, walk->cpu->callee_saved);
             return WALK_COMPLETE;
         }
