@@ -68,6 +68,25 @@ bool code_is_newborn(struct modules *modules, const struct registers *registers)
     return modules->context.target->cpu->is_newborn(&window, registers);
 }
 
+bool code_returns_by_link(struct module *module, const struct cpu *cpu, uint64_t pc)
+{
+    enum {
+        INSTRUCTION_LIMIT = 32
+    };
+    struct instruction next;
+    for (int count = 0; count < INSTRUCTION_LIMIT && code_instruction_in(module, pc, &next);
+         count++, pc += next.size) {
+        if (next.flow != FLOW_NEXT && next.flow != FLOW_BRANCH)
+            return next.flow == FLOW_RETURN && next.reg == cpu->link;
+        for (unsigned i = 0; i < next.effect_count; i++) {
+            int changed = next.effects[i].kind == EFFECT_STORE ? NO_REGISTER : next.effects[i].reg;
+            if (changed == cpu->sp || changed == cpu->fp || changed == cpu->link)
+                return false;
+        }
+    }
+    return false;
+}
+
 bool code_is_executable(struct modules *modules, uint64_t address)
 {
     const struct module *module = modules_at(modules, address);

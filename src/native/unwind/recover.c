@@ -348,7 +348,14 @@ static bool step_by_link(const struct recovery *recovery, const struct cursor *f
     if (!register_known(&frame->registers, cpu->link))
         return find_link(recovery, frame, caller);
     uint64_t link = frame->registers.value[cpu->link] & cpu->address_mask;
-    return step_with_link(recovery, *frame, link, caller);
+    if (step_with_link(recovery, *frame, link, caller))
+        return true;
+    /* An indirect call does not name its target. HotSpot calls its bare atomic functions so. */
+    *caller = bare_caller(recovery, link, sp_of(recovery, frame));
+    if (register_known(&frame->registers, cpu->fp))
+        register_set(&caller->registers, cpu->fp, frame->registers.value[cpu->fp]);
+    return code_returns_by_link(recovery->module, cpu, frame->registers.pc) &&
+           is_caller(recovery, frame, caller) != VERDICT_NO;
 }
 
 static bool guess_caller(const struct recovery *recovery, const struct cursor *frame,

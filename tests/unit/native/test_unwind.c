@@ -259,7 +259,8 @@ enum {
     OUTER,
     SIGRETURN,
     THREAD_START,
-    STUBS
+    STUBS,
+    ATOMIC
 };
 
 static int load_aarch64(void **state)
@@ -284,6 +285,11 @@ static int load_aarch64(void **state)
                          0x90000010, 0xf9400611, 0x91002210, 0xd61f0220, 0x58000090, 0x10000011,
                          0x8b110210, 0xd61f0200),
                    {0}},
+        /* ldxr w3, [x0]; cmp w3, w1; b.ne; stxr w8, w2, [x0]; cbnz w8; mov w0, w3; ret */
+        [ATOMIC] = {NULL,
+                    WORDS(0x885f7c03, 0x6b01007f, 0x54000061, 0x88087c02, 0x35ffff88, 0x2a0303e0,
+                          0xd65f03c0),
+                    {0}},
     };
     load(EM_AARCH64, aarch64, COUNT_OF(aarch64));
     return 0;
@@ -323,6 +329,18 @@ static void a_leaf_without_tables_keeps_its_caller(void **state)
     assert_int_equal(step(), NATIVE_STEPPED_BY_GUESS);
     assert_at(in(MIDDLE, 20), 0);
     assert_int_equal(step(), NATIVE_STEPPED);
+}
+
+static void a_leaf_without_tables_returns_to_an_indirect_call(void **state)
+{
+    (void)state;
+    scene.stack[3] = in(OUTER, 4); /* in an outer frame's record */
+    stand_at(in(ATOMIC, 4), true);
+    register_set(&scene.cursor.registers, AARCH64_LR, in(OUTER, 8));
+    register_set(&scene.cursor.registers, AARCH64_FP, slot(2));
+    assert_int_equal(step(), NATIVE_STEPPED_BY_GUESS);
+    assert_at(in(OUTER, 8), 0);
+    assert_register(AARCH64_FP, slot(2));
 }
 
 static void every_instruction_of_a_linker_stub_returns_by_the_link(void **state)
@@ -368,5 +386,6 @@ UNIT_GROUP(native_unwind, ON_X86_64(a_step_keeps_only_what_the_callee_preserves)
            ON_AARCH64(signed_return_addresses_are_stripped),
            ON_AARCH64(a_missing_link_follows_from_the_callers_caller),
            ON_AARCH64(a_leaf_without_tables_keeps_its_caller),
+           ON_AARCH64(a_leaf_without_tables_returns_to_an_indirect_call),
            ON_AARCH64(every_instruction_of_a_linker_stub_returns_by_the_link),
            ON_AARCH64(aarch64_clone_and_signal_frames_need_no_tables))
