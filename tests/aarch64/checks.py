@@ -143,7 +143,7 @@ def test_every_instruction(guest, tier):
 
     flags = [*flags, *compile_commands(guest.release)]
     with guest.launch("Steps", rounds // 4, flags=flags) as pid:
-        profile = guest.json("single-step", pid, "stepped", STEPS)
+        profile = guest.json("single-step", pid, "stepped", STEPS, 25)
     assert ("Steps.farRound", level) in assert_stepped_right(profile, CallCheck(read_class))
 
 

@@ -8,7 +8,7 @@ public class Polls {
 
     static void farSpin(long rounds) {
         for (left = rounds; left > 0; left--) {
-            sink = System.nanoTime();
+            sink = (long) Math.sin(left & 1) + 1;
         }
     }
 

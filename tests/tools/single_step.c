@@ -1,13 +1,17 @@
 /*
- * single-step PID THREAD STEPS: steps one thread of a test's JVM through STEPS instructions, walks
- * its stack at each, and prints the distinct stacks in the JSON of a profile. Unlike jpns it
- * disturbs the JVM, which should not be used afterwards.
+ * single-step PID THREAD STEPS [REPEATS]: steps one thread of a test's JVM through STEPS
+ * instructions, walks its stack at each, and prints the distinct stacks in the JSON of a profile.
+ * Unlike jpns it disturbs the JVM, which should not be used afterwards.
+ *
+ * After REPEATS steps without a new stack, the thread runs freely for a moment. Steps never get
+ * through aarch64's exclusive loads and stores, and slow ones never through the vDSO's clock.
  */
 #include <elf.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/notice.h"
 #include "base/writer.h"
@@ -20,6 +24,7 @@
 
 enum {
     STEPS_PER_EPOCH = 64,
+    FREE_RUN_US = 200,
 };
 
 struct stepper {
@@ -32,6 +37,7 @@ struct stepper {
     VEC(size_t) counts;
     VEC(const struct site *) sites;
     VEC(uint64_t) key;
+    long repeats, repeat_limit;
 };
 
 static bool find_thread(struct stepper *stepper, const char *name, struct error *error)
@@ -93,7 +99,19 @@ static void record(struct stepper *stepper)
         VEC_PUSH(&stepper->distinct, stack);
         VEC_PUSH(&stepper->counts, 0);
     }
-    stepper->counts.items[intern_number(stack)]++;
+    stepper->repeats = stepper->counts.items[intern_number(stack)]++ ? stepper->repeats + 1 : 0;
+}
+
+static bool resume(struct stepper *stepper, long signal)
+{
+    pid_t tid = stepper->thread.tid;
+    if (!stepper->repeat_limit || stepper->repeats < stepper->repeat_limit)
+        return ptrace(PTRACE_SINGLESTEP, tid, 0, signal) == 0;
+    stepper->repeats = 0;
+    if (ptrace(PTRACE_CONT, tid, 0, signal) != 0)
+        return false;
+    usleep(FREE_RUN_US);
+    return ptrace(PTRACE_INTERRUPT, tid, 0, 0) == 0;
 }
 
 static bool step_through(struct stepper *stepper, long steps, struct error *error)
@@ -110,10 +128,10 @@ static bool step_through(struct stepper *stepper, long steps, struct error *erro
         record(stepper);
         /* Null checks and safepoint polls are signals, whose handlers are stepped through too. */
         long signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
-        if (step + 1 < steps && ptrace(PTRACE_SINGLESTEP, tid, 0, signal) != 0)
+        if (step + 1 < steps && !resume(stepper, signal))
             return fail_errno(error, "cannot step thread %d", tid);
     }
-    return true;
+    return ptrace(PTRACE_DETACH, tid, 0, 0) == 0 || fail_errno(error, "cannot release %d", tid);
 }
 
 static bool print_profile(const struct stepper *stepper)
@@ -155,9 +173,10 @@ static bool print_profile(const struct stepper *stepper)
 int main(int argc, char **argv)
 {
     static struct stepper stepper;
-    struct error error = {ERROR_USAGE, "usage: single-step PID THREAD STEPS"};
+    struct error error = {ERROR_USAGE, "usage: single-step PID THREAD STEPS [REPEATS]"};
     struct native_options options = {.debuginfo = DEBUGINFO_NONE};
-    struct target *target = argc == 4 ? live_open((pid_t)strtol(argv[1], NULL, 10), &error) : NULL;
+    stepper.repeat_limit = argc > 4 ? strtol(argv[4], NULL, 10) : 0;
+    struct target *target = argc >= 4 ? live_open((pid_t)strtol(argv[1], NULL, 10), &error) : NULL;
     if (target && (stepper.inspection = inspection_open(target, &options, &error)) &&
         find_thread(&stepper, argv[2], &error) &&
         step_through(&stepper, strtol(argv[3], NULL, 10), &error))
