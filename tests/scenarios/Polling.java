@@ -21,12 +21,12 @@ public class Polling {
         spins = true;
         Scenario.start("polling", () -> sink = farLoop("label", 1L << 40, 0.25));
         Scenario.ready(request -> {
+            System.out.println("ok"); // first, as any safepoint from now on begins the stall
             Scenario.start("culprit", () -> sink = NoSafepoint.grind(Integer.MAX_VALUE));
-            Scenario.start("collector", () -> {
+            while (true) {
                 Scenario.sleep(200);
                 System.gc();
-            });
-            return "ok";
+            }
         });
     }
 }
