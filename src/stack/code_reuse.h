@@ -17,8 +17,8 @@ struct code_moment code_reuse_mark_drain(struct code_moment *last_drain,
 
 /*
  * inspection_advance for samples that were taken since `before`. One from before a safepoint can
- * name a method that is freed but intact, and whose memory is then reused with no further safepoint.
- * So what is read for such samples lasts only until the next advance.
+ * name a method that is freed but intact, and whose memory is then reused with no further
+ * safepoint. So what is read for such samples lasts only until the next advance.
  */
 void code_reuse_advance(const struct code_moment *before, struct inspection *inspection);
 
