@@ -68,11 +68,12 @@ bool code_is_newborn(struct modules *modules, const struct registers *registers)
     return modules->context.target->cpu->is_newborn(&window, registers);
 }
 
-bool code_returns_by_link(struct module *module, const struct cpu *cpu, uint64_t pc)
+bool code_returns_by_link(struct module *module, uint64_t pc)
 {
     enum {
         INSTRUCTION_LIMIT = 32
     };
+    const struct cpu *cpu = module->context->target->cpu;
     struct instruction next;
     for (int count = 0; count < INSTRUCTION_LIMIT && code_instruction_in(module, pc, &next);
          count++, pc += next.size) {

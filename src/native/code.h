@@ -12,7 +12,7 @@ bool code_is_first_frame(struct module *module, uint64_t address);
 bool code_is_linker_stub(struct module *module, uint64_t address, int32_t *pushed);
 bool code_is_newborn(struct modules *modules, const struct registers *registers);
 /* Whether the code from `pc` on runs straight to a return, and keeps sp, fp and the link. */
-bool code_returns_by_link(struct module *module, const struct cpu *cpu, uint64_t pc);
+bool code_returns_by_link(struct module *module, uint64_t pc);
 bool code_is_executable(struct modules *modules, uint64_t address);
 
 /* The call that a return address follows, in a module or in generated code. */

@@ -10,9 +10,10 @@ from support.dumps import (QUICK, assert_complete, assert_equals_jstack, assert_
 from guest import PATIENCE, boot
 from testkit import jpns, parse_jstack, profiles, wait_until
 from testkit.call_check import CallCheck
-from testkit.call_graph import POLLS_FLAGS, TIERS, compile_commands
+from testkit.call_graph import TIERS, compile_commands
 
 STEPS = int(os.environ.get("JPNS_GUEST_STEPS", 3000))
+REPEATS = 25  # steps without a new stack, after which the thread runs freely for a moment
 SANDWICH = ("innermost", "middle", "Java_Sandwich_inner", "Sandwich.inner", "Sandwich.callback",
             ".*call_stub", "JavaCalls::call_helper.*", "call_back", "Java_Sandwich_outer",
             "Sandwich.outer", "java.lang.Thread.run")
@@ -143,13 +144,13 @@ def test_every_instruction(guest, tier):
 
     flags = [*flags, *compile_commands(guest.release)]
     with guest.launch("Steps", rounds // 4, flags=flags) as pid:
-        profile = guest.json("single-step", pid, "stepped", STEPS, 25)
+        profile = guest.json("single-step", pid, "stepped", STEPS, REPEATS)
     assert ("Steps.farRound", level) in assert_stepped_right(profile, CallCheck(read_class))
 
 
 def test_every_instruction_of_a_safepoint(guest):
     def step():
-        with guest.launch("Polls", flags=POLLS_FLAGS) as pid:
+        with guest.launch("Polls", flags=TIERS["c2"][0]) as pid:
             return check_polls(guest.json("single-step", pid, "stepped", 10_000))
 
     wait_until(step, "a safepoint among the steps", PATIENCE)

@@ -5,7 +5,7 @@ import pytest
 from support.dumps import assert_stepped_right, check_polls
 from testkit import jpns, scenarios, wait_until
 from testkit.call_check import call_check
-from testkit.call_graph import CALLERS, POLLS_FLAGS, TIERS, compile_commands
+from testkit.call_graph import CALLERS, TIERS, compile_commands
 
 STEPS = 20_000 if jpns.sanitized() else 100_000
 
@@ -43,7 +43,8 @@ def test_every_instruction_with_a_concurrent_collector(jdk, launch, calls, colle
 
 
 def test_every_instruction_of_a_safepoint(jdk, launch):
-    wait_until(lambda: check_polls(step_through(launch(jdk, "Polls", flags=POLLS_FLAGS), 20_000)),
+    flags, _, _ = TIERS["c2"]
+    wait_until(lambda: check_polls(step_through(launch(jdk, "Polls", flags=flags), 20_000)),
                "a safepoint among the steps")
 
 

@@ -31,8 +31,6 @@ TIERS: dict[str, tuple[list[str], int, int | None]] = {
     "c2": (["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000"], 30_000, 4),
 }
 
-POLLS_FLAGS = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000"]
-
 
 def compile_commands(release: int) -> list[str]:
     commands = ["quiet", "dontinline,Steps::far*", "exclude,Steps::slow*"]

@@ -354,7 +354,7 @@ static bool step_by_link(const struct recovery *recovery, const struct cursor *f
     *caller = bare_caller(recovery, link, sp_of(recovery, frame));
     if (register_known(&frame->registers, cpu->fp))
         register_set(&caller->registers, cpu->fp, frame->registers.value[cpu->fp]);
-    return code_returns_by_link(recovery->module, cpu, frame->registers.pc) &&
+    return code_returns_by_link(recovery->module, frame->registers.pc) &&
            is_caller(recovery, frame, caller) != VERDICT_NO;
 }
 
