@@ -123,7 +123,7 @@ static void read_heap(struct vm *vm, enum gc_kind kind, const struct perf_data *
     vitals->heap.limit = size_flag(vm, "MaxHeapSize");
     vitals->heap.used = heap_used(vm, kind);
     /* The tables do not cover CMS's old generation, nor the first releases of Shenandoah. */
-    if (!vitals->heap.used.known && (kind == GC_CMS || kind == GC_SHENANDOAH))
+    if (kind == GC_CMS || (kind == GC_SHENANDOAH && !vm->layout.shenandoah_used.present))
         vitals->heap.used = figure_if(old.known, young + old.value);
     struct figure old_limit = old_generation_limit(vm, kind);
     if (old_limit.known)

@@ -97,8 +97,8 @@ static void take_cpu(struct thresholds *thresholds, const struct vitals *vitals)
 static void take_heap(struct thresholds *thresholds, const struct usage *heap)
 {
     double limit = thresholds->options->heap_limit;
-    bool is_above = heap->used.known && heap->limit.value &&
-                    100.0 * (double)heap->used.value >= limit * (double)heap->limit.value;
+    bool is_above =
+        heap->limit.value && 100.0 * (double)heap->used.value >= limit * (double)heap->limit.value;
     thresholds->heap_readings =
         is_above ? MIN(thresholds->heap_readings + 1, SUSTAINED_READINGS + 1U) : 0;
     if (thresholds->heap_readings <= SUSTAINED_READINGS)
@@ -114,7 +114,7 @@ void thresholds_take_vitals(struct thresholds *thresholds, const struct vitals *
 {
     if (thresholds->options->cpu_limit > 0 && vitals->cpu_ns.known)
         take_cpu(thresholds, vitals);
-    if (thresholds->options->heap_limit > 0)
+    if (thresholds->options->heap_limit > 0 && vitals->heap.used.known)
         take_heap(thresholds, &vitals->heap);
     for (enum incident_kind kind = INCIDENT_PAUSE; kind <= INCIDENT_HEAP; kind++)
         episodes_end(thresholds->episodes, kind, vitals->taken_ns - MIN(vitals->taken_ns, CALM_NS));

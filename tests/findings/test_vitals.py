@@ -38,14 +38,15 @@ def collectors_of(jdk):
 
 @pytest.mark.plain_only
 def test_vitals_agree_with_the_jvm_under_every_collector(jdk, launch):
+    """The heap is so large that no collector starts a cycle between the two readings."""
     for collector in collectors_of(jdk):
         jvm = launch(jdk, "Pressure", "quiet",
-                     flags=[f"-XX:+Use{collector}GC", "-Xms64m", "-Xint"])
+                     flags=[f"-XX:+Use{collector}GC", "-Xms64m", "-Xmx512m", "-Xint"])
         earlier = int(jvm.ask().split()[-1])
         vitals = why(jvm, 0.001)["vitals"]
         heap, metaspace, code, gc_ms, later = map(int, jvm.ask().split())
         assert (vitals["program"], vitals["gc"]["collector"]) == ("Pressure", COLLECTORS[collector])
-        assert vitals["heap"]["limit"] == 64 * MB
+        assert vitals["heap"]["limit"] == 512 * MB
         assert vitals["heap"]["used"] == pytest.approx(heap, abs=2 * MB), collector
         assert 20e6 < vitals["heap"]["used_after_marking"] <= heap + MB, collector
         assert vitals["metaspace"]["used"] == pytest.approx(metaspace, abs=MB / 4), collector
@@ -56,6 +57,16 @@ def test_vitals_agree_with_the_jvm_under_every_collector(jdk, launch):
             assert vitals["gc"]["pause_ms"] == pytest.approx(gc_ms, abs=10, rel=0.5)
         assert earlier - 2 <= vitals["uptime_ms"] <= later + 1000
         jvm.process.kill()
+
+
+def test_shenandoahs_heap_is_never_empty(jdk_of, launch):
+    """Its count is zero while it lists its free regions, which takes long when they are many."""
+    jvm = launch(jdk_of(26), "Pressure", "quiet", flags=[
+        "-XX:+UseShenandoahGC", "-XX:+UnlockDiagnosticVMOptions", "-Xint", "-Xmx8g",
+        "-XX:+UnlockExperimentalVMOptions", "-XX:ShenandoahGCHeuristics=aggressive",
+        "-XX:ShenandoahRegionSize=256k"])
+    heaps = [why(jvm, 0.001)["vitals"]["heap"] for _ in range(60)]
+    assert min(heap["used"] for heap in heaps if "used" in heap) > 20e6
 
 
 def test_vitals_without_counters_and_on_a_core(default_jdk, launch):
@@ -232,7 +243,7 @@ def test_a_stopped_process_is_said_to_be(default_jdk, launch, stopped, severity,
 
 def test_a_compiler_thread_names_its_method(jdk, launch):
     """The JVM's log of its compilations is the reference."""
-    jvm = launch(jdk, "Pressure", "quiet", ready=False, flags=[
+    jvm = launch(jdk, "Pressure", "compiling", ready=False, flags=[
         "-Xcomp", "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions",
         "-XX:+PrintCompilation", "-XX:+DisplayVMOutputToStderr"])
     wait_until(lambda: jvm.stderr.count("\n") > 20, "compilations")
@@ -242,6 +253,6 @@ def test_a_compiler_thread_names_its_method(jdk, launch):
     assert thread["name"].startswith("C2 CompilerThread") and task["tier"] == 4
     name = re.escape(f"{task['class']}::{task['method']} ").replace(r"\+", ".")
     wait_until(lambda: re.search(rf"^ *\d+ +{task['compile_id']} .* {name}", jvm.stderr, re.M),
-               f"{task} in the log", 10)
+               f"{task} in the log")
     wait_until(lambda: re.search(r"\n   compiling \S+\(\S*\)\S+ at tier 4, as task \d+\n",
                                  jpns.run("dump", "-t", "C2*", jvm).stdout), "the line of text")

@@ -40,11 +40,34 @@ public class Pressure {
         }
     }
 
-    static void fillMetaspace() throws Exception {
+    static Class<?> loadAgain() throws ClassNotFoundException {
         URL[] path = {Pressure.class.getProtectionDomain().getCodeSource().getLocation()};
+        return new URLClassLoader(path, null).loadClass("Pressure");
+    }
+
+    public static String work(int count) {
+        List<String> words = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            words.add(Integer.toHexString(i));
+        }
+        return words.toString();
+    }
+
+    /** Under -Xcomp, each copy of the class gives the compiler new work. */
+    static void keepCompiling() {
         try {
             while (true) {
-                KEPT.add(new URLClassLoader(path, null).loadClass("Pressure"));
+                sink = loadAgain().getMethod("work", int.class).invoke(null, 3);
+            }
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    static void fillMetaspace() throws Exception {
+        try {
+            while (true) {
+                KEPT.add(loadAgain());
             }
         } catch (OutOfMemoryError e) {
             System.out.println("READY");
@@ -57,6 +80,9 @@ public class Pressure {
             System.out.println("filling");
             System.in.available();
             fillMetaspace();
+        } else if (args[0].equals("compiling")) {
+            Scenario.start("worker", Pressure::keepCompiling);
+            Scenario.ready();
         } else if (args[0].equals("garbage")) {
             Scenario.start("worker", Pressure::makeGarbage);
             Scenario.ready();
