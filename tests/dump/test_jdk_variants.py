@@ -67,9 +67,7 @@ def test_stacks_are_whole_during_a_full_collection(jdk, launch, collector):
     assert jvm.ask() == "ok"
 
     def stopped_while_objects_move():
-        os.kill(jvm.pid, signal.SIGSTOP)
-        testkit.wait_until(lambda: all(status["State"].startswith("T")
-                                       for status in proc.threads(jvm.pid).values()))
+        proc.stop(jvm.pid)
         dump = jpns.dump(jvm, *QUICK)
         if any(re.search(r"mark_sweep_phase|PSParallelCompact::(compact|marking_phase)\(", name)
                for thread in dump["threads"] for name in jpns.names(thread)):

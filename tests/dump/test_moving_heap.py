@@ -8,7 +8,7 @@ import pytest
 
 import testkit
 from support.needs import need_tool
-from testkit import cores, jpns, truth
+from testkit import cores, jpns, proc, truth
 from testkit.processes import wait_until
 from testkit.stripped import stripped_libjvm
 
@@ -59,7 +59,7 @@ def check(dump, at_rest):
 def stopped_in_a_pause(jvm):
     """The VM thread's stack is the witness, which does not depend on the guard."""
     def catch():
-        os.kill(jvm.pid, signal.SIGSTOP)
+        proc.stop(jvm.pid)
         stacks = jpns.run("dump", "--debuginfo", "none", "--never-stop", jvm).stdout
         if any(word in stacks for word in ("MarkSweep::", "SerialFullGC::", "invoke_no_policy",
                                            "G1FullCollector::collect")):

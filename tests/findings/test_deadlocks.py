@@ -1,9 +1,6 @@
 """Every cycle of waits is found, and nothing else is."""
 
-import os
 import re
-import signal
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +8,7 @@ import testkit
 from support.dumps import QUICK
 from support.locks import (SMALL_CORE, UNLOCK, case, cycles, dump_once_waiting, jstack_threads,
                            line_of)
-from testkit import cores, jcmd, jpns
+from testkit import cores, jcmd, jpns, proc
 
 FOUR = [[f"{kind}-a", f"{kind}-b"] for kind in ("init", "lock", "mixed", "monitor")]
 MEMBERS = [name for cycle in FOUR for name in cycle]
@@ -47,12 +44,8 @@ def test_core(deadlocks):
 
 
 def test_stopped_jvm(deadlocks):
-    os.kill(deadlocks.pid, signal.SIGSTOP)
-    try:
-        testkit.wait_until(lambda: "State:\tT" in Path(f"/proc/{deadlocks}/status").read_text())
+    with proc.stopped(deadlocks.pid):
         assert cycles(jpns.dump(deadlocks, *QUICK)) == FOUR
-    finally:
-        os.kill(deadlocks.pid, signal.SIGCONT)
 
 
 def test_threads_of_a_finding_are_shown_whatever_is_selected(deadlocks):

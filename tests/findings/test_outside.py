@@ -4,7 +4,6 @@ import contextlib
 import fcntl
 import os
 import re
-import signal
 import time
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pytest
 import testkit
 from support.dumps import QUICK
 from support.locks import SMALL_CORE
-from testkit import cores, jpns
+from testkit import cores, jpns, proc
 
 SOCKETS = {"read": "read", "timed-read": "read", "write": "write", "nio-read": "read",
            "select": "select", "accept": "accept", "receive": "read", "connect": "connect"}
@@ -196,8 +195,7 @@ def test_stdout_that_nobody_reads(default_jdk, launch):
     assert "output is not being read" in process_findings(dump)["logger"]["text"]
 
     # A stop can catch a write that has nothing to wait for, and it then looks the same.
-    os.kill(jvm.pid, signal.SIGSTOP)
-    testkit.wait_until(lambda: "State:\tT" in Path(f"/proc/{jvm}/status").read_text())
+    proc.stop(jvm.pid)
     assert not process_findings(jpns.dump(jvm, *QUICK))
 
 

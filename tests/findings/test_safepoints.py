@@ -1,9 +1,7 @@
 """A JVM that is stuck at a safepoint, or on the way to one, says so and says why."""
 
 import contextlib
-import os
 import re
-import signal
 from pathlib import Path
 
 import pytest
@@ -11,7 +9,7 @@ import pytest
 import testkit
 from support.dumps import QUICK
 from support.locks import SMALL_CORE
-from testkit import cores, jpns
+from testkit import cores, jpns, proc
 from testkit.stripped import stripped_libjvm
 
 FLAGS = [*SMALL_CORE, "-Xbatch", "-XX:GuaranteedSafepointInterval=0", "-XX:-UseBiasedLocking"]
@@ -41,15 +39,13 @@ def assert_finding(dump, name, pattern, confirmed=True):
 
 def test_a_thread_that_does_not_arrive(jdk):
     with stalled(jdk, "gc") as (jvm, dump):
-        os.kill(jvm.pid, signal.SIGSTOP)
+        proc.stop(jvm.pid)
         text = assert_finding(dump, "culprit", f"waiting for 1 thread to reach .* {COLLECTION}")
         assert re.search(r"at NoSafepoint\.grind\(NoSafepoint\.java:\d+\)", text)
         assert re.search(r'"main" #\d+ asked for the operation', text)
         assert "NoSafepoint.grind" in jpns.names(jpns.thread(dump, "culprit"))
         assert "java.lang.System.gc" in jpns.names(jpns.thread(dump, "main"))
 
-        testkit.wait_until(lambda: all("State:\tT" in status.read_text() for status
-                                       in Path(f"/proc/{jvm}/task").glob("*/status")))
         assert_finding(jpns.dump(jvm, *QUICK), "culprit", "The process is stopped", confirmed=False)
         assert_finding(jpns.dump(cores.snapshot(jvm), *QUICK), "culprit", COLLECTION,
                        confirmed=False)

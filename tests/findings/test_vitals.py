@@ -3,13 +3,12 @@
 import contextlib
 import os
 import re
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from testkit import cores, jpns, wait_until
+from testkit import cores, jpns, proc, wait_until
 from testkit.processes import spawn
 
 MB = 1 << 20
@@ -183,24 +182,11 @@ def test_a_cpu_quota_throttles(default_jdk, launch):
     assert "throttled" not in str(verdicts(why(jvm)))
 
 
-def wait_for_state(pid, state):
-    wait_until(lambda: all(f"State:\t{state}" in status.read_text()
-                           for status in Path(f"/proc/{pid}/task").glob("*/status")))
-
-
-@contextlib.contextmanager
-def by_signal(pid):
-    os.kill(pid, signal.SIGSTOP)
-    wait_for_state(pid, "T")
-    yield
-    os.kill(pid, signal.SIGCONT)
-
-
 @contextlib.contextmanager
 def by_debugger(pid):
     with spawn(["gdb", "-nx", "-q", "-readnever", "-iex", "set auto-solib-add off", "-p", pid],
                stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as gdb:
-        wait_for_state(pid, "t")
+        wait_until(lambda: proc.states(pid) == {"t"}, "the debugger to stop all threads")
         yield
         gdb.communicate(b"detach\nquit\n")
 
@@ -231,7 +217,7 @@ def by_freezer(pid):
 
 
 @pytest.mark.parametrize("stopped, severity, words", [
-    (by_signal, "problem", "a signal"), (by_debugger, "note", "a debugger"),
+    (proc.stopped, "problem", "a signal"), (by_debugger, "note", "a debugger"),
     (by_freezer, "note", "cgroup is frozen")], ids=["signal", "debugger", "freezer"])
 def test_a_stopped_process_is_said_to_be(default_jdk, launch, stopped, severity, words):
     jvm = launch(default_jdk, "Spinner")

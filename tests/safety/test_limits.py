@@ -5,7 +5,6 @@ import json
 import os
 import random
 import re
-import signal
 import struct
 import zipfile
 from pathlib import Path
@@ -121,8 +120,7 @@ def stopped(jdk):
         # Only once main is at rest does a seed damage the same frames in every run.
         jpns.dump_when(jvm, lambda dump: "java.io.FileInputStream.readBytes"
                        in jpns.names(jpns.thread(dump, "main")), *QUICK)
-        os.kill(jvm.pid, signal.SIGSTOP)
-        wait_until(lambda: all(each["State"][0] == "T" for each in proc.threads(jvm.pid).values()))
+        proc.stop(jvm.pid)
         memory = Memory(jvm, file.fileno())
         memory.undamaged = jpns.dump(jvm, *QUICK)
         yield memory

@@ -116,21 +116,13 @@ def test_seccomp_filters(witness):
     assert "spin" in [frame.get("method") for frame in profile["frames"]]
 
 
-def states(jvm):
-    return {thread["State"][0] for thread in proc.threads(jvm.pid).values()}
-
-
 @pytest.mark.parametrize("options", [(), ("--freeze",)])
 def test_a_stopped_jvm_stays_stopped(witness, options):
     with working(witness, "compute"):
         spinning_worker(witness)
-        os.kill(witness.pid, signal.SIGSTOP)
-        try:
-            wait_until(lambda: states(witness) == {"T"}, "the stop")
+        with proc.stopped(witness.pid):
             document = jpns.dump(witness, *QUICK, *options)
-            wait_until(lambda: states(witness) == {"T"}, "all threads to be stopped as before")
-        finally:
-            os.kill(witness.pid, signal.SIGCONT)
+            wait_until(lambda: proc.states(witness.pid) == {"T"}, "all threads to stop as before")
     assert "Witness.spin" in jpns.names(jpns.thread(document, "worker"))
     check_resting_threads(document)
 
@@ -139,7 +131,7 @@ def test_a_stopped_jvm_stays_stopped(witness, options):
 def frozen_by_repl(jvm):
     with harm.pipe() as (reader, keyboard), \
             harm.Job("repl", "--freeze", *QUICK, jvm, stdin=reader.fileno()) as repl:
-        wait_until(lambda: states(jvm) == {"t"} or repl.has_ended(), "the freeze")
+        wait_until(lambda: proc.states(jvm.pid) == {"t"} or repl.has_ended(), "the freeze")
         keyboard.write(b"\n")
         wait_until(lambda: not select.select([reader], [], [], 0)[0] or repl.has_ended(),
                    "the prompt")

@@ -70,8 +70,7 @@ def test_a_file_is_named_for_the_start_of_its_period(jvm, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_loop_whose_pipe_is_full(jvm, number):
     command = [jpns.PATH, "sample", "-m", "wall", "--loop", "50ms", "-o", "-", *QUICK, jvm]
-    with spawn(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
+    with spawn(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, pipesize=4096) as process:
         wait_until(lambda: struct.unpack("i", fcntl.ioctl(process.stdout, termios.FIONREAD,
                                                           bytes(4)))[0], "the pipe to fill")
         process.send_signal(number)

@@ -2,7 +2,11 @@
 
 import contextlib
 import os
+import signal
+from collections.abc import Iterator
 from pathlib import Path
+
+from .processes import wait_until
 
 
 def status(pid: int, tid: int | None = None) -> dict[str, str]:
@@ -16,6 +20,25 @@ def threads(pid: int) -> dict[int, dict[str, str]]:
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             found[int(folder.name)] = status(pid, int(folder.name))
     return found
+
+
+def states(pid: int) -> set[str]:
+    return {thread["State"][0] for thread in threads(pid).values()}
+
+
+def stop(pid: int) -> None:
+    """The threads run on for a while after the signal is sent."""
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: states(pid) == {"T"}, "all threads to stop")
+
+
+@contextlib.contextmanager
+def stopped(pid: int) -> Iterator[None]:
+    try:
+        stop(pid)
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 def held_threads(pid: int) -> list[str]:

@@ -123,7 +123,7 @@ def test_a_pause_that_never_ends(default_jdk, launch, watch):
 @pytest.mark.plain_only
 def test_a_stopped_jvm_and_an_out_of_memory_error_that_has_passed(default_jdk, launch, watch):
     jvm = launch(default_jdk, "Night")
-    jvm.process.send_signal(signal.SIGSTOP)
+    proc.stop(jvm.pid)
     night = watch(*NO_PAUSES, jvm)
     assert dump_of(night.incident("stopped"))["findings"][0]["kind"] == "stopped"
     jvm.process.send_signal(signal.SIGCONT)
@@ -165,8 +165,7 @@ def test_a_kill_for_memory_is_inferred_from_the_kernels_count(default_jdk, launc
     counters.write_text("pgfault 1\noom_kill 4\n")
     night = watch(*NO_PAUSES, jvm, prefix=[
         "unshare", "--mount", "sh", "-c", 'mount --bind "$0" /proc/vmstat && exec "$@"', counters])
-    night.process.send_signal(signal.SIGSTOP)
-    wait_until(lambda: proc.status(night.process.pid)["State"].startswith("T"))
+    proc.stop(night.process.pid)
     counters.write_text("pgfault 1\noom_kill 5\n")
     jvm.process.kill()
     wait_until(lambda: proc.status(jvm.pid)["Threads"] == "1")

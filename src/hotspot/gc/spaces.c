@@ -115,7 +115,7 @@ struct figure heap_used(struct vm *vm, enum gc_kind kind)
         used = count_in(&peek, heap, layout->g1_allocator, layout->g1_used);
     } else if (kind == GC_SHENANDOAH) {
         used = count_in(&peek, heap, layout->shenandoah_used_holder, layout->shenandoah_used);
-        /* From JDK 26 on, the count is cleared each time the free regions are listed anew. */
+        /* A count in the free set is cleared each time that set is rebuilt. */
         peek.failed |= !used;
     } else if (kind == GC_Z) {
         used = z_used(vm, &peek, heap);
