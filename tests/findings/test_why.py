@@ -103,6 +103,15 @@ def test_a_deadlock_whose_threads_keep_waking(default_jdk, launch, millis, how, 
     assert found.count([("deadlock", "problem", ["left", "right"])]) >= 19, found
 
 
+@pytest.mark.plain_only
+def test_a_waiter_that_is_seldom_asleep_is_waited_for(default_jdk, launch):
+    """A single look would find both threads asleep in about one dump of ten."""
+    jvm = launch(default_jdk, "WakingDeadlock", 0, "monitor", flags=FLAGS)
+    found = [[(kind, threads) for kind, _, threads
+              in summaries(jpns.dump(jvm, *QUICK, "--never-stop"))] for _ in range(12)]
+    assert found.count([("deadlock", ["left", "right"])]) >= 6, found
+
+
 def test_java_only_leaves_out_all_else(default_jdk, launch):
     jvm = launch(default_jdk, "Fleet", 12, 2, flags=["-Xint"])
     whole, java = jpns.dump(jvm, *QUICK), jpns.dump(jvm, *QUICK, "--java")

@@ -58,7 +58,14 @@ static struct proven_cycle describe(const struct search *search, struct cycle cy
     return found;
 }
 
-/* A thread that is awake inside a lock's code shows no wait, and so may hide a cycle. */
+/* One that has no stack is waiting for a CPU, which takes long on a busy machine. */
+static bool is_worth_a_look(const struct search *search, size_t index)
+{
+    const struct dump_thread *thread = &search->dump->threads.items[index];
+    return thread->evidence.elusive && (search->looks < ELUSIVE_LOOKS || !thread->frame_count);
+}
+
+/* A thread that is awake inside a lock's code is no part of the graph, and so may hide a cycle. */
 static void look_for_elusive_threads(struct search *search)
 {
     const struct dump *dump = search->dump;
@@ -66,8 +73,8 @@ static void look_for_elusive_threads(struct search *search)
     bool is_awaited = false;
     for (size_t i = 0; i < dump->threads.count; i++) {
         size_t next = search->graph.nodes[i].next;
-        is_awaited |= next != NO_THREAD && dump->threads.items[next].evidence.elusive;
-        if (dump->threads.items[i].evidence.elusive)
+        is_awaited |= next != NO_THREAD && is_worth_a_look(search, next);
+        if (is_worth_a_look(search, i))
             VEC_PUSH(&search->look.threads, i);
     }
     if (!is_awaited && search->look.threads.count < before + 2)
@@ -93,10 +100,13 @@ void prove_cycles(struct search *search, bool with_pool, proven_cycles *cycles)
             VEC_PUSH(cycles, found);
     }
     VEC_FREE(&knot);
-    if (look->threads.count && search->looks >= UNBROKEN_LOOKS)
-        look->pause_ns = NS_PER_MS * LOOK_PAUSE_MS * search->looks;
-    if (!with_pool && dump->target.live && search->looks < ELUSIVE_LOOKS)
+    bool takes_time = look->threads.count;
+    if (!with_pool && dump->target.live)
         look_for_elusive_threads(search);
+    VEC_EACH(&look->threads, index)
+        takes_time |= !dump->threads.items[*index].frame_count;
+    if (takes_time && search->looks >= UNBROKEN_LOOKS)
+        look->pause_ns = NS_PER_MS * LOOK_PAUSE_MS * search->looks;
     look->wanted = look->threads.count && search->looks < LOOK_LIMIT;
     cycles->count = look->wanted ? 0 : cycles->count;
 }

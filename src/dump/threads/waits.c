@@ -321,6 +321,7 @@ void read_wait(struct dump_builder *builder, struct dump_thread *thread,
         thread_has_ended(reader.vm, owner))
         reader.clue.ended_name = thread_object_name(reader.vm, owner, &builder->dump.arena);
     capture->clue = reader.clue;
-    thread->evidence.elusive = !thread->locks.wait && thread->thread.java_thread &&
-                               (is_inside_lock(thread) || is_just_woken(thread));
+    thread->evidence.elusive =
+        thread->thread.java_thread &&
+        (is_just_woken(thread) || (!thread->locks.wait && is_inside_lock(thread)));
 }
