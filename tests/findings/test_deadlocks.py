@@ -29,6 +29,7 @@ def deadlocks(jdk):
 @pytest.mark.parametrize("options", [(), ("--freeze",), ("--never-stop",), ("--group",)],
                          ids=" ".join)
 def test_four_cycles(deadlocks, options):
+    proc.wait_for_rest(deadlocks.pid)
     dump = jpns.dump(deadlocks, *QUICK, *options)
     assert cycles(dump) == FOUR and len(dump["findings"]) == 4
     assert jpns.thread(dump, "bystander")["waiting_for"]["owner_name"] == "monitor-a"

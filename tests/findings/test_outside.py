@@ -153,6 +153,7 @@ def test_idle_time_is_a_lower_bound(outside):
 def test_frozen_and_afterwards(outside):
     """A stop turns a timed poll into restart_syscall."""
     for options in (("--freeze",), ()):
+        proc.wait_for_rest(outside.pid)
         dump = jpns.dump_when(outside, lambda dump: waits(dump)["timed-read"], *QUICK, *options)
         assert waits(dump)["timed-read"]["peer"] == waits(dump)["read"]["peer"] == outside.silent
         check_mutexes(dump)

@@ -26,6 +26,11 @@ def states(pid: int) -> set[str]:
     return {thread["State"][0] for thread in threads(pid).values()}
 
 
+def wait_for_rest(pid: int) -> None:
+    """After a stop, each thread needs a CPU to get back into its system call."""
+    wait_until(lambda: states(pid) == {"S"}, "all threads to sleep")
+
+
 def stop(pid: int) -> None:
     """The threads run on for a while after the signal is sent."""
     os.kill(pid, signal.SIGSTOP)
