@@ -248,12 +248,19 @@ def test_classes_redefined_and_unloaded(jdk, churn, engine):
 def test_classes_replaced_while_jpns_is_held_up(default_jdk, churn, tmp_path):
     """A Method that it read before the delay may be another when it reads an nmethod after it."""
     jvm = churn(default_jdk, "-XX:ReservedCodeCacheSize=2496k")
-    with profiles.recording(jvm, tmp_path, "-r", 2000, "-t", "churn", *QUICK) as process:
-        for _ in range(150):
-            profiles.hold_up(process)
-    profile = json.loads((tmp_path / "run.json").read_text())
-    assert set().union(*(check_churn_stack(stack.frames, not stack.incomplete_reason)
-                         for stack in profiles.stacks(profile)))
+    generations = set()
+
+    def has_checked_enough():
+        """Between its delays jpns may get no CPU, and then it names no replaced class at all."""
+        with profiles.recording(jvm, tmp_path, "-r", 2000, "-t", "churn", *QUICK) as process:
+            for _ in range(150):
+                profiles.hold_up(process)
+        for stack in profiles.stacks(json.loads((tmp_path / "run.json").read_text())):
+            generations.update(check_churn_stack(stack.frames, not stack.incomplete_reason))
+        assert "Exception in thread" not in jvm.stderr
+        return len(generations) >= 10
+
+    wait_until(has_checked_enough, "samples in 10 generations of classes")
 
 
 @pytest.mark.min_jdk(17)

@@ -211,6 +211,8 @@ public class Costs {
         ExecutorService pool = Executors.newFixedThreadPool(10);
         ((java.util.concurrent.ThreadPoolExecutor) pool).prestartAllCoreThreads();
         allocated();
+        // The first method that gets hot enough for C2 allocates all string constants of its class.
+        work(1, 20000);
         Scenario.ready(request -> {
             try {
                 return answer(pool, request.split(" "));
