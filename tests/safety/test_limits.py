@@ -251,7 +251,7 @@ def test_classes_replaced_while_jpns_is_held_up(default_jdk, churn, tmp_path):
     generations = set()
 
     def has_checked_enough():
-        """Between its delays jpns may get no CPU, and then it names no replaced class at all."""
+        """Most samples are too old to be named, so a run may leave few to check."""
         with profiles.recording(jvm, tmp_path, "-r", 2000, "-t", "churn", *QUICK) as process:
             for _ in range(150):
                 profiles.hold_up(process)

@@ -218,7 +218,12 @@ def test_a_holder_that_runs_is_blamed_whichever_threads_are_selected(default_jdk
     assert weight(profile, "Costs.hog", thread="hog") > 0.8 * weight(profile) > 0
     unstopped = profiles.sample(jvm, *words, "--never-stop")
     assert unstopped["longest_pause_us"] == 0
-    assert {(each["thread"], each["complete"]) for each in unstopped["stacks"]} == {("hog", False)}
+    assert {each["thread"] for each in unstopped["stacks"]} == {"hog"}
+    assert weight(unstopped, complete=False) > 0
+    # It can be read only while it rests in the VM, as at a safepoint.
+    for stack in profiles.stacks(unstopped):
+        assert stack.incomplete_reason or (
+            "Costs.hog" in stack.names and stack.frames[0]["kind"] == "native"), stack.names
     # At such a rate, the end of a run often falls inside a tick.
     for _ in range(10):
         brief = profiles.sample(jvm, *words, "-d", "50ms", "-r", 10000)

@@ -196,6 +196,7 @@ public class Costs {
             case "jam":
                 return jam();
             case "hog":
+                steps = 0;
                 Scenario.start("hog", Costs::hog);
                 while (steps == 0) {
                     Scenario.sleep(1);
